@@ -1,0 +1,63 @@
+"""Simulated annealing and Boltzmann sampling at compiled speed."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from anneal import schedules
+from anneal.errors import AnnealWarning, CompileError, InputError, ProblemError
+from anneal.native import Rng
+from anneal.native.compiler import compiled
+from anneal.problem import Problem
+
+if TYPE_CHECKING:
+    from anneal.bench import compare as compare
+    from anneal.drivers.check import check as check
+    from anneal.drivers.exact import exact as exact
+    from anneal.drivers.population import population_annealing as population_annealing
+    from anneal.drivers.sample import Samples as Samples
+    from anneal.drivers.sample import sample as sample
+    from anneal.drivers.solve import Result as Result
+    from anneal.drivers.solve import Series as Series
+    from anneal.drivers.solve import solve as solve
+    from anneal.storage import read as read
+
+__version__ = "0.1.0"
+
+# Imported on first use, since SciPy alone takes longer to import than a small problem to solve.
+_HOMES = {
+    "Result": "drivers.solve",
+    "Samples": "drivers.sample",
+    "Series": "drivers.solve",
+    "check": "drivers.check",
+    "compare": "bench",
+    "exact": "drivers.exact",
+    "population_annealing": "drivers.population",
+    "read": "storage",
+    "sample": "drivers.sample",
+    "solve": "drivers.solve",
+}
+_SUBPACKAGES = ("bench", "kernels", "markov", "plot", "statistics", "storage")
+
+__all__ = [
+    "AnnealWarning",
+    "CompileError",
+    "InputError",
+    "Problem",
+    "ProblemError",
+    "Rng",
+    "compiled",
+    "schedules",
+    *_HOMES,
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"anneal.{_HOMES[name]}"), name)
+    if name in _SUBPACKAGES:
+        return importlib.import_module(f"anneal.{name}")
+    raise AttributeError(f"module 'anneal' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_SUBPACKAGES])

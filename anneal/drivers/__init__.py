@@ -1,0 +1,1 @@
+"""Drivers run kernels: solving, sampling, tempering, exact analysis and checking."""

@@ -1,0 +1,50 @@
+"""What anneal raises and warns, and the checks on plain arguments that every layer shares."""
+
+import math
+import numbers
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class InputError(ValueError):
+    """An argument, an option or a file is wrong. The message gives the cause."""
+
+
+class ProblemError(InputError):
+    """A problem's own code breaks the contract of `Problem`."""
+
+
+class CompileError(ProblemError):
+    """A `@compiled` problem holds code that can't become machine code."""
+
+
+class AnnealWarning(UserWarning):
+    """A result should not be trusted as it stands."""
+
+
+def whole_number(name: str, value: Any, minimum: int = 0) -> int:
+    """Return `value` as an int. A float such as 1e6 passes, since people write budgets so."""
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and minimum <= value < math.inf and value == int(value)):
+        raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}")
+    return int(value)
+
+
+def real_number(name: str, value: Any, minimum: float = -math.inf, *, finite: bool = True) -> float:
+    """Return `value` as a float, refusing NaN, anything below `minimum` and, if asked, infinity."""
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and value >= minimum and not (finite and math.isinf(value))):
+        need = "a finite number" if finite else "a number"
+        if minimum > -math.inf:
+            need += f" of at least {minimum:g}"
+        raise InputError(f"{name} must be {need}, not {value!r}")
+    return float(value)
+
+
+def look_up(what: str, name: Any, known: Mapping[str, T]) -> T:
+    """Return `known[name]`, or list the names that would have worked."""
+    if not isinstance(name, str) or name not in known:
+        raise InputError(f"unknown {what} {name!r}; choose from {', '.join(known)}")
+    return known[name]

@@ -1,0 +1,21 @@
+"""Kernels hold replicas and move them. Drivers talk to nothing else."""
+
+from anneal.kernels.acceptance import accepts, log_acceptance
+from anneal.kernels.base import Floats, Kernel, Plan, Summary, observe
+from anneal.kernels.metropolis import MetropolisKernel
+from anneal.kernels.registry import available_kernels, build_kernel, checked_start, choose_kernel
+
+__all__ = [
+    "Floats",
+    "Kernel",
+    "MetropolisKernel",
+    "Plan",
+    "Summary",
+    "accepts",
+    "available_kernels",
+    "build_kernel",
+    "checked_start",
+    "choose_kernel",
+    "log_acceptance",
+    "observe",
+]

@@ -1,0 +1,5 @@
+from anneal.kernels.base import Kernel
+
+
+class MetropolisKernel(Kernel):
+    boltzmann = True

@@ -1,0 +1,27 @@
+"""Machine code: random numbers, vector types, and turning a class into compiled functions.
+
+All use of Numba's extension API is here.
+"""
+
+from anneal.native.borrow import borrow
+from anneal.native.fingerprint import fingerprint
+from anneal.native.jit import inline, jit
+from anneal.native.rng import Rng, Streams, resolve_seed, streams
+from anneal.native.rng_type import load_rng, next_word, store_rng
+from anneal.native.stopwatch import on_first_compile, working_time
+
+__all__ = [
+    "Rng",
+    "Streams",
+    "borrow",
+    "fingerprint",
+    "inline",
+    "jit",
+    "load_rng",
+    "next_word",
+    "on_first_compile",
+    "resolve_seed",
+    "store_rng",
+    "streams",
+    "working_time",
+]

@@ -1,0 +1,36 @@
+"""Arrays without reference counts, which can otherwise double the cost of a step."""
+
+from typing import Any
+
+from numba import types
+from numba.extending import intrinsic
+
+
+@intrinsic
+def borrow(typing: Any, value: Any) -> Any:
+    """Return an array, or a tuple of them, that shares the data but doesn't own it.
+
+    Borrow only the arguments of a function that Python called, which outlive the call, and never
+    return the result to Python.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return disown(context, builder, value, arguments[0])
+
+    return value(value), generate
+
+
+def disown(context: Any, builder: Any, numba_type: Any, value: Any) -> Any:
+    if isinstance(numba_type, types.Array):
+        array = context.make_array(numba_type)(context, builder, value)
+        array.meminfo = array.meminfo.type(None)
+        array.parent = array.parent.type(None)
+        return array._getvalue()
+    if isinstance(numba_type, types.BaseTuple):
+        items = [
+            disown(context, builder, item_type, builder.extract_value(value, index))
+            for index, item_type in enumerate(numba_type)
+        ]
+        return context.make_tuple(builder, numba_type, items)
+    context.nrt.incref(builder, numba_type, value)
+    return value

@@ -1,0 +1,3 @@
+def compiled(cls):
+    cls.__compiled__ = True
+    return cls

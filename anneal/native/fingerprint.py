@@ -1,0 +1,173 @@
+"""A digest of code and of everything that it reaches, so that any edit changes it."""
+
+import dis
+import enum
+import functools
+import hashlib
+import inspect
+import sys
+import sysconfig
+import types
+from collections.abc import Iterator, Mapping, Set
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+_STANDARD_LIBRARY = sys.stdlib_module_names | {"builtins"}
+_LIBRARIES = frozenset({"numpy", "numba", "scipy", "llvmlite", "networkx"})
+_PLAIN = (int, float, complex, str, bytes, range, slice, type(None), np.generic, np.dtype)
+
+
+def fingerprint(*things: Any) -> str:
+    """Return a digest of values and functions, and of the constants and helpers that they use.
+
+    It reads bytecode and not source, so it works in a notebook and ignores comments.
+    """
+    digest = _Digest()
+    digest.add(things, frozenset())
+    return digest.hash.hexdigest()[:32]
+
+
+def is_library(thing: Any) -> bool:
+    """Return whether a module, class or function is known by its name and version alone."""
+    name = thing.__name__ if inspect.ismodule(thing) else getattr(thing, "__module__", None) or ""
+    package = name.partition(".")[0]
+    if package in _STANDARD_LIBRARY:
+        # A user's own `queue.py` or `code.py` is not the standard library.
+        file = getattr(sys.modules.get(package), "__file__", None)
+        return file is None or file.startswith((sysconfig.get_path("stdlib"), sys.base_prefix))
+    return package in _LIBRARIES
+
+
+def python_function(thing: Any) -> Any:
+    """Return the function inside a Numba dispatcher, intrinsic or ufunc; anything else as it is."""
+    if type(thing).__module__.startswith("numba."):
+        inner = getattr(thing, "_dispatcher", thing)
+        return getattr(inner, "py_func", None) or getattr(inner, "_defn", thing)
+    return thing
+
+
+@functools.lru_cache(maxsize=4096)
+def names_used(code: types.CodeType) -> tuple[frozenset[str], frozenset[str]]:
+    """Return the globals and the attributes that the code, inner functions included, reads."""
+    found = [item for part in _nested(code) for item in dis.get_instructions(part)]
+    return (
+        frozenset(item.argval for item in found if item.opname == "LOAD_GLOBAL"),
+        frozenset(item.argval for item in found if item.opname.endswith(("_ATTR", "D_METHOD"))),
+    )
+
+
+def outside_values(function: types.FunctionType) -> dict[str, Any]:
+    """Return, by name, the globals and closure variables that a function reads."""
+    space = function.__globals__
+    values = {name: space[name] for name in sorted(names_used(function.__code__)[0] & space.keys())}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        if cell != types.CellType():
+            values[name] = cell.cell_contents
+    return values
+
+
+def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _nested(constant)
+
+
+@functools.cache
+def source_digest(*patterns: str) -> str:
+    """Return a digest of this package's files, whose overloads no bytecode leads to."""
+    files = sorted(file for pattern in patterns for file in Path(__file__).parent.glob(pattern))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+class _Digest:
+    def __init__(self) -> None:
+        self.hash = hashlib.sha256()
+        self._seen: dict[Any, tuple[int, Any]] = {}
+
+    def _note(self, *parts: Any) -> None:
+        self.hash.update(repr(parts).encode())
+
+    def _is_new(self, key: Any, thing: Any) -> bool:
+        """Cycles end here. Holding on to `thing` keeps its id from being used again."""
+        new = key not in self._seen
+        self._note(self._seen.setdefault(key, (len(self._seen), thing))[0])
+        return new
+
+    def add(self, thing: Any, attributes: frozenset[str]) -> None:
+        """`attributes` are the names that the code in hand might read from a module or class."""
+        thing = python_function(thing)
+        self._note(type(thing).__qualname__)
+        if isinstance(thing, enum.Enum):
+            self.add((thing.name, thing.value), attributes)
+        elif isinstance(thing, _PLAIN):
+            self._note(thing)
+        elif isinstance(thing, np.ndarray):
+            self._add_array(thing)
+        elif isinstance(thing, types.CodeType):
+            self._add_code(thing)
+        elif isinstance(thing, tuple):
+            self._note(len(thing), getattr(thing, "_fields", None))
+            for item in thing:
+                self.add(item, attributes)
+        elif isinstance(thing, Set):
+            self._note(sorted(map(fingerprint, thing)))
+        elif self._is_new((id(thing), attributes if _is_namespace(thing) else None), thing):
+            self._add_object(thing, attributes)
+
+    def _add_array(self, array: np.ndarray) -> None:
+        self._note(array.dtype, array.shape)
+        if array.dtype == object:
+            self.add(array.tolist(), frozenset())
+        else:
+            self.hash.update(array.tobytes())
+
+    def _add_code(self, code: types.CodeType) -> None:
+        self._note(code.co_code, code.co_names, code.co_varnames, code.co_freevars)
+        self._note(code.co_argcount, code.co_kwonlyargcount, code.co_exceptiontable)
+        self.add(code.co_consts, frozenset())
+
+    def _add_object(self, thing: Any, attributes: frozenset[str]) -> None:
+        if isinstance(thing, list):
+            self.add(tuple(thing), attributes)
+        elif isinstance(thing, Mapping):
+            self.add(tuple(thing.items()), attributes)
+        elif isinstance(thing, staticmethod | classmethod):
+            self.add(thing.__func__, attributes)
+        elif isinstance(thing, property):
+            self.add(thing.fget, attributes)
+        elif isinstance(thing, types.MethodType):
+            self.add((thing.__func__, thing.__self__), attributes)
+        elif isinstance(thing, functools.partial):
+            self.add((thing.func, thing.args, thing.keywords), attributes)
+        elif is_library(thing) or isinstance(thing, types.BuiltinFunctionType | np.ufunc):
+            name = getattr(thing, "__name__", None) or getattr(thing, "name", None)
+            self._note(getattr(thing, "__module__", None), name if isinstance(name, str) else None)
+        elif isinstance(thing, types.FunctionType):
+            self._add_function(thing)
+        else:
+            self._add_members(thing, attributes)
+
+    def _add_function(self, function: types.FunctionType) -> None:
+        module = function.__module__ or ""
+        if module.startswith("anneal.native.") and not function.__closure__:
+            self._note(function.__name__, source_digest(module.rpartition(".")[2] + ".py"))
+            return
+        self._add_code(function.__code__)
+        reached = (function.__defaults__, function.__kwdefaults__, outside_values(function))
+        self.add(reached, names_used(function.__code__)[1])
+
+    def _add_members(self, owner: Any, attributes: frozenset[str]) -> None:
+        self._note(getattr(owner, "_fields", None), getattr(owner, "_field_defaults", None))
+        if isinstance(owner, enum.EnumType):
+            self.add(tuple(owner), attributes)
+        for name in sorted(attributes):
+            member = inspect.getattr_static(owner, name, None)
+            if member is not None:
+                self.add((name, member), attributes)
+
+
+def _is_namespace(thing: Any) -> bool:
+    return not isinstance(thing, types.FunctionType | list | Mapping)

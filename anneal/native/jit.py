@@ -1,0 +1,31 @@
+"""Decorators for tuned kernels."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+from anneal.native.cache import DiskCache
+from anneal.native.fingerprint import fingerprint
+
+
+def jit(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile a function that Python calls: cached on disk, lock released, no bounds checks.
+
+    An edit to anything that it calls, in any file, invalidates the cache. Options go to Numba.
+    """
+    if function is None:
+        return functools.partial(jit, **options)
+    identify = functools.cache(lambda: fingerprint(function, options))
+    if function.__closure__:
+        # Closures from one factory share a name, and the linker would take one for another.
+        function.__qualname__ += "_" + identify()
+    dispatcher = numba.njit(function, **{"nogil": True, "error_model": "numpy", **options})
+    dispatcher._cache = DiskCache(identify, self_contained=True)
+    return dispatcher
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """Mark a helper that is folded into compiled callers, and stays plain Python for the rest."""
+    return numba.extending.register_jitable(forceinline=True, error_model="numpy")(function)

@@ -1,0 +1,1 @@
+"""Pictures. Each function draws data on the axes that it is given."""

@@ -1,0 +1,72 @@
+"""The contract between a problem and everything that runs it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+from anneal.errors import ProblemError
+
+if TYPE_CHECKING:
+    from anneal.kernels import Kernel
+    from anneal.native import Rng
+
+Purpose = Literal["solve", "sample"]
+
+
+class Problem:
+    """A state, a way to change it, and an energy to lower.
+
+    Write `initial_state`, `energy`, and a move in one of three forms:
+
+    - `neighbour(state, rng)` returns a new state and leaves its argument alone.
+    - `propose(state, rng)` returns a move, and `apply(state, move)` makes it in place. The
+      optional `delta(state, move)` returns the change in energy, which saves a copy and a recount.
+    - `move_weights = {"swap": 3, "shift": 1}` names several kinds of move, each with its own
+      `propose_swap`, `apply_swap` and `delta_swap`.
+
+    A move of `None` stays put. An energy of `+inf` forbids a state.
+
+    These take effect when a subclass defines them:
+
+    - `log_proposal_ratio(state, move)`: ln q(y→x) − ln q(x→y), if proposals are not symmetric.
+    - `is_feasible(state)`: the best state is then the best feasible one.
+    - `lower_bound`, a number or a method: a run that meets it stops.
+    - `tune(temperature, acceptance)`: called between stages, on the run's own copy of the problem.
+    - `sweep_size`: the steps that touch each part of a state once. By default, the state's length.
+    - `log_state_count`: ln of the number of states, which fixes the constant in ln Z.
+    - `plot(state, ax)`: draws a state on Matplotlib axes.
+    - `state_to_data(state)` and `state_from_data(data)`: for a checkpoint of an unusual state.
+    - `solve_series(series)`: solves other problems in turn, if `is_series`. See `Series`.
+    """
+
+    #: The energy is nothing but the penalty, so the lowest state is feasible if any is, and a
+    #: search need not ask `is_feasible` as it goes.
+    energy_is_penalty: bool = False
+
+    #: `solve` hands its budget to `solve_series` instead of running a kernel on this problem.
+    is_series: bool = False
+
+    def initial_state(self, rng: Rng) -> Any:
+        """Return a state to start from, drawing any random numbers from `rng`."""
+        raise ProblemError(f"{type(self).__name__} needs a method initial_state(self, rng)")
+
+    def energy(self, state: Any) -> float:
+        """Return the energy of a state. Lower is better."""
+        raise ProblemError(f"{type(self).__name__} needs a method energy(self, state)")
+
+    def decode(self, state: Any) -> Any:
+        """Return the state in the user's own labels, which becomes `result.solution`."""
+        return state
+
+    def validate_state(self, state: Any) -> Any:
+        """Return a start that the user gave as a state, or raise `InputError` with the reason."""
+        return state
+
+    def tuned_kernels(self) -> Mapping[str, type[Kernel]]:
+        """Return, by name, the kernels that this problem offers besides `"metropolis"`."""
+        return {}
+
+    def default_kernel(self, purpose: Purpose) -> str:
+        """Return the name of the kernel that `solve` or `sample` uses unless told otherwise."""
+        return "metropolis"

@@ -1,0 +1,55 @@
+"""Copying, comparing and measuring states, whatever Python objects they are."""
+
+import copy
+import dataclasses
+from collections import deque
+from collections.abc import Hashable, Mapping, Set, Sized
+from typing import Any
+
+import numpy as np
+
+_ATOMS = frozenset({int, float, bool, complex, str, bytes, type(None)})
+
+
+def copy_state(state: Any) -> Any:
+    """Return a copy that shares nothing mutable. Flat states skip the slow general way."""
+    if isinstance(state, np.ndarray) and state.dtype != object:
+        return state.copy()
+    if type(state) in (list, set) and _ATOMS.issuperset(map(type, state)):
+        return state.copy()
+    return copy.deepcopy(state)
+
+
+def freeze(state: Any) -> Hashable:
+    """Return a key that is equal for equal states and stays as it is when the state changes."""
+    if type(state) in _ATOMS or isinstance(state, np.generic):
+        return state
+    if isinstance(state, np.ndarray):
+        return state.shape, freeze(state.ravel().tolist())
+    if isinstance(state, list | tuple | deque | bytearray):
+        flat = _ATOMS.issuperset(map(type, state))
+        return tuple(state) if flat else tuple(map(freeze, state))
+    if isinstance(state, Set):
+        return frozenset(map(freeze, state))
+    if isinstance(state, Mapping):
+        return frozenset((key, freeze(value)) for key, value in state.items())
+    if dataclasses.is_dataclass(state):
+        compared = (field.name for field in dataclasses.fields(state) if field.compare)
+        return tuple(freeze(getattr(state, name)) for name in compared)
+    if type(state).__hash__ not in (None, object.__hash__):
+        return state
+    if hasattr(state, "__dict__"):
+        # Private attributes are often caches, which fill without the state changing.
+        public = {name: value for name, value in vars(state).items() if name[0] != "_"}
+        return freeze(public or vars(state))
+    raise TypeError(f"can't compare states of type {type(state).__name__}")
+
+
+def state_size(state: Any) -> int:
+    """Return about how many parts a state has."""
+    if isinstance(state, np.ndarray):
+        return max(1, state.size)
+    if isinstance(state, list | tuple):
+        parts = sum(map(state_size, state))
+        return max(1, parts)
+    return max(1, len(state)) if isinstance(state, Sized) else 1

@@ -1,0 +1,56 @@
+"""What every benchmark shares: the published instances, timing, and tables for the docs."""
+
+import csv
+import os
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from anneal.native import working_time
+
+T = TypeVar("T")
+
+DATA = Path(os.environ.get("ANNEAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@dataclass
+class Table:
+    """One benchmark's figures, with the method by which they were measured."""
+
+    title: str
+    method: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+    def markdown(self) -> str:
+        lines = [self.header, ["---"] * len(self.header), *self.rows]
+        grid = "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+        return f"### {self.title}\n\n{self.method}\n\n{grid}\n"
+
+
+def best_known(file: str) -> float:
+    """Return the published value of an instance, such as "tsp/berlin52.tsp"."""
+    with (DATA / "best_known.csv").open() as table:
+        return next(float(row["value"]) for row in csv.DictReader(table) if row["file"] == file)
+
+
+def timed(work: Callable[[], T]) -> tuple[T, float]:
+    """Return a result and the seconds that it took, compilation left out."""
+    began = working_time()
+    result = work()
+    return result, working_time() - began
+
+
+def spread(values: Iterable[float], style: str = ",.0f") -> str:
+    """Return the median, and the range if there is one."""
+    ordered = sorted(values)
+    low, middle, high = (
+        f"{x:{style}}" for x in (ordered[0], statistics.median(ordered), ordered[-1])
+    )
+    return middle if low == high else f"{middle} ({low} to {high})"
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "**missed**"
