@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from anneal import schedules
-from anneal.errors import AnnealWarning, CompileError, InputError, ProblemError
+from anneal.errors import AnnealWarning, CompileError, InputError, ProblemError, Terminated
 from anneal.native import Rng
 from anneal.native.compiler import compiled
 from anneal.problem import Problem
@@ -45,6 +45,7 @@ __all__ = [
     "Problem",
     "ProblemError",
     "Rng",
+    "Terminated",
     "compiled",
     "schedules",
     *_HOMES,

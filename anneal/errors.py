@@ -20,6 +20,14 @@ class CompileError(ProblemError):
     """A `@compiled` problem holds code that can't become machine code."""
 
 
+class Terminated(SystemExit):
+    """SIGTERM ended a run, which saved its checkpoint first. `result` is the best so far."""
+
+    def __init__(self, result: Any) -> None:
+        super().__init__(143)
+        self.result = result
+
+
 class AnnealWarning(UserWarning):
     """A result should not be trusted as it stands."""
 

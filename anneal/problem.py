@@ -37,6 +37,7 @@ class Problem:
     - `log_state_count`: ln of the number of states, which fixes the constant in ln Z.
     - `plot(state, ax)`: draws a state on Matplotlib axes.
     - `state_to_data(state)` and `state_from_data(data)`: for a checkpoint of an unusual state.
+    - `identity()`: the numbers and arrays by which a checkpoint knows its problem again.
     - `solve_series(series)`: solves other problems in turn, if `is_series`. See `Series`.
     """
 

@@ -53,3 +53,14 @@ def state_size(state: Any) -> int:
         parts = sum(map(state_size, state))
         return max(1, parts)
     return max(1, len(state)) if isinstance(state, Sized) else 1
+
+
+def like(state: Any, model: Any) -> Any:
+    """Return `state` with the NamedTuple classes of `model`.
+
+    A file keeps only plain tuples, and cached machine code has its own copy of a class.
+    """
+    if not (isinstance(state, tuple) and isinstance(model, tuple) and len(state) == len(model)):
+        return state
+    parts = map(like, state, model)
+    return model._make(parts) if hasattr(model, "_make") else tuple(parts)

@@ -1,9 +1,10 @@
 """The kernel interface: all that a driver knows of a problem."""
 
+import contextlib
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -31,6 +32,8 @@ class Summary(NamedTuple):
     spread: float
     acceptance: float
     acceptance_by_move: tuple[float, ...]
+    #: The share of uphill proposals that were accepted, or NaN if the kernel doesn't count them.
+    uphill_acceptance: float = math.nan
 
 
 @inline
@@ -72,8 +75,7 @@ class Kernel(ABC):
         self.accepted = np.zeros_like(self.proposed)
         #: Filled by `observe`, every step or every sweep. If left empty, `energies` stands in.
         self.moments = np.zeros((self.replicas, 4))
-        #: Set by a driver to spread blocks over threads.
-        self.executor: Executor | None = None
+        self._executor: Executor | None = None
         self._contenders = slice(0, self.replicas)
         self._is_warm = False
 
@@ -86,7 +88,8 @@ class Kernel(ABC):
     @classmethod
     def default_steps(cls, problem: Any) -> int:
         """Return the budget of a run that was given none. It depends on the problem alone."""
-        return max(200_000, 1000 * cls.sweep_size(problem))
+        sweep = cls.sweep_size(problem)
+        return max(200_000, 100 * sweep, min(1000 * sweep, 20_000_000))
 
     @classmethod
     def plan(cls, problem: Any, steps: int | None, time_limit: float | None, workers: int) -> Plan:
@@ -122,11 +125,28 @@ class Kernel(ABC):
         """Return a fresh count of a state's energy."""
         return self.problem.energy(state)
 
+    def recounted_best(self, replica: int) -> tuple[Any, float]:
+        """Return a replica's best state and a fresh count of its energy."""
+        state = self.best_state(replica)
+        return state, self.evaluate(state)
+
     def end_stage(self, temperature: float, acceptance: float) -> None:  # noqa: B027
         """Adapt between stages. When sampling, this is called only in the warm-up."""
 
     def verify(self) -> None:  # noqa: B027
         """Recount running energies that could have drifted, and raise if they were wrong."""
+
+    @contextlib.contextmanager
+    def spread_over(self, workers: int) -> Iterator[None]:
+        """Advance blocks side by side for as long as the `with` block lasts."""
+        if workers == 1 or self.replicas <= self.lanes:
+            yield
+            return
+        with ThreadPoolExecutor(workers) as self._executor:
+            try:
+                yield
+            finally:
+                self._executor = None
 
     def starting_states(self, starts: Sequence[Any] | None) -> list[Any]:
         """Return copies of `starts`, or draw each replica's start from its own stream."""
@@ -149,7 +169,7 @@ class Kernel(ABC):
             for first in range(0, self.replicas, self.lanes)
         ]
         # The first call may compile, which only the calling thread's clock would leave out.
-        spread = self.executor.map if self.executor and self._is_warm and blocks[1:] else map
+        spread = self._executor.map if self._executor and self._is_warm else map
         made = list(spread(lambda block: self.advance_block(block, each, steps, stop_at), blocks))
         self._is_warm = True
         if not self.has_reached(stop_at):
@@ -178,19 +198,19 @@ class Kernel(ABC):
         """Return the replica whose current energy is lowest."""
         return self._contenders.start + int(self.energies[self._contenders].argmin())
 
-    def summarise(self, among: Any = slice(None)) -> Summary:
+    def summarise(self) -> Summary:
         """Return the mean energy, its spread and the acceptance, and start counting afresh."""
-        count, origin, total, squares = self.moments[among].T
+        count, origin, total, squares = self.moments.T
         with np.errstate(all="ignore"):  # A forbidden start has an infinite energy.
             if count.all():
                 shift = total / count
                 means, within = origin + shift, (squares / count - shift * shift).sum() / len(count)
             else:
-                means, within = self.energies[among], 0.0
+                means, within = self.energies, 0.0
             mean = float(means.sum()) / len(means)
             variance = float(within + np.square(means - mean).sum() / len(means))
-        accepted = self.accepted[among].sum(axis=0).tolist()
-        proposed = self.proposed[among].sum(axis=0).tolist()
+        accepted = self.accepted.sum(axis=0).tolist()
+        proposed = self.proposed.sum(axis=0).tolist()
         self.moments[:], self.accepted[:], self.proposed[:] = 0, 0, 0
         return Summary(
             math.inf if math.isnan(mean) else mean,

@@ -164,7 +164,9 @@ class _Digest:
         if isinstance(owner, enum.EnumType):
             self.add(tuple(owner), attributes)
         for name in sorted(attributes):
-            member = inspect.getattr_static(owner, name, None)
+            # An instance's property is frozen as its value, so the value is what counts.
+            look = inspect.getattr_static if isinstance(owner, type) else getattr
+            member = look(owner, name, None)
             if member is not None:
                 self.add((name, member), attributes)
 

@@ -13,6 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, overload_method, register_model
+from numba.np.numpy_support import as_dtype
 
 from anneal.native import draws
 from anneal.native.draws import EMPTY_RANGE, NARROW_SPAN, UNIT
@@ -103,6 +104,11 @@ def _absent(argument: Any) -> bool:
     return argument is None or isinstance(argument, types.NoneType | types.Omitted)
 
 
+def _numpy_type(dtype: Any) -> Any:
+    builtin = getattr(dtype, "typing_key", None)  # `int` and `bool` are typed as functions.
+    return np.dtype(builtin).type if builtin else as_dtype(dtype.dtype).type
+
+
 def _any_array(*arguments: Any) -> bool:
     return any(isinstance(argument, types.Array) for argument in arguments)
 
@@ -142,6 +148,7 @@ def _integers(
 ) -> Implementation:
     if not all(isinstance(end, types.Integer) or _absent(end) for end in (low, high)):
         return None
+    element = np.int64 if _absent(dtype) else _numpy_type(dtype)
 
     def one(
         rng: Any, low: Any, high: Any = None, size: Any = None, dtype: Any = None, endpoint: Any = 0
@@ -153,7 +160,7 @@ def _integers(
     def many(
         rng: Any, low: Any, high: Any = None, size: Any = None, dtype: Any = None, endpoint: Any = 0
     ) -> Any:
-        values = np.empty(size, np.int64) if dtype is None else np.empty(size, dtype)
+        values = np.empty(size, element)
         for index in range(values.size):
             values.flat[index] = rng.integers(low, high, None, None, endpoint)
         return values
@@ -203,12 +210,12 @@ def _chances(p: Any) -> Any:
     """`p` as a new array, empty if there is none."""
 
 
-@overload(_count, jit_options=_INLINE)
+@overload(_count, jit_options=_INLINE, strict=False)
 def _overload_count(items: Any) -> Implementation:
     return (lambda items: items) if isinstance(items, types.Integer) else lambda items: len(items)
 
 
-@overload(_pick, jit_options=_INLINE)
+@overload(_pick, jit_options=_INLINE, strict=False)
 def _overload_pick(items: Any, index: Any) -> Implementation:
     if isinstance(items, types.Integer):
         return lambda items, index: index
@@ -217,7 +224,7 @@ def _overload_pick(items: Any, index: Any) -> Implementation:
     return lambda items, index: np.asarray(items)[index]
 
 
-@overload(_chances)
+@overload(_chances, strict=False)
 def _overload_chances(p: Any) -> Implementation:
     return (lambda p: np.empty(0)) if _absent(p) else lambda p: np.asarray(p).astype(np.float64)
 

@@ -27,7 +27,7 @@ class Stage:
     spread: float | None = None
     #: Its share of proposals accepted.
     acceptance: float | None = None
-    #: A place for a schedule's notes. It is new for each run, and a checkpoint saves it.
+    #: A place for a schedule's notes. It is new for each run.
     memory: dict[str, Any] = field(default_factory=dict)
 
 

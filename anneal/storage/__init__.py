@@ -1,6 +1,6 @@
-"""Files: problems that are read, and results and checkpoints that are written."""
+"""Files that hold problems and their solutions."""
 
-from anneal.storage.atomic import replacing, require_writable
+from anneal.files.atomic import replacing, require_writable
 from anneal.storage.formats import Format, Instance, read
 from anneal.storage.source import Source
 

@@ -1,0 +1,79 @@
+"""Finds a hot and a cold temperature from a problem's own energy steps."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from anneal.drivers.slices import Slicer
+from anneal.kernels import Floats, MetropolisKernel
+from anneal.native import working_time
+
+#: Calibration takes at most this share of a budget.
+SHARE = 0.1
+#: Any temperature will do for an energy that never changed.
+_FLAT = (1.0, 0.01)
+
+
+def calibration_steps(sweep: int, budget: int | None = None) -> int:
+    """Return the number of trial moves for a problem of this sweep size."""
+    wanted = min(max(20 * sweep, 2000), 20_000)
+    return wanted if budget is None else min(wanted, max(int(SHARE * budget), min(budget // 2, 4)))
+
+
+def calibrate(
+    kernel: MetropolisKernel,
+    steps: int,
+    seconds: float = math.inf,
+    stop_at: float = -math.inf,
+    stopped: Callable[[], bool] = lambda: False,
+) -> tuple[tuple[float, float], int]:
+    """Return the end points (hot, cold), and the steps that it took to find them.
+
+    A random walk shows the steps that a hot chain must climb. A quench then shows those that
+    are left near a minimum, which may be far smaller if the energy holds a penalty.
+    """
+    began, slicer = working_time(), Slicer()
+
+    def probe(temperature: float, count: int, until: float) -> Floats:
+        parts = [np.empty(0)]
+        while count > 0 and not stopped() and not kernel.has_reached(stop_at):
+            left = until - (working_time() - began)
+            if left <= 0 and len(parts) > 1:
+                break
+            parts.append(slicer.run(lambda n: kernel.probe(temperature, n, stop_at), count, left))
+            count -= len(parts[-1])
+        return np.concatenate(parts)
+
+    walk = probe(math.inf, (steps + 3) // 4, seconds / 4)
+    quench = probe(0.0, steps - len(walk), seconds)
+    noise = 64 * np.finfo(float).eps * float(kernel.peaks[0])
+    kernel.verify()
+    large, small = _sizes(walk, noise), _sizes(quench[len(quench) // 2 :], noise)
+    everything = _sizes(np.concatenate([walk, quench]), noise)
+    if not len(everything):
+        return _FLAT, len(walk) + len(quench)
+    hot = temperature_for(large if len(large) else everything, 0.5)
+    # Cold enough that an uphill move is accepted about once in a hundred sweeps.
+    rarely = 0.01 / kernel.sweep_size(kernel.problem)
+    cold = temperature_for(np.concatenate([small, large]) if len(small) else everything, rarely)
+    return (max(hot, 2 * cold), cold), len(walk) + len(quench)
+
+
+def _sizes(changes: Floats, noise: float) -> Floats:
+    sizes = np.abs(changes[np.isfinite(changes)])
+    return sizes[sizes > noise]
+
+
+def temperature_for(steps: Floats, acceptance: float) -> float:
+    """Return the temperature at which these uphill steps are accepted so often, on average."""
+    # In units of the smallest step, so that a power of two in the energy changes no rounding.
+    unit = float(steps.min())
+    relative = np.minimum(steps, unit * 1e150) / unit
+    low, high = (float(step) / -math.log(acceptance) for step in (1.0, relative.max()))
+    while high > 1.01 * low:
+        middle = math.sqrt(low * high)
+        with np.errstate(under="ignore"):
+            too_hot = np.exp(-relative / middle).mean() > acceptance
+        low, high = (low, middle) if too_hot else (middle, high)
+    return unit * low

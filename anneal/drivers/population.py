@@ -1,0 +1,110 @@
+"""Population annealing: replicas are resampled as they cool, which also measures ln Z."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from anneal import contract
+from anneal.drivers.slices import Slicer
+from anneal.errors import InputError, ProblemError, real_number, whole_number
+from anneal.kernels import Floats, Kernel, build_kernel, choose_kernel
+from anneal.native import Rng, resolve_seed, streams
+from anneal.problem import Problem
+
+
+def resample(kernel: Kernel, before: float, after: float, rng: Rng) -> tuple[float, np.ndarray]:
+    """Copy and cull replicas by their Boltzmann weights for a change of temperature.
+
+    Return ln of the mean weight, which estimates ln Z(after)/Z(before), and each replica's source.
+    Systematic resampling gives each its expected number of copies with the least noise.
+    """
+    energies, sources = kernel.energies, np.arange(kernel.replicas)
+    allowed = energies < math.inf
+    if not allowed.any():
+        return -math.inf, sources
+    step = _inverse(after) - _inverse(before) if after != before else 0.0
+    heaviest = float(energies[allowed].min() if step >= 0 else energies[allowed].max())
+    with np.errstate(all="ignore"):
+        weights = np.where(energies == heaviest, 1.0, np.exp(-step * (energies - heaviest)))
+    weights[~allowed] = 0.0
+    cumulative = np.cumsum(weights)
+    pointers = (sources + rng.random()) * (cumulative[-1] / len(sources))
+    drawn = np.minimum(np.searchsorted(cumulative, pointers, "right"), np.flatnonzero(weights)[-1])
+    copies = np.bincount(drawn, minlength=len(sources))
+    # Survivors stay where they are, so that only the culled are overwritten.
+    sources[copies == 0] = np.repeat(sources, np.maximum(copies - 1, 0))
+    if not copies.all():
+        kernel.copy_replicas(sources)
+    return math.log(cumulative[-1] / len(sources)) - step * heaviest, sources
+
+
+def _inverse(temperature: float) -> float:
+    return 1 / temperature if temperature else math.inf
+
+
+@dataclass(frozen=True)
+class Population:
+    """What population annealing measured at each temperature."""
+
+    temperatures: Floats
+    #: ln Z. Without the problem's `log_state_count`, it is ln Z less ln of the number of states.
+    log_z: Floats
+    #: The population's mean energy.
+    energy: Floats
+    #: How many of the first replicas still have descendants. A handful means too few replicas.
+    families: np.ndarray
+    #: The replicas at the last temperature.
+    states: list[Any]
+    seed: int
+
+    def __repr__(self) -> str:
+        return (
+            f"Population at T = {self.temperatures[-1]:.4g}: ln Z = {self.log_z[-1]:.6g}, "
+            f"mean energy {self.energy[-1]:.6g}, {self.families[-1]} of {len(self.states)} "
+            f"families left, seed {self.seed}"
+        )
+
+
+def population_annealing(
+    problem: Problem,
+    temperatures: Sequence[float] | Floats,
+    *,
+    replicas: int = 1024,
+    sweeps: int = 10,
+    kernel: str | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+) -> Population:
+    """Cool a population from T = inf down a fixed ladder, with `sweeps` at each temperature.
+
+    If `initial_state` draws every state equally often, exp(`log_z`) is an unbiased estimate of Z.
+    ln Z itself is then biased low, by less as the population grows: average Z over seeds.
+    """
+    ladder = np.array([real_number("a temperature", t, 0) for t in np.ravel(temperatures)])
+    if not len(ladder) or ladder[-1] == 0 or (np.diff(ladder) >= 0).any():
+        raise InputError("temperatures must fall strictly, and stay above zero")
+    _, kernel_class = choose_kernel(contract.require_problem(problem), kernel, "sample")
+    seed, replicas = resolve_seed(seed), whole_number("replicas", replicas, 2)
+    steps = whole_number("sweeps", sweeps, 1) * kernel_class.sweep_size(problem)
+    rng, slicer = Rng(streams(seed, 1, 1)[0]), Slicer()
+    starts = [problem.initial_state(rng) for _ in range(replicas)]
+    population = build_kernel(kernel_class, problem, streams(seed, replicas), starts)
+    log_z, ancestors, rows = getattr(problem, "log_state_count", 0.0), np.arange(replicas), []
+    log_z = log_z() if callable(log_z) else log_z
+    with population.spread_over(whole_number("workers", workers or 1, 1)):
+        for before, after in zip([math.inf, *ladder], ladder, strict=False):
+            log_ratio, sources = resample(population, before, after, rng)
+            if log_ratio == -math.inf:
+                raise ProblemError("every state that initial_state drew is forbidden")
+            log_z, ancestors, left = log_z + log_ratio, ancestors[sources], steps
+            while left:
+                left -= slicer.run(partial(population.advance, after), left)
+            population.verify()
+            rows.append((log_z, population.energies.mean(), len(np.unique(ancestors))))
+    log_zs, energies, families = map(np.array, zip(*rows, strict=True))
+    states = [population.state(replica) for replica in range(replicas)]
+    return Population(ladder, log_zs, energies, families, states, seed)

@@ -1,0 +1,29 @@
+"""Cuts a long advance into short ones, between which Python can look at the clock."""
+
+import math
+from collections.abc import Callable
+from typing import TypeVar
+
+from anneal.native import working_time
+
+T = TypeVar("T")
+
+SLICE_SECONDS = 0.02
+
+
+class Slicer:
+    """Learns how many steps fit in a slice. It starts from one, since a step may be slow."""
+
+    def __init__(self) -> None:
+        self._most = 1
+        self._steps_a_second = math.inf
+
+    def run(self, advance: Callable[[int], T], steps: float, seconds: float = math.inf) -> T:
+        """Call `advance` with at least one step, and at most `steps` or about `seconds` of them."""
+        fitting = self._steps_a_second * max(1e-9, min(seconds, SLICE_SECONDS))
+        count = max(1, int(min(steps, self._most, fitting)))
+        began = working_time()
+        result = advance(count)
+        self._steps_a_second = count / max(working_time() - began, 1e-9)
+        self._most = max(self._most, 8 * count)
+        return result

@@ -1,0 +1,139 @@
+"""The `solve` function: checks its arguments and sets a run going."""
+
+import dataclasses
+import math
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from anneal import contract, schedules
+from anneal.drivers.solve.checkpoint import Checkpoint
+from anneal.drivers.solve.result import Result
+from anneal.drivers.solve.run import Run
+from anneal.drivers.solve.series import Series
+from anneal.drivers.solve.settings import Settings
+from anneal.drivers.solve.supervisor import Progress, Supervisor
+from anneal.errors import AnnealWarning, InputError, Terminated, real_number, whole_number
+from anneal.kernels import checked_start
+from anneal.native import resolve_seed
+from anneal.problem import Problem
+
+MOST_REPLICAS = 1_000_000
+
+
+def solve(
+    problem: Problem,
+    schedule: schedules.Schedule | str | None = None,
+    *,
+    steps: int | None = None,
+    time_limit: float | None = None,
+    target: float | None = None,
+    initial_state: Any = None,
+    initial_states: Sequence[Any] | None = None,
+    refine: bool = False,
+    temperatures: tuple[float, float] | None = None,
+    method: str | None = None,
+    kernel: str | None = None,
+    replicas: int | None = None,
+    stages: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    callback: Callable[[Progress], object] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint_interval: float = 60.0,
+) -> Result:
+    """Search for the state of lowest energy, and return the best one seen.
+
+    Args:
+        problem: What to solve.
+        schedule: A callable from a `Stage` to a temperature, or a name such as `"linear"`.
+        steps: The number of proposals, over all replicas and with calibration. With neither this
+            nor `time_limit`, it follows from the problem.
+        time_limit: Seconds, set-up included and compilation left out. It paces the cooling.
+        target: Stop at this energy or below.
+        initial_state: Where every replica starts.
+        initial_states: A start for each replica. It sets `replicas` if that is left out.
+        refine: Begin cool, to improve on the start instead of melting it.
+        temperatures: The end points (hot, cold), which spares calibration.
+        method: `"annealing"`, `"population"` or `"tempering"`. The kernel names its default.
+        kernel: `"metropolis"`, or one of the problem's tuned kernels.
+        replicas: How many states are annealed side by side.
+        stages: How many temperatures the schedule is asked for.
+        seed: With `steps`, it fixes the result.
+        workers: Threads, or processes for plain Python, over which replicas are spread. One by
+            default. It never changes a result under a step budget.
+        callback: Given a `Progress` after each stage and ten times a second. True stops the run.
+        checkpoint: A file to save to, and to resume from if it exists.
+        checkpoint_interval: Seconds between saves.
+    """
+    contract.require_problem(problem)
+    starts = _starts(problem, initial_state, initial_states)
+    settings = Settings(
+        seed=resolve_seed(seed),
+        schedule=None if schedule is None else schedules.resolve(schedule),
+        steps=_count("steps", steps, 0),
+        time_limit=None if time_limit is None else real_number("time_limit", time_limit, 0),
+        target=-math.inf if target is None else real_number("target", target, finite=False),
+        starts=starts,
+        refine=refine,
+        temperatures=None if temperatures is None else _temperatures(temperatures),
+        method=method,
+        kernel=kernel,
+        replicas=_replicas(replicas, initial_states),
+        stages=_count("stages", stages, 1),
+        workers=_count("workers", workers, 1) or 1,
+    )
+    if callback is not None and not callable(callback):
+        raise InputError(f"callback must be a function that takes a Progress, not {callback!r}")
+    interval = real_number("checkpoint_interval", checkpoint_interval, 0, finite=False)
+    file = None if checkpoint is None else Checkpoint(checkpoint, problem, settings, seed is None)
+    supervisor = Supervisor(callback, file.save if file else None, interval)
+    job_class: Any = Series if problem.is_series else Run
+    with supervisor.deferring_signals():
+        if file and file.saved:
+            settings = dataclasses.replace(settings, seed=file.seed)
+            with file.reading():
+                job = job_class.resume(problem, settings, supervisor, file.saved["job"])
+                supervisor.set_elapsed(file.saved["elapsed"])
+        else:
+            job = job_class(problem, settings, supervisor)
+        supervisor.job = job
+        result: Result = job.execute()
+        supervisor.save()
+    if supervisor.terminated:
+        raise Terminated(result)
+    if not result.feasible:
+        message = "no feasible state was found; allow more steps, or raise the penalty"
+        warnings.warn(message, AnnealWarning, stacklevel=2)
+    return result
+
+
+def _count(name: str, value: int | None, minimum: int) -> int | None:
+    return None if value is None else whole_number(name, value, minimum)
+
+
+def _replicas(replicas: int | None, initial_states: Sequence[Any] | None) -> int | None:
+    replicas = _count("replicas", replicas, 1)
+    if initial_states is not None and replicas not in (None, len(initial_states)):
+        raise InputError(f"there are {len(initial_states)} initial_states for {replicas} replicas")
+    if replicas and replicas > MOST_REPLICAS:
+        raise InputError(f"replicas must be at most {MOST_REPLICAS:,}, not {replicas:,}")
+    return replicas if initial_states is None else len(initial_states)
+
+
+def _starts(problem: Problem, one: Any, each: Sequence[Any] | None) -> tuple[Any, ...] | None:
+    if each is None:
+        return None if one is None else (checked_start(problem, one),)
+    if one is not None or not len(each):
+        raise InputError("give either initial_state or at least one of initial_states")
+    return tuple(checked_start(problem, start) for start in each)
+
+
+def _temperatures(pair: Any) -> tuple[float, float]:
+    if not isinstance(pair, tuple | list) or len(pair) != 2:
+        raise InputError(f"temperatures must be a pair (hot, cold), not {pair!r}")
+    hot, cold = (real_number("each of temperatures", value, 0) for value in pair)
+    if not hot >= cold > 0:
+        raise InputError(f"temperatures must be (hot, cold), both above zero, not {pair!r}")
+    return hot, cold

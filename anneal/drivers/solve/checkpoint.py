@@ -1,0 +1,103 @@
+"""Ties a checkpoint file to one problem and one set of settings."""
+
+import contextlib
+import dataclasses
+import hashlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from anneal import contract
+from anneal.drivers.solve.settings import Settings
+from anneal.errors import InputError
+from anneal.files import archive
+from anneal.files.atomic import require_writable
+from anneal.native import Rng
+from anneal.problem import Problem
+
+KIND, VERSION = "checkpoint", 1
+
+
+class Checkpoint:
+    def __init__(
+        self, path: str | os.PathLike[str], problem: Problem, settings: Settings, any_seed: bool
+    ) -> None:
+        """Read the file if there is one. With `any_seed`, its seed replaces that of `settings`."""
+        self.path = require_writable(path)
+        _require_storable(problem)
+        self.seed = settings.seed
+        self._identity = {"problem": _identify(problem), **_describe(problem, settings)}
+        self.saved: dict[str, Any] | None = None
+        if not self.path.exists():
+            return
+        self.saved = archive.read(self.path, KIND, VERSION)
+        with self.reading():
+            self.seed = self.saved["seed"] if any_seed else self.seed
+            theirs = {**self.saved["identity"], "seed": self.saved["seed"]}
+        ours = {**self._identity, "seed": self.seed}
+        if differing := [name for name in ours if ours[name] != theirs.get(name)]:
+            raise InputError(
+                f"{self.path}: this checkpoint is of a run with another {', '.join(differing)}; "
+                "repeat that run's call, or name another file"
+            )
+
+    def save(self, data: dict[str, Any]) -> None:
+        whole = {"identity": self._identity, "seed": self.seed, **data}
+        archive.write(self.path, KIND, VERSION, whole)
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(
+                f"{self.path}: this checkpoint doesn't fit the run: {error}"
+            ) from error
+
+
+def _to_data(problem: Problem, state: Any) -> Any:
+    return problem.state_to_data(state) if hasattr(problem, "state_to_data") else state
+
+
+def _require_storable(problem: Problem) -> None:
+    advice = (
+        f"give {type(problem).__name__} methods state_to_data(state) and state_from_data(data), "
+        "which convert to and from numbers, strings, arrays, lists, tuples and dicts"
+    )
+    if contract.defines(problem, "state_to_data") != contract.defines(problem, "state_from_data"):
+        raise InputError(f"a checkpoint needs both conversions: {advice}")
+    try:
+        archive.digest(_to_data(problem, problem.initial_state(Rng(0))), nested_classes=False)
+    except archive.NotStorable as error:
+        raise InputError(f"a checkpoint can't hold this state ({error}): {advice}") from None
+
+
+def _identify(problem: Problem) -> str:
+    """Digest a problem's data and behaviour. Its code may be reformatted or upgraded meanwhile."""
+    rng = Rng(0)
+    if contract.defines(problem, "identity") and contract.keeps_tuned_kernels(problem):
+        facts = problem.identity()  # type: ignore[attr-defined]
+    else:
+        arrays = {
+            name: value
+            for name, value in sorted(vars(problem).items())
+            if isinstance(value, np.ndarray) and not value.dtype.hasobject
+        }
+        energies = [f"{float(problem.energy(problem.initial_state(rng))):.9g}" for _ in range(3)]
+        facts = (arrays, energies)
+    return hashlib.sha256((type(problem).__name__ + archive.digest(facts)).encode()).hexdigest()
+
+
+def _describe(problem: Problem, settings: Settings) -> dict[str, str]:
+    """Return the settings that shape a run, under the names that the user knows."""
+    schedule, starts = settings.schedule, settings.starts
+    plain = ("steps", "time_limit", "target", "refine", "temperatures", "method", "kernel")
+    return {
+        **{name: repr(getattr(settings, name)) for name in (*plain, "replicas", "stages")},
+        "initial_state": archive.digest(starts and [_to_data(problem, s) for s in starts]),
+        "schedule": repr(schedule)
+        if schedule is None or dataclasses.is_dataclass(schedule)
+        else getattr(schedule, "__qualname__", type(schedule).__qualname__),
+    }

@@ -1,0 +1,116 @@
+"""What `solve` returns."""
+
+import html
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from anneal.drivers.solve.trace import Trace
+from anneal.drivers.tempering import TemperingReport
+from anneal.problem import Problem
+
+StopReason = Literal["steps", "time_limit", "target", "lower_bound", "callback", "interrupted"]
+
+_WHY = {
+    "steps": "it used its steps",
+    "time_limit": "it used its time",
+    "target": "it met the target",
+    "lower_bound": "it met the lower bound, so this is optimal",
+    "callback": "the callback said so",
+    "interrupted": "it was interrupted",
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    """The best state that a run saw, and how it got there."""
+
+    problem: Problem
+    best_state: Any
+    #: A fresh evaluation of `best_state`.
+    best_energy: float
+    feasible: bool
+    #: Where the lowest replica ended.
+    final_state: Any
+    #: Where each replica ended.
+    final_states: list[Any]
+    stop_reason: StopReason
+    #: Proposals over all replicas, calibration included.
+    steps: int
+    #: Compilation is left out.
+    seconds: float
+    #: With the same number of steps, it repeats the run.
+    seed: int
+    trace: Trace
+    kernel: str
+    method: str
+    replicas: int
+    #: A sentence for each sign that the temperatures didn't suit the problem.
+    notes: list[str] = field(default_factory=list)
+    tempering: TemperingReport | None = None
+
+    @cached_property
+    def solution(self) -> Any:
+        """The best state in the user's own labels."""
+        return self.problem.decode(self.best_state)
+
+    def describe_run(self) -> dict[str, str]:
+        """Return the facts that a summary shows below the best energy."""
+        replicas = f"{self.replicas} replica{'s' * (self.replicas != 1)}"
+        facts = {
+            "stopped": f"because {_WHY[self.stop_reason]}",
+            "work": f"{self.steps:,} steps in {self.seconds:.3g} s",
+            "run": f"{self.method}, {self.kernel} kernel, {replicas}, seed {self.seed}",
+        }
+        if len(self.trace) and not self.tempering:
+            first, last = self.trace.temperature[[0, -1]]
+            facts["temperature"] = f"{first:.4g} to {last:.4g} in {len(self.trace)} stages"
+        if self.tempering:
+            facts["tempering"] = str(self.tempering)
+        return facts
+
+    def _facts(self) -> dict[str, str]:
+        energy = f"{float(self.best_energy):.12g}" + ("" if self.feasible else " (not feasible)")
+        return {"best energy": energy, **self.describe_run()}
+
+    def __repr__(self) -> str:
+        lines = [f"  {name:<12} {value}" for name, value in self._facts().items()]
+        return "\n".join([f"Result for {type(self.problem).__name__}", *lines, *self.notes])
+
+    def _repr_html_(self) -> str:
+        cell = 'style="text-align:left"'
+        rows = "".join(
+            f"<tr><th {cell}>{name}</th><td {cell}>{html.escape(value)}</td></tr>"
+            for name, value in self._facts().items()
+        )
+        title = html.escape(type(self.problem).__name__)
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
+        return f"<table><caption>Result for {title}</caption>{rows}</table>{notes}"
+
+
+def temperature_notes(trace: Trace, natural: tuple[float, float] | None) -> list[str]:
+    """Say if a finished run started frozen or ended hot. `natural` is the kernel's own range."""
+    if not len(trace):
+        return []
+    first, last = trace.temperature[[0, -1]]
+    if natural:
+        hot, cold = natural
+        frozen, molten = first <= cold < hot, last > cold * (hot / cold) ** 0.75
+    else:
+        early = trace.uphill_acceptance[: max(1, len(trace) // 20)]
+        frozen = (early < 0.005).all() and (trace.acceptance[0] > 0 or trace.spread[0] == 0)
+        # A tuned move is accepted often at any temperature, so the energy must fluctuate too.
+        fluctuating = trace.spread[-1] > 0.02 * trace.spread[len(trace) // 10 :].max()
+        molten = trace.uphill_acceptance[-1] > 0.1 and fluctuating
+    notes = []
+    if frozen:
+        notes.append(
+            f"The run started frozen: at T = {first:.4g} it could hardly move uphill, so it may "
+            "have stopped in the nearest minimum. Start hotter, or leave the start out."
+        )
+    if molten:
+        notes.append(
+            f"The run ended hot: at T = {last:.4g} it was still moving uphill freely, so it never "
+            "settled. End colder, or leave the end out."
+        )
+    return notes

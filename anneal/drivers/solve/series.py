@@ -1,0 +1,238 @@
+"""Lets a problem solve other problems in turn, from one budget."""
+
+import dataclasses
+import math
+from typing import Any, NamedTuple
+
+from anneal import contract
+from anneal.drivers.solve.result import Result, StopReason
+from anneal.drivers.solve.run import Run
+from anneal.drivers.solve.settings import Settings
+from anneal.drivers.solve.supervisor import Progress, Supervisor
+from anneal.drivers.solve.trace import Row, Trace
+from anneal.errors import ProblemError
+from anneal.kernels import checked_start, choose_kernel
+from anneal.native import Rng, streams
+from anneal.problem import Problem
+from anneal.schedules import Schedule
+from anneal.states import copy_state
+
+_MOST_ROWS_A_PART = 40
+
+
+class Outcome(NamedTuple):
+    """How one part of a series ended."""
+
+    best_state: Any
+    best_energy: float
+    final_state: Any
+    steps: int
+    #: The fraction of the whole budget that was gone by then.
+    used: float
+
+
+class Series:
+    """What `Problem.solve_series` receives:
+
+        def solve_series(self, series):
+            series.offer(self.quick_guess())
+            while not series.is_over:
+                outcome = series.solve(self.easier(series.best_state), share=0.1)
+                series.offer(self.repair(outcome.best_state))
+
+    The method must depend only on this object and on the outcomes. A resumed run calls it again
+    from the top, and hands back the outcomes that it had saved.
+    """
+
+    def __init__(self, problem: Problem, settings: Settings, supervisor: Supervisor) -> None:
+        name, kernel_class = choose_kernel(problem, settings.kernel, "solve")
+        if settings.steps is None and settings.time_limit is None:
+            settings = dataclasses.replace(settings, steps=kernel_class.default_steps(problem))
+        self.problem, self.settings, self._supervisor = problem, settings, supervisor
+        #: For the method's own random choices.
+        self.rng = Rng(streams(settings.seed, 1, 3)[0])
+        #: The best state of the problem itself so far, which may be the user's start.
+        self.best_state: Any = None
+        self.best_energy = math.inf
+        #: The fraction of the budget that is gone, as of the last part's end.
+        self.used = 0.0 if settings.steps != 0 and settings.time_limit != 0 else 1.0
+        self._feasible = False
+        self._stop_at = settings.stop_at(problem)
+        self._steps = 0
+        self._outcomes: list[Outcome] = []
+        self._rows: list[Row] = []
+        self._run: Run | None = None
+        self._ran_as = (name, settings.method or "annealing", settings.replicas or 1)
+        self._saved_outcomes: list[Outcome] = []
+        self._saved_run: dict[str, Any] | None = None
+        for start in settings.starts or ():
+            self.offer(start)
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the budget is gone, the target or lower bound is met, or the user has stopped."""
+        return self.used >= 1 or self._arrived() or bool(self._supervisor.stop_reason)
+
+    def offer(self, state: Any) -> None:
+        """Hand in a state of the problem itself. It is kept if it is the best so far."""
+        energy, feasible = self.problem.energy(state), contract.is_feasible(self.problem, state)
+        if (not feasible, energy) < (not self._feasible, self.best_energy):
+            self.best_state, self.best_energy, self._feasible = copy_state(state), energy, feasible
+
+    def solve(
+        self,
+        problem: Problem,
+        *,
+        steps: int | None = None,
+        share: float = 1.0,
+        target: float = -math.inf,
+        initial_state: Any = None,
+        temperatures: tuple[float, float] | None = None,
+        schedule: Schedule | None = None,
+        kernel: str | None = None,
+        stages: int | None = None,
+    ) -> Outcome:
+        """Solve one part, with at most `steps`, and at most `share` of the budget that is left.
+
+        What the user chose for the whole run, such as a schedule or a kernel, comes first.
+        """
+        whole, index = self.settings, len(self._outcomes)
+        if index < len(self._saved_outcomes):
+            return self._record(self._saved_outcomes[index])
+        if whole.steps is not None:
+            steps = min(steps or whole.steps, math.ceil(share * (whole.steps - self._steps)))
+        seconds = None
+        if whole.time_limit is not None:
+            seconds = share * max(0.0, whole.time_limit - self._supervisor.elapsed())
+        settings = dataclasses.replace(
+            whole,
+            seed=int(streams(whole.seed, 1, 4, index)[0, 0]),
+            steps=steps,
+            time_limit=seconds,
+            target=target,
+            starts=None if initial_state is None else (checked_start(problem, initial_state),),
+            refine=False,
+            temperatures=whole.temperatures or temperatures,
+            schedule=whole.schedule or schedule,
+            kernel=whole.kernel or kernel,
+            stages=whole.stages or stages,
+        )
+        if saved := self._saved_run:
+            settings = dataclasses.replace(settings, time_limit=saved["time_limit"])
+            self._run, self._saved_run = (
+                Run.resume(problem, settings, self._supervisor, saved),
+                None,
+            )
+        else:
+            self._run = Run(problem, settings, self._supervisor)
+        return self._finish_part(self._run)
+
+    def _finish_part(self, run: Run) -> Outcome:
+        result = run.execute()
+        self._ran_as = (result.kernel, result.method, result.replicas)
+        used = self.settings.fraction_used(self._steps + result.steps, self._supervisor.elapsed())
+        if result.steps == 0 and result.stop_reason == "steps":
+            used = 1.0  # Too few steps are left to give each replica one.
+        outcome = Outcome(
+            result.best_state, result.best_energy, result.final_state, result.steps, used
+        )
+        if self._supervisor.stop_reason:
+            return outcome  # The part is unfinished, and a checkpoint keeps it as it stands.
+        self._rows += self._rows_of(run)
+        self._run = None
+        return self._record(outcome)
+
+    def _record(self, outcome: Outcome) -> Outcome:
+        self._outcomes.append(copy_state(outcome))
+        self._steps, self.used = self._steps + outcome.steps, outcome.used
+        return outcome
+
+    def _rows_of(self, run: Run) -> list[Row]:
+        """Put a part's trace on the whole run's axes. `best` becomes that of the problem itself."""
+        offset, stride = run.began, math.ceil(len(run.rows) / _MOST_ROWS_A_PART) or 1
+        return [
+            row._replace(
+                progress=self.settings.fraction_used(self._steps + row.steps, offset + row.seconds),
+                best=self.best_energy,
+                steps=self._steps + row.steps,
+                seconds=offset + row.seconds,
+            )
+            for row in run.rows[::-stride][::-1]
+        ]
+
+    def _arrived(self) -> bool:
+        return self._feasible and self.best_energy <= self._stop_at
+
+    def _all_steps(self) -> int:
+        return self._steps + (self._run.steps if self._run else 0)
+
+    def progress(self) -> Progress:
+        assert self._run is not None
+        steps, seconds = self._all_steps(), self._supervisor.elapsed()
+        return dataclasses.replace(
+            self._run.progress(),
+            fraction=self.settings.fraction_used(steps, seconds),
+            steps=steps,
+            seconds=seconds,
+            best_energy=self.best_energy,
+            _get_best_state=lambda: copy_state(self.best_state),
+        )
+
+    def execute(self) -> Result:
+        try:
+            self.problem.solve_series(self)  # type: ignore[attr-defined]
+        except KeyboardInterrupt:
+            self._supervisor.stop_reason = "interrupted"
+            if self.best_state is None:
+                raise
+        if self.best_state is None:
+            raise ProblemError("solve_series must offer at least one allowed state")
+        rows = self._rows + (self._rows_of(self._run) if self._run else [])
+        if rows:
+            rows[-1] = rows[-1]._replace(best=self.best_energy)
+        kernel, method, replicas = self._ran_as
+        return Result(
+            problem=self.problem,
+            best_state=self.best_state,
+            best_energy=self.best_energy,
+            feasible=self._feasible,
+            final_state=copy_state(self.best_state),
+            final_states=[copy_state(self.best_state)],
+            stop_reason=self._stop_reason(),
+            steps=self._all_steps(),
+            seconds=self._supervisor.elapsed(),
+            seed=self.settings.seed,
+            trace=Trace.from_rows(rows),
+            kernel=kernel,
+            method=method,
+            replicas=replicas,
+        )
+
+    def _stop_reason(self) -> StopReason:
+        if self._arrived():
+            return self.settings.reason_for_arriving(self.problem)
+        limit = self.settings.time_limit
+        out_of_time = limit is not None and (
+            self.settings.steps is None or self._supervisor.elapsed() >= limit
+        )
+        return self._supervisor.stop_reason or ("time_limit" if out_of_time else "steps")
+
+    def export(self) -> dict[str, Any] | None:
+        part = self._run and self._run.export()
+        outcomes = max(self._outcomes, self._saved_outcomes, key=len)
+        return {
+            "outcomes": [tuple(outcome) for outcome in outcomes],
+            "rows": [tuple(row) for row in self._rows],
+            "ran_as": self._ran_as,
+            "run": part or self._saved_run,
+        }
+
+    @classmethod
+    def resume(
+        cls, problem: Problem, settings: Settings, supervisor: Supervisor, data: dict[str, Any]
+    ) -> "Series":
+        series = cls(problem, settings, supervisor)
+        series._saved_outcomes = [Outcome(*outcome) for outcome in data["outcomes"]]
+        series._rows = [Row(*row) for row in data["rows"]]
+        series._ran_as, series._saved_run = data["ran_as"], data["run"]
+        return series

@@ -1,0 +1,42 @@
+"""What a run was asked to do."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from anneal import contract
+from anneal.drivers.solve.result import StopReason
+from anneal.problem import Problem
+from anneal.schedules import Schedule
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Checked arguments of `solve`. None means that the kernel or the problem decides."""
+
+    seed: int
+    schedule: Schedule | None = None
+    steps: int | None = None
+    time_limit: float | None = None
+    target: float = -math.inf
+    starts: tuple[Any, ...] | None = None
+    refine: bool = False
+    temperatures: tuple[float, float] | None = None
+    method: str | None = None
+    kernel: str | None = None
+    replicas: int | None = None
+    stages: int | None = None
+    workers: int = 1
+
+    def stop_at(self, problem: Problem) -> float:
+        """Return the energy that ends the run, with room for the rounding of a running sum."""
+        energy = max(self.target, contract.lower_bound(problem))
+        return energy + 1e-13 * abs(energy) if math.isfinite(energy) else energy
+
+    def reason_for_arriving(self, problem: Problem) -> StopReason:
+        return "target" if self.target >= contract.lower_bound(problem) else "lower_bound"
+
+    def fraction_used(self, steps: int, seconds: float) -> float:
+        pairs = ((steps, self.steps), (seconds, self.time_limit))
+        shares = [used / limit if limit else 1.0 for used, limit in pairs if limit is not None]
+        return min(1.0, max(shares))

@@ -1,0 +1,1 @@
+"""Safe writing: whole files or none, and data that holds no code."""

@@ -1,0 +1,175 @@
+"""The Metropolis-Hastings loop. This one text runs in the interpreter and as machine code."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from anneal.contract import MoveKind
+from anneal.errors import ProblemError
+from anneal.kernels.acceptance import accepts
+from anneal.native.generic import present
+
+Function = Callable[..., Any]
+
+
+class Backend(NamedTuple):
+    """What differs between the interpreter and machine code."""
+
+    #: Makes one of the functions below callable by the others.
+    prepare: Callable[[Function], Function]
+    #: Gives a method of the problem, by name, as a function of (problem, ...).
+    method: Callable[[str], Function]
+    #: `copy(state)`.
+    copy: Function
+    #: `save(best, state)` returns a copy of `state`, and may reuse `best` for it.
+    save: Function
+
+
+def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -> Function:
+    """Return the loop for these moves. `constrained` problems are asked `is_feasible`."""
+    attempt = _build_attempt(backend, kinds[-1], constrained)
+    for index in reversed(range(len(kinds) - 1)):
+        attempt = _either(
+            backend, index, _build_attempt(backend, kinds[index], constrained), attempt
+        )
+    is_feasible = backend.method("is_feasible") if constrained else backend.prepare(_always)
+    save = backend.save
+    several = len(kinds) > 1
+    ceilings = tuple(sum(kind.probability for kind in kinds[: k + 1]) for k in range(len(kinds)))
+    last = len(kinds) - 1
+
+    def loop(
+        problem: Any,
+        state: Any,
+        best: Any,
+        ledger: tuple[float, float, bool, float],
+        moments: Any,
+        counts: tuple[Any, Any, Any],
+        changes: Any,
+        rng: Any,
+        temperature: float,
+        steps: int,
+        stop_at: float,
+    ) -> tuple[int, Any, Any, tuple[float, float, bool, float]]:
+        energy, best_energy, feasible, peak = ledger
+        proposed, accepted, climbed = counts
+        origin = moments[1] if moments[0] else energy
+        total, squares = moments[2], moments[3]
+        recording = len(changes) > 0
+        at_best = False  # The state is the best, and is copied only when the chain leaves it.
+        made = kind = 0
+        while made < steps and not (feasible and best_energy <= stop_at):
+            if several:
+                kind, u = 0, rng.random()
+                while kind < last and u >= ceilings[kind]:
+                    kind += 1
+            moved, change, state, best, energy = attempt(
+                kind, problem, state, best, at_best, energy, temperature, rng
+            )
+            proposed[kind] += 1
+            if moved:
+                accepted[kind] += 1
+                climbed[0] += change > 0
+                if peak < abs(energy) < math.inf:
+                    peak = abs(energy)
+                at_best = False
+                if energy < best_energy or not feasible:
+                    allowed = energy < math.inf and bool(is_feasible(problem, state))
+                    if allowed or (not feasible and energy < best_energy):
+                        at_best, best_energy, feasible = True, energy, allowed
+            if recording:
+                changes[made] = change
+            made += 1
+            total += energy - origin
+            squares += (energy - origin) * (energy - origin)
+        moments[0] += made
+        moments[1], moments[2], moments[3] = origin, total, squares
+        if at_best:
+            best = save(best, state)
+        return made, state, best, (energy, best_energy, feasible, peak)
+
+    return backend.prepare(loop)
+
+
+def _build_attempt(backend: Backend, move_kind: MoveKind, constrained: bool) -> Function:
+    """Return the function that proposes one move, and makes it if the rule accepts."""
+    propose, energy_of = backend.method(move_kind.propose), backend.method("energy")
+    make, preview = _build_move(backend, move_kind)
+    priced, asymmetric = move_kind.delta is not None, move_kind.log_proposal_ratio is not None
+    delta, log_proposal_ratio = (
+        backend.method(name) if name else backend.prepare(_zero)
+        for name in (move_kind.delta, move_kind.log_proposal_ratio)
+    )
+    save = backend.save
+    not_a_number = f"{move_kind.delta or 'energy'} returned NaN or -inf; +inf forbids a state"
+    ratio_not_a_number = f"{move_kind.log_proposal_ratio} returned NaN"
+
+    def attempt(
+        kind: int,
+        problem: Any,
+        state: Any,
+        best: Any,
+        at_best: bool,
+        energy: float,
+        temperature: float,
+        rng: Any,
+    ) -> tuple[bool, float, Any, Any, float]:
+        proposal = propose(problem, state, rng)
+        if proposal is None:
+            return False, 0.0, state, best, energy
+        move = present(proposal)
+        if priced and energy < math.inf:
+            change = float(delta(problem, state, move))
+            after = energy + change
+        else:
+            after = float(energy_of(problem, preview(problem, state, move)))
+            change = after - energy
+        if not after > -math.inf:
+            raise ProblemError(not_a_number)
+        if energy < math.inf:  # From a forbidden state, every proposal is accepted.
+            ratio = float(log_proposal_ratio(problem, state, move)) if asymmetric else 0.0
+            if ratio != ratio:
+                raise ProblemError(ratio_not_a_number)
+            if not accepts(change, temperature, ratio, rng):
+                return False, change, state, best, energy
+        if at_best and (constrained or after >= energy):
+            best = save(best, state)
+        return True, change, make(problem, state, move), best, after
+
+    return backend.prepare(attempt)
+
+
+def _build_move(backend: Backend, kind: MoveKind) -> tuple[Function, Function]:
+    """Return two functions that give the state after a move: the second spares the original."""
+    if kind.apply is None:
+        candidate = backend.prepare(lambda problem, state, move: move)
+        return candidate, candidate
+    apply, copy = backend.method(kind.apply), backend.copy
+
+    def make(problem: Any, state: Any, move: Any) -> Any:
+        apply(problem, state, move)
+        return state
+
+    def preview(problem: Any, state: Any, move: Any) -> Any:
+        trial = copy(state)
+        apply(problem, trial, move)
+        return trial
+
+    return backend.prepare(make), backend.prepare(preview)
+
+
+def _either(backend: Backend, index: int, this: Function, others: Function) -> Function:
+    """Chain kinds of move, which can't share a list because their moves differ in type."""
+
+    def attempt(kind: int, *rest: Any) -> Any:
+        return this(kind, *rest) if kind == index else others(kind, *rest)
+
+    return backend.prepare(attempt)
+
+
+def _always(problem: Any, state: Any) -> bool:
+    return True
+
+
+def _zero(problem: Any, state: Any, move: Any) -> float:
+    return 0.0

@@ -1,0 +1,87 @@
+"""Other processes, for replicas of a problem in plain Python."""
+
+import signal
+import threading
+import time
+import warnings
+from concurrent.futures import Future
+from typing import Any
+
+from anneal.errors import AnnealWarning
+from anneal.kernels.walkers import Chain, Walker
+
+#: Processes take about a second to start, so a run must first show that it is not a short one.
+_START_AFTER_SECONDS = 0.2
+#: A shorter walk costs less than sending it.
+_WORTH_SENDING_SECONDS = 0.004
+
+
+class ProcessPool:
+    """Walks in this process until the others are ready. Where a walk runs never changes it."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._began = time.perf_counter()
+        self._lock = threading.Lock()
+        self._executor: Any = None
+        self._walker: Walker | None = None
+        self._ready: Future[Any] | None = None
+        self._seconds_a_step = 0.0
+        self._unavailable = False
+
+    def walk(
+        self, walker: Walker, chain: Chain, temperature: float, steps: int, stop_at: float
+    ) -> None:
+        if not (self._is_ready(walker) and steps * self._seconds_a_step > _WORTH_SENDING_SECONDS):
+            began = time.perf_counter()
+            walker.walk(chain, temperature, steps, stop_at)
+            self._seconds_a_step = (time.perf_counter() - began) / max(1, steps)
+            return
+        tuned = None if walker is self._walker else walker
+        done = self._executor.submit(_walk, tuned, chain, temperature, steps, stop_at).result()
+        chain.state, chain.best, chain.ledger = done.state, done.best, done.ledger
+        chain.made, chain.stream[:], chain.moments[:] = done.made, done.stream, done.moments
+        for mine, theirs in zip(chain.counts, done.counts, strict=True):
+            mine[:] = theirs
+
+    def _is_ready(self, walker: Walker) -> bool:
+        with self._lock:
+            if self._unavailable or time.perf_counter() - self._began < _START_AFTER_SECONDS:
+                return False
+            try:
+                self._ready = self._ready or self._start(walker)
+                return self._ready.done() and self._ready.result() is None
+            except Exception as error:
+                self._unavailable = True
+                message = f"the problem can't be sent to other processes, so one is used: {error}"
+                warnings.warn(message, AnnealWarning, stacklevel=2)
+                return False
+
+    def _start(self, walker: Walker) -> Future[Any]:
+        import cloudpickle
+        from loky import ProcessPoolExecutor
+
+        self._walker = walker
+        packed = (cloudpickle.dumps(walker),)
+        self._executor = ProcessPoolExecutor(self._size, initializer=_settle, initargs=packed)
+        return self._executor.submit(time.sleep, 0)
+
+    def close(self) -> None:
+        if self._executor:
+            self._executor.shutdown(wait=True, kill_workers=True)
+
+
+_resident: Walker
+
+
+def _settle(packed_walker: bytes) -> None:
+    import cloudpickle
+
+    global _resident
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
+    _resident = cloudpickle.loads(packed_walker)
+
+
+def _walk(tuned: Walker | None, chain: Chain, *arguments: Any) -> Chain:
+    (tuned or _resident).walk(chain, *arguments)
+    return chain

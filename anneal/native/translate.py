@@ -1,0 +1,152 @@
+"""Turns plain Python functions, and the helpers and constants that they name, into Numba's."""
+
+import ast
+import collections
+import dataclasses
+import enum
+import functools
+import inspect
+import textwrap
+import types
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+
+from anneal.native.cache import DiskCache
+from anneal.native.diagnostics import Diagnostics
+from anneal.native.fingerprint import is_library, names_used, outside_values, python_function
+
+_PARENT = "__parent__"
+
+
+class Translator:
+    """Makes bounds-checked copies of functions. The originals are never changed."""
+
+    def __init__(self, owner: type, tag: str, diagnostics: Diagnostics) -> None:
+        self._owner = owner
+        self._tag = tag
+        self._diagnostics = diagnostics
+        self._done: dict[Any, Any] = {}
+
+    def function(self, original: Any) -> Any:
+        """Return a dispatcher for a function, to be called from compiled code only."""
+        if original in self._done:
+            return self._done[original]
+        function = python_function(original)
+        code, outside = function.__code__, outside_values(function)
+        if "super" in names_used(code)[0] and "__class__" in outside:
+            code = _without_super(function)
+            outside[_PARENT] = super(outside["__class__"], self._owner)
+        cells = {name: types.CellType() for name in code.co_freevars}
+        space = {"__name__": __name__, "__builtins__": function.__builtins__}
+        clone = types.FunctionType(
+            code, space, function.__name__, function.__defaults__, tuple(cells.values())
+        )
+        clone.__kwdefaults__ = function.__kwdefaults__
+        # The linker tells functions apart by name, also those that come from the cache.
+        clone.__qualname__ = f"{function.__name__}_{self._tag}_{len(self._done)}"
+        asked = getattr(original, "targetoptions", {})
+        dispatcher = internal(clone, boundscheck=True, fastmath=asked.get("fastmath", False))
+        self._diagnostics.watch(dispatcher, function)
+        self._done[original] = dispatcher  # Before the names it uses, which may lead back here.
+        for name, value in outside.items():
+            space[name] = self._value(value, names_used(function.__code__)[1])
+            if name in cells:
+                cells[name].cell_contents = space[name]
+        return dispatcher
+
+    def _value(self, value: Any, attributes: frozenset[str], depth: int = 0) -> Any:
+        if isinstance(value, types.MethodType) and isinstance(value.__self__, type):
+            return value  # A class method on a named class has no record to stand for `cls`.
+        if is_own_function(value):
+            return self.function(value)
+        if isinstance(value, list | range | tuple | np.ndarray):
+            data = as_data(value)
+            return data.copy() if isinstance(data, np.ndarray) else data
+        if depth < 4 and _is_namespace(value):
+            # Numba reads a module's attributes as constants, so one stands in for the object.
+            module = types.ModuleType(getattr(value, "__name__", "constants"))
+            for name in sorted(attributes):
+                if hasattr(value, name):
+                    setattr(module, name, self._value(getattr(value, name), attributes, depth + 1))
+            return module
+        return value
+
+
+def internal(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile a function that is folded into its callers and that Python never calls."""
+    return numba.njit(
+        function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options
+    )
+
+
+def is_own_function(value: Any) -> bool:
+    """Return whether a value is a user's function, as opposed to a library's or a kernel's."""
+    if isinstance(value, numba.core.dispatcher.Dispatcher):
+        return not isinstance(value._cache, DiskCache)
+    return isinstance(value, types.FunctionType) and not is_library(value)
+
+
+def _is_namespace(value: Any) -> bool:
+    if isinstance(value, super | types.SimpleNamespace):
+        return True
+    if isinstance(value, type) and issubclass(value, tuple | enum.Enum | BaseException):
+        return False
+    return not (
+        is_library(value if inspect.ismodule(value) or isinstance(value, type) else type(value))
+        or isinstance(value, enum.Enum)
+    )
+
+
+def as_data(value: Any) -> Any:
+    """Return lists of numbers as arrays and dataclasses as named tuples, which Numba can read."""
+    if isinstance(value, list | range):
+        try:
+            array = np.array(value)
+        except ValueError:  # Rows of different lengths.
+            return value
+        return array if array.dtype.kind in "biufc" else value
+    if type(value) is tuple:
+        return tuple(map(as_data, value))
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        fields = {
+            field.name: as_data(getattr(value, field.name)) for field in dataclasses.fields(value)
+        }
+        usable = {name: item for name, item in fields.items() if name[0] != "_" and is_data(item)}
+        return _named_tuple(tuple(usable))(**usable)
+    return value
+
+
+def is_data(value: Any) -> bool:
+    """Return whether a value can be handed to machine code as it is."""
+    if isinstance(value, tuple):
+        return all(map(is_data, value))
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype.kind in "biufcS" and value.dtype != np.float16
+    if isinstance(value, int):
+        return -(2**63) <= value < 2**64
+    return value is None or isinstance(value, float | complex | str | enum.Enum)
+
+
+@functools.cache
+def _named_tuple(fields: tuple[str, ...]) -> type:
+    return collections.namedtuple("Fields", fields)
+
+
+def _without_super(function: types.FunctionType) -> types.CodeType:
+    """Return the function's code with `super().name(...)` as `__parent__.name(self, ...)`."""
+    code = function.__code__
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
+    except (OSError, SyntaxError):
+        return code  # Without source, Numba's complaint about `super` points at the line.
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(func=ast.Attribute(value=ast.Call(func=ast.Name(id="super"))) as method):
+                method.value = ast.Name(_PARENT, ast.Load())
+                node.args.insert(0, ast.Name(code.co_varnames[0], ast.Load()))
+    ast.increment_lineno(ast.fix_missing_locations(tree), code.co_firstlineno - 1)
+    module = compile(tree, code.co_filename, "exec")
+    return next(part for part in module.co_consts if getattr(part, "co_name", "") == code.co_name)
