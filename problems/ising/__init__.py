@@ -1,0 +1,6 @@
+"""Spin problems: three views of one sparse model."""
+
+from problems.ising.model import SpinModel
+from problems.ising.views import QUBO, Ising, MaxCut
+
+__all__ = ["QUBO", "Ising", "MaxCut", "SpinModel"]

@@ -1,1 +1,147 @@
-FORMATS = ()
+"""Files of weighted pairs: Gset and Max-Cut, Biq Mac's `.sparse`, and qbsolv's `.qubo`."""
+
+import re
+from array import array
+from collections.abc import Iterator
+
+import numpy as np
+
+from anneal.storage import Format, Instance, Source
+from problems.ising.terms import LARGEST_WEIGHT, Terms
+from problems.ising.views import QUBO, Ising, MaxCut
+
+MOST_VARIABLES = 10_000_000
+MOST_ENTRIES = 50_000_000
+
+_COMMENT = re.compile(r"[#%]|c(\s|$)", re.IGNORECASE)
+_COUNTS = re.compile(r"[0-9]+\s+[0-9]+")
+_QBSOLV_HEADER = re.compile(r"p\s+qubo\b", re.IGNORECASE)
+_LOOP = re.compile(r"([0-9]+)\s+\1\s")
+
+Lines = Iterator[tuple[int, str]]
+
+
+def read_maxcut(source: Source) -> Instance:
+    terms = _read_triples(source)
+    problem = MaxCut(terms, labels=range(1, terms.size + 1))
+    description = f"a Max-Cut graph of {terms.size:,} vertices and {len(terms.rows):,} edges"
+    return Instance(problem, "maxcut", description, "cut weight", maximize=True)
+
+
+def read_ising(source: Source) -> Instance:
+    """Read `i j J` as a coupling and `i i h` as a field."""
+    terms = _read_triples(source)
+    pairs = terms.off_diagonal()
+    problem = Ising(pairs, terms.diagonal(), labels=range(1, terms.size + 1))
+    description = f"an Ising model of {terms.size:,} spins and {len(pairs.rows):,} couplings"
+    return Instance(problem, "ising", description, "energy")
+
+
+def read_biq_mac(source: Source, *, maximize: bool = False) -> Instance:
+    """Read one triangle of a symmetric Q, so that an entry off the diagonal counts twice."""
+    terms = _read_triples(source)
+    doubled = np.where(terms.rows == terms.columns, terms.weights, 2 * terms.weights)
+    return _qubo_instance(terms._replace(weights=doubled), "Biq Mac", 1, maximize)
+
+
+def read_qbsolv(source: Source, *, maximize: bool = False) -> Instance:
+    lines = _data_lines(source)
+    line, header = next(lines)
+    words = header.split(maxsplit=6)
+    if len(words) != 6:
+        raise source.error(line, "expected 'p qubo topology variables diagonals couplers'")
+    if words[2].lower() not in ("0", "unconstrained"):
+        raise source.error(line, f"the topology must be 0 or unconstrained, not {words[2][:40]!r}")
+    size = source.integer(line, words[3], "the number of variables", 0, MOST_VARIABLES)
+    diagonals = source.integer(line, words[4], "the number of diagonals", 0, size)
+    couplers = source.integer(line, words[5], "the number of couplers", 0, MOST_ENTRIES)
+    terms = _read_entries(source, lines, line, size, diagonals + couplers, first=0)
+    return _qubo_instance(terms, "qbsolv", 0, maximize)
+
+
+def _qubo_instance(terms: Terms, style: str, first: int, maximize: bool) -> Instance:
+    problem = QUBO(terms, labels=range(first, first + terms.size), maximize=maximize)
+    description = (
+        f"a {style} QUBO of {terms.size:,} variables and {len(terms.rows):,} entries, "
+        f"to {'maximise' if maximize else 'minimise'}"
+    )
+    return Instance(problem, "qubo", description, "QUBO value", maximize)
+
+
+def _data_lines(source: Source) -> Lines:
+    return ((line, text) for line, text in source.lines() if not _COMMENT.match(text))
+
+
+def _read_triples(source: Source) -> Terms:
+    lines = _data_lines(source)
+    line, header = next(lines)
+    variables, entries = header.split()
+    size = source.integer(line, variables, "the number of variables", 0, MOST_VARIABLES)
+    count = source.integer(line, entries, "the number of entries", 0, MOST_ENTRIES)
+    return _read_entries(source, lines, line, size, count, first=1)
+
+
+def _read_entries(
+    source: Source, lines: Lines, line: int, size: int, count: int, first: int
+) -> Terms:
+    """Read the `count` lines after the header, which is on `line`. Indices count from `first`."""
+    ends, weights, places, last = array("q"), array("d"), array("q"), first + size - 1
+    for line, text in lines:  # noqa: B020
+        if len(weights) == count:
+            raise source.error(line, f"the header promises {count:,} entries, but there are more")
+        words = text.split(maxsplit=3)
+        if len(words) != 3:
+            raise source.error(line, f"expected two indices and a weight, not {text[:40]!r}")
+        ends.append(source.integer(line, words[0], "an index", first, last))
+        ends.append(source.integer(line, words[1], "an index", first, last))
+        weights.append(source.number(line, words[2], "a weight"))
+        places.append(line)
+        if abs(weights[-1]) > LARGEST_WEIGHT / 2:
+            limit = f"±{LARGEST_WEIGHT / 2:g}"
+            raise source.error(line, f"a weight must be within {limit}, not {words[2][:40]!r}")
+    if len(weights) < count:
+        raise source.error(line, f"expected {count:,} entries, but found only {len(weights):,}")
+    rows, columns = np.array(ends, np.int64).reshape(-1, 2).T - first
+    _refuse_repeats(source, np.minimum(rows, columns) * size + np.maximum(rows, columns), places)
+    return Terms(size, rows, columns, np.array(weights))
+
+
+def _refuse_repeats(source: Source, keys: np.ndarray, places: "array[int]") -> None:
+    """A pair given twice may be both halves of a matrix or two weights, which differ in value."""
+    order = np.argsort(keys, kind="stable")
+    repeats = np.flatnonzero(np.diff(keys[order]) == 0)
+    if len(repeats):
+        earliest = repeats[order[repeats + 1].argmin()]
+        before, again = (places[entry] for entry in order[earliest : earliest + 2])
+        raise source.error(again, f"this pair is also on line {before}; list each pair once")
+
+
+def _header(source: Source) -> str:
+    return next(_data_lines(source), (0, ""))[1]
+
+
+def _is_triples(source: Source) -> bool:
+    return bool(_COUNTS.fullmatch(_header(source)))
+
+
+def _is_biq_mac(source: Source) -> bool:
+    """The layout is that of a Max-Cut file, which has no use for a diagonal."""
+    return _is_triples(source) and (
+        source.suffix in (".sparse", ".qubo") or any(_LOOP.match(t) for _, t in source.lines())
+    )
+
+
+def _is_maxcut(source: Source) -> bool:
+    return _is_triples(source) and not _is_biq_mac(source)
+
+
+def _is_qbsolv(source: Source) -> bool:
+    return bool(_QBSOLV_HEADER.match(_header(source)))
+
+
+FORMATS = (
+    Format("Gset/Max-Cut", "maxcut", _is_maxcut, read_maxcut, could_be=_is_triples),
+    Format("Biq Mac QUBO", "qubo", _is_biq_mac, read_biq_mac, could_be=_is_triples),
+    Format("qbsolv QUBO", "qubo", _is_qbsolv, read_qbsolv),
+    Format("Ising couplings", "ising", lambda source: False, read_ising, could_be=_is_triples),
+)

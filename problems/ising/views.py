@@ -1,0 +1,85 @@
+"""`Ising`, `QUBO` and `MaxCut`: each field's own convention for the same model."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from anneal.errors import InputError, real_number
+from anneal.kernels import Floats
+from problems.ising.model import SpinModel
+from problems.ising.terms import Labels, matrix_terms, real_array, undirected_terms
+
+
+class Ising(SpinModel):
+    """E = −Σ_{i<j} Jᵢⱼ sᵢ sⱼ − Σᵢ hᵢ sᵢ + constant, with each s −1 or 1.
+
+    `couplings` is a dense or sparse matrix, symmetric or triangular: either way a pair counts once.
+    `fields` is a number, a sequence, or a dict by label.
+    """
+
+    def __init__(
+        self,
+        couplings: Any,
+        fields: Any = None,
+        constant: float = 0,
+        labels: Iterable[Hashable] | None = None,
+    ) -> None:
+        terms = undirected_terms("couplings", couplings)
+        super().__init__(
+            terms._replace(weights=-terms.weights), np.zeros(terms.size), constant, labels
+        )
+        if len(loops := np.flatnonzero(terms.diagonal())):
+            raise InputError(
+                f"spin {self.labels[loops[0]]!r} is coupled to itself; clear the diagonal, and "
+                "give any field in `fields`"
+            )
+        if fields is not None:
+            self.linear -= _fields(fields, self.labels)
+
+
+class QUBO(SpinModel):
+    """E = x'Qx + constant, with each x 0 or 1. With `maximize`, the energy is minus that.
+
+    Every entry of the matrix counts, so a pair weighs Qᵢⱼ + Qⱼᵢ. The diagonal is the linear part.
+    """
+
+    low = 0
+
+    def __init__(
+        self,
+        matrix: Any,
+        constant: float = 0,
+        labels: Iterable[Hashable] | None = None,
+        maximize: bool = False,
+    ) -> None:
+        terms, constant = matrix_terms("matrix", matrix), real_number("constant", constant)
+        self.maximize = bool(maximize)
+        if maximize:
+            terms, constant = terms._replace(weights=-terms.weights), 0 - constant
+        super().__init__(terms, terms.diagonal(), constant, labels)
+
+
+class MaxCut(SpinModel):
+    """The energy is minus the weight of the edges between the vertices at −1 and those at 1.
+
+    `weights` is a dense or sparse matrix, symmetric or triangular: either way an edge counts once.
+    A loop is never cut, so the diagonal plays no part.
+    """
+
+    pair_offset = 1
+
+    def __init__(self, weights: Any, labels: Iterable[Hashable] | None = None) -> None:
+        terms = undirected_terms("weights", weights)
+        super().__init__(terms._replace(weights=terms.weights / 2), np.zeros(terms.size), 0, labels)
+
+
+def _fields(fields: Any, labels: Labels) -> Floats:
+    if isinstance(fields, Mapping):
+        if strangers := fields.keys() - set(labels):
+            raise InputError(f"fields names {strangers.pop()!r}, which is not among the labels")
+        fields = [fields.get(label, 0) for label in labels]
+    values = real_array("fields", fields)
+    if values.shape not in ((), (len(labels),)):
+        raise InputError(f"fields needs one number or {len(labels)}, but has shape {values.shape}")
+    return values
