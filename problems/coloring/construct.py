@@ -1,0 +1,203 @@
+"""What can be learnt without a search: which vertices are easy, a clique, a greedy colouring."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from anneal.native import inline, jit
+from problems.coloring.graph import Graph, Integers
+
+#: The colour of a vertex that has none yet.
+FREE = -1
+
+#: The search for a clique looks at this many arcs, and at as many again as the graph has.
+_CLIQUE_WORK = 20_000_000
+
+
+class Peeling(NamedTuple):
+    """The result of removing a vertex of lowest degree again and again."""
+
+    #: The vertices, from the last removed to the first.
+    order: Integers
+    #: A vertex of core number below k finds one of k colours free, if coloured in that order.
+    cores: Integers
+
+
+def peel(graph: Graph, given: Integers) -> Peeling:
+    """Peel the graph. A vertex with a given colour is never easy, so it goes last."""
+    degrees = np.where(given == FREE, graph.degrees, graph.degrees + graph.n).astype(np.int32)
+    order = np.argsort(degrees, kind="stable").astype(np.int32)
+    places = np.empty_like(order)
+    places[order] = np.arange(graph.n)
+    counts = np.bincount(degrees)
+    _peel(graph.offsets, graph.neighbours, degrees, order, places, np.cumsum(counts) - counts)
+    return Peeling(order[::-1].copy(), degrees)
+
+
+@jit
+def _peel(
+    offsets: Integers,
+    neighbours: Integers,
+    degrees: Integers,
+    order: Integers,
+    places: Integers,
+    firsts: Integers,
+) -> None:
+    """Keep `order` sorted by the degree that is left, where `firsts[d]` begins degree d."""
+    for index in range(len(order)):
+        vertex = order[index]
+        for arc in range(offsets[vertex], offsets[vertex + 1]):
+            other = neighbours[arc]
+            degree = degrees[other]
+            if degree > degrees[vertex]:
+                place, front = places[other], firsts[degree]
+                displaced = order[front]
+                order[front], order[place] = other, displaced
+                places[displaced], places[other] = place, front
+                firsts[degree] += 1
+                degrees[other] -= 1
+
+
+def clique_size(graph: Graph, peeling: Peeling) -> int:
+    """Grow a clique greedily from one vertex after another, and return the largest size."""
+    work = _CLIQUE_WORK + len(graph.neighbours)
+    marks, candidates = np.zeros(graph.n, np.int8), np.empty(graph.n, np.uint32)
+    met = np.zeros(graph.n, np.bool_)
+    return _grow_cliques(
+        graph.offsets, graph.neighbours, peeling.order, met, marks, candidates, work
+    )
+
+
+@jit
+def _grow_cliques(
+    offsets: Integers,
+    neighbours: Integers,
+    order: Integers,
+    met: np.ndarray,
+    marks: Integers,
+    candidates: Integers,
+    work: int,
+) -> int:
+    largest = 0
+    for seed in order:
+        # A clique is sought from the last of its vertices, which leaves few candidates.
+        met[seed], size, count = True, 1, 0
+        for arc in range(offsets[seed], offsets[seed + 1]):
+            if met[neighbours[arc]]:
+                candidates[count], marks[neighbours[arc]] = neighbours[arc], 1
+                count += 1
+        while count and size + count > largest and work > 0:
+            chosen, most = 0, -1
+            for index in range(count):
+                vertex, links = candidates[index], 0
+                for arc in range(offsets[vertex], offsets[vertex + 1]):
+                    links += marks[neighbours[arc]]
+                # Each candidate costs a trip to memory, however few its neighbours.
+                work -= 20 + offsets[vertex + 1] - offsets[vertex]
+                if links > most:
+                    chosen, most = vertex, links
+            for arc in range(offsets[chosen], offsets[chosen + 1]):
+                marks[neighbours[arc]] *= 2
+            size, before, count = size + 1, count, 0
+            for index in range(before):
+                vertex = candidates[index]
+                marks[vertex] //= 2
+                candidates[count] = vertex
+                count += marks[vertex]
+        for index in range(count):
+            marks[candidates[index]] = 0
+        largest = max(largest, size)
+        if work <= 0:
+            break
+    return largest
+
+
+def colour_in_order(graph: Graph, partial: Integers, k: int, order: Integers) -> Integers:
+    """Give each free vertex in turn the first of k colours that has the fewest conflicts."""
+    colours = partial.copy()
+    _colour_in_order(graph.offsets, graph.neighbours, colours, order, _tally(graph, k))
+    return colours
+
+
+def colour_by_saturation(graph: Graph, partial: Integers, k: int, order: Integers) -> Integers:
+    """Do the same, but always to a vertex that sees the most colours (Brélaz's DSatur)."""
+    colours, n = partial.copy(), graph.n
+    # A ring for each saturation holds its free vertices. Ring s has the head n + s.
+    ring = np.concatenate([[n], order[partial[order] == FREE]])
+    after = np.arange(n + graph.degrees.max(initial=0) + 1, dtype=np.int32)
+    before = after.copy()
+    after[ring], before[ring] = np.roll(ring, -1), np.roll(ring, 1)
+    _colour_by_saturation(
+        graph.offsets, graph.neighbours, colours, np.flatnonzero(partial != FREE), after, before,
+        np.zeros(n, np.int32), np.zeros(len(graph.neighbours), np.bool_), _tally(graph, k),
+    )  # fmt: skip
+    return colours
+
+
+def _tally(graph: Graph, k: int) -> Integers:
+    return np.zeros(min(k, graph.degrees.max(initial=0) + 1), np.int32)
+
+
+@inline
+def _best_colour(
+    offsets: Integers, neighbours: Integers, colours: Integers, vertex: int, tally: Integers
+) -> int:
+    choices = min(len(tally), offsets[vertex + 1] - offsets[vertex] + 1)
+    for arc in range(offsets[vertex], offsets[vertex + 1]):
+        if FREE < colours[neighbours[arc]] < choices:
+            tally[colours[neighbours[arc]]] += 1
+    best, fewest = 0, tally[0]
+    for colour in range(choices):
+        if tally[colour] < fewest:
+            best, fewest = colour, tally[colour]
+        tally[colour] = 0
+    return best
+
+
+@jit
+def _colour_in_order(
+    offsets: Integers, neighbours: Integers, colours: Integers, order: Integers, tally: Integers
+) -> None:
+    for vertex in order:
+        if colours[vertex] == FREE:
+            colours[vertex] = _best_colour(offsets, neighbours, colours, vertex, tally)
+
+
+@jit
+def _colour_by_saturation(
+    offsets: Integers,
+    neighbours: Integers,
+    colours: Integers,
+    coloured: Integers,
+    after: Integers,
+    before: Integers,
+    saturations: Integers,
+    seen: np.ndarray,
+    tally: Integers,
+) -> None:
+    n = highest = len(colours)
+    for turn in range(n):
+        if turn < len(coloured):
+            vertex = coloured[turn]
+        else:
+            while after[highest] == highest:
+                highest -= 1
+            vertex = after[highest]
+            after[highest], before[after[vertex]] = after[vertex], highest
+            colours[vertex] = _best_colour(offsets, neighbours, colours, vertex, tally)
+        for arc in range(offsets[vertex], offsets[vertex + 1]):
+            other = neighbours[arc]
+            if colours[other] != FREE:
+                continue
+            # A vertex has a flag for each arc. Any higher colour counts as new every time.
+            flag = offsets[other] + colours[vertex]
+            if flag < offsets[other + 1]:
+                if seen[flag]:
+                    continue
+                seen[flag] = True
+            saturations[other] += 1
+            head = n + saturations[other]
+            after[before[other]], before[after[other]] = after[other], before[other]
+            after[other], before[other] = head, before[head]
+            after[before[head]], before[head] = other, other
+            highest = max(highest, head)
