@@ -74,15 +74,24 @@ class Tempering:
 
     def advance(self, steps: int, stop_at: float = -math.inf) -> int:
         """Advance as `Kernel.advance` does, with swaps on the way."""
-        made, each = 0, np.empty(self.kernel.replicas)
+        made = 0
         while made < steps and not self.kernel.has_reached(stop_at):
-            each[self.occupants] = self.temperatures
-            count = self.kernel.advance(each, min(steps - made, self.due), stop_at)
+            count = self.kernel.advance(self.by_replica(), min(steps - made, self.due), stop_at)
             made, self.due = made + count, self.due - count
             if self.due == 0:
                 self._swap()
                 self.due = self.interval
         return made
+
+    def by_replica(self) -> Floats:
+        """Return the temperature at which each replica is now."""
+        each = np.empty(self.kernel.replicas)
+        each[self.occupants] = self.temperatures
+        return each
+
+    def swap_after(self, steps: int) -> None:
+        """Shift the rounds so that one ends after `steps`, which saves a pause of its own."""
+        self.due = (steps - 1) % self.interval + 1
 
     def _swap(self) -> None:
         energies, beta = self.kernel.energies[self.occupants], 1 / self.temperatures
@@ -115,6 +124,10 @@ class Tempering:
         placed = cold * np.exp(np.interp(even, barrier, np.log(self.temperatures / cold)))
         self.temperatures[1:-1] = placed[1:-1]
         self.chances[:], self.rounds[1] = 0, 0
+
+    def forget(self) -> None:
+        """Count swaps and round trips afresh."""
+        self.chances[:], self.rounds[1], self.round_trips = 0, 0, 0
 
     def report(self) -> TemperingReport:
         rates = self.chances / max(1, self.rounds[1])

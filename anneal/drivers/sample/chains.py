@@ -1,0 +1,113 @@
+"""The chains that `sample` draws from: plain replicas, or the cold ends of tempering ladders."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from anneal import contract
+from anneal.drivers.slices import Slicer
+from anneal.drivers.tempering import Tempering, TemperingReport
+from anneal.kernels import Kernel, MetropolisKernel
+from anneal.native import Streams
+
+
+class Chains:
+    """One replica for each chain."""
+
+    def __init__(self, kernel: Kernel, temperature: float, hottest: float) -> None:
+        self.kernel, self.temperature, self.hottest = kernel, temperature, hottest
+        self.sweep = kernel.sweep_size(kernel.problem)
+        self.interpreted = isinstance(kernel, MetropolisKernel) and not contract.is_compiled(
+            kernel.problem
+        )
+        #: The steps that each replica has made.
+        self.steps = 0
+        #: The steps for a draw that keep a default run on a small problem to seconds. A clock
+        #: would make the draws depend on the machine.
+        self.affordable = (
+            max(2 * self.sweep, 64)
+            if self.interpreted
+            else max(10 * self.sweep, min(200 * self.sweep, 2000))
+        )
+        self._slicer = Slicer()
+
+    def thinning_range(self) -> tuple[int, int]:
+        """Return the least and the most thinning that may be chosen for the user."""
+        return self.sweep, self.affordable
+
+    def replicas(self) -> Sequence[int]:
+        """Return the replica that each chain draws from now."""
+        return range(self.kernel.replicas)
+
+    def states(self) -> list[Any]:
+        return [self.kernel.state(replica) for replica in self.replicas()]
+
+    def advance(self, steps: int) -> None:
+        self._run(partial(self.kernel.advance, self.temperature), steps)
+
+    def warm(self, steps: int, heat: float) -> None:
+        """Run a stage of the warm-up and adapt to it. `heat` is 1 at the hottest, and 0 at home."""
+        temperature = self.temperature ** (1 - heat) * self.hottest**heat
+        self._run(partial(self.kernel.advance, temperature), steps)
+        self.kernel.verify()
+        self.kernel.end_stage(temperature, self.kernel.summarise().acceptance)
+
+    def begin_draws(self) -> None:
+        """Forget what was counted in the warm-up."""
+        self.kernel.summarise()
+
+    def report(self) -> TemperingReport | None:
+        return None
+
+    def _run(self, advance: Callable[[int], int], steps: int) -> None:
+        """Go in slices, since Ctrl-C can't reach into machine code."""
+        end = self.steps + steps
+        while self.steps < end:
+            self.steps += self._slicer.run(advance, end - self.steps)
+
+
+class TemperedChains(Chains):
+    """One ladder for each chain."""
+
+    def __init__(
+        self, kernel: Kernel, temperature: float, hottest: float, count: int, stream: Streams
+    ) -> None:
+        super().__init__(kernel, temperature, hottest)
+        # Swaps come about as often as their cost allows.
+        interval = max(self.sweep, 16 if self.interpreted else min(16 * self.sweep, 256))
+        self.ladder = Tempering(kernel, temperature, hottest, stream, count, interval)
+
+    def thinning_range(self) -> tuple[int, int]:
+        """Every rung pays for a step, so the cap is lower."""
+        return self.ladder.interval, max(self.ladder.interval, self.affordable // 4)
+
+    def replicas(self) -> Sequence[int]:
+        return self.ladder.occupants[:, 0].tolist()
+
+    def advance(self, steps: int) -> None:
+        self.ladder.swap_after(steps)
+        self._run(self.ladder.advance, steps)
+
+    def warm(self, steps: int, heat: float) -> None:
+        """No one width of move suits every rung, so only the temperatures adapt."""
+        if heat:
+            each = self.ladder.by_replica() ** (1 - heat) * self.hottest**heat
+            self._run(partial(self.kernel.advance, each), steps)
+        else:
+            self.advance(steps)
+            self.ladder.adapt()
+        self.kernel.verify()
+
+    def begin_draws(self) -> None:
+        super().begin_draws()
+        self.ladder.forget()
+
+    def report(self) -> TemperingReport:
+        return self.ladder.report()
+
+
+def rungs_for(sweep: int, cold: float, hot: float) -> int:
+    """Return a ladder's length. Neighbours swap often if they differ by about 2/sqrt(size)."""
+    span = math.log(hot) - math.log(cold)
+    return min(max(1 + math.ceil(span * math.sqrt(sweep + 3) / 2), 3), 32)

@@ -1,0 +1,137 @@
+"""What `sample` returns."""
+
+import html
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from anneal import statistics
+from anneal.drivers.tempering import TemperingReport
+from anneal.errors import AnnealWarning, InputError, look_up
+from anneal.kernels import Floats
+from anneal.problem import Problem
+from anneal.statistics import Estimate
+
+#: "energy", the name of an observable, a function of the state, or a chains x draws array.
+Quantity = str | Callable[[Any], float] | Floats
+
+_NO_DOUBTS = "Nothing shows that the chains have not mixed."
+
+
+def measure(function: Callable[[Any], float], states: Iterable[Any], name: str) -> list[float]:
+    """Return the function's value for each state, which must be one number."""
+    values = [function(state) for state in states]
+    try:
+        return [float(value) for value in values]
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{name} must return one number for a state, not {values[0]!r:.80}; "
+            "measure each part with a function of its own"
+        ) from None
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Samples:
+    """Draws from exp(−E/T), and estimates from them."""
+
+    problem: Problem
+    temperature: float
+    #: Chains x draws. Each is a fresh evaluation of its state.
+    energies: Floats
+    #: Indexed [chain][draw], or None if they were not kept.
+    states: list[list[Any]] | None
+    #: By name, chains x draws.
+    observables: dict[str, Floats]
+    #: The steps that each chain made before its draws, and makes for each draw.
+    burn_in: int
+    thin: int
+    #: Of the proposals after the burn-in. With tempering, over all temperatures.
+    acceptance: float
+    kernel: str
+    seed: int
+    #: Ctrl-C ended the run, and these are the draws until then.
+    interrupted: bool = False
+    tempering: TemperingReport | None = None
+    #: A sentence for each sign that the draws can't be trusted, and what to do about it.
+    notes: list[str] = field(default_factory=list)
+
+    def series(self, quantity: Quantity = "energy") -> Floats:
+        """Return a quantity at each draw, as chains x draws."""
+        if isinstance(quantity, str):
+            return look_up("observable", quantity, {"energy": self.energies, **self.observables})
+        if not callable(quantity):
+            if np.shape(quantity) != self.energies.shape:
+                raise InputError(
+                    "a quantity is a name, a function of the state or an array of shape "
+                    f"{self.energies.shape}, not {quantity!r:.80}"
+                )
+            return np.asarray(quantity)
+        if self.states is None:
+            raise InputError(
+                "the states were not kept; pass the function to sample in observables, "
+                "or leave keep_states=True"
+            )
+        return np.array([measure(quantity, chain, "the function") for chain in self.states])
+
+    def mean(self, quantity: Quantity = "energy") -> Estimate:
+        """Return a quantity's mean with its error, and warn if it can't be trusted."""
+        return self._vetted(statistics.mean(self.series(quantity)))
+
+    def jackknife(self, function: Callable[..., float], *quantities: Quantity) -> Estimate:
+        """Return a function of the quantities' means with its error, and warn as `mean` does."""
+        return self._vetted(statistics.jackknife(function, *map(self.series, quantities)))
+
+    def _vetted(self, estimate: Estimate) -> Estimate:
+        if estimate.doubt:
+            warnings.warn(self.advise({"this estimate": estimate}), AnnealWarning, stacklevel=3)
+        return estimate
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        """The mean of the energy, and of each observable that was finite throughout."""
+        named = {"energy": self.energies, **self.observables}
+        return {
+            name: statistics.mean(series)
+            for name, series in named.items()
+            if np.isfinite(series).all()
+        }
+
+    def advise(self, doubted: Mapping[str, Estimate]) -> str:
+        """Say what is wrong with the worst of these estimates, and what to do."""
+        name = min(doubted, key=lambda name: doubted[name].ess)
+        worst = doubted[name]
+        chains, draws = self.energies.shape
+        if worst.r_hat > 1.1 and worst.error < np.inf:
+            ladder = "a higher hottest" if self.tempering else 'method="tempering"'
+            remedy = f"They may be stuck apart: try {ladder}, wider moves or a far larger thin"
+        else:
+            # R-hat needs about 50 effective draws in each half of a chain to come under its bound.
+            wanted = max(statistics.ENOUGH_DRAWS, 100 * chains)
+            factor = max(2, 2 * wanted / worst.ess)
+            remedy = f"Try draws={int(float(f'{factor * draws:.2g}')):_}, or a larger thin"
+        return f"For {name}, {worst.doubt}. {remedy}."
+
+    def _outline(self) -> tuple[str, list[tuple[str, str]], list[str]]:
+        chains, draws = self.energies.shape
+        rows = [(name, repr(estimate)) for name, estimate in self.estimates.items()]
+        rows += [
+            ("draws", f"{chains} x {draws:,}" + " (interrupted)" * self.interrupted),
+            ("steps", f"burn-in {self.burn_in:,}, thin {self.thin:,}"),
+            ("run", f"{self.kernel} kernel, {self.acceptance:.1%} accepted, seed {self.seed}"),
+        ]
+        if self.tempering:
+            rows.append(("tempering", str(self.tempering)))
+        title = f"Samples of {type(self.problem).__name__} at T = {self.temperature:.6g}"
+        return title, rows, self.notes or [_NO_DOUBTS]
+
+    def __repr__(self) -> str:
+        title, rows, notes = self._outline()
+        width = max(len(name) for name, _ in rows)
+        return "\n".join([title, *(f"  {name:<{width}}  {text}" for name, text in rows), *notes])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
