@@ -8,6 +8,8 @@ from anneal.native import Rng, inline
 @inline
 def log_acceptance(delta: float, temperature: float, log_proposal_ratio: float) -> float:
     """Return ln[π(y) q(y→x) / (π(x) q(x→y))] for a step of `delta`, at any T from 0 to inf."""
+    if 1e-300 < temperature < 1e300 and -math.inf < log_proposal_ratio < math.inf:
+        return log_proposal_ratio - delta * (1.0 / temperature)  # A loop divides only once.
     if delta == 0.0:
         return log_proposal_ratio
     if delta == math.inf or log_proposal_ratio == -math.inf:
@@ -20,11 +22,10 @@ def log_acceptance(delta: float, temperature: float, log_proposal_ratio: float) 
 @inline
 def accepts(delta: float, temperature: float, log_proposal_ratio: float, rng: Rng) -> bool:
     """Return True with probability min(1, exp(`log_acceptance`))."""
-    x = log_acceptance(delta, temperature, log_proposal_ratio)
-    if x >= 0.0:
+    if delta <= 0.0 and log_proposal_ratio >= 0.0:
         return True
-    if x < -40.0:  # Below the smallest step of `random`.
-        return False
+    x = -log_acceptance(delta, temperature, log_proposal_ratio)
     u = rng.random()
-    # exp(-x) > 1 - x + x²/2, which settles most rejections without an exponential.
-    return u * (1.0 - x + 0.5 * x * x) < 1.0 and u < math.exp(x)
+    # The start of the series for exp(x) lies below it, and settles most rejections cheaply.
+    series = 1.0 + x * (1.0 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24))))
+    return x <= 0.0 or (u * series < 1.0 and u < math.exp(-x))

@@ -76,6 +76,7 @@ class Kernel(ABC):
         #: Filled by `observe`, every step or every sweep. If left empty, `energies` stands in.
         self.moments = np.zeros((self.replicas, 4))
         self._executor: Executor | None = None
+        self._workers = 1
         self._contenders = slice(0, self.replicas)
         self._is_warm = False
 
@@ -142,7 +143,8 @@ class Kernel(ABC):
         if workers == 1 or self.replicas <= self.lanes:
             yield
             return
-        with ThreadPoolExecutor(workers) as self._executor:
+        self._workers = workers
+        with ThreadPoolExecutor(workers - 1) as self._executor:
             try:
                 yield
             finally:
@@ -168,9 +170,18 @@ class Kernel(ABC):
             slice(first, min(first + self.lanes, self.replicas))
             for first in range(0, self.replicas, self.lanes)
         ]
+
+        def work(share: list[slice]) -> list[int]:
+            return [self.advance_block(block, each, steps, stop_at) for block in share]
+
         # The first call may compile, which only the calling thread's clock would leave out.
-        spread = self._executor.map if self._executor and self._is_warm else map
-        made = list(spread(lambda block: self.advance_block(block, each, steps, stop_at), blocks))
+        if self._executor and self._is_warm:
+            size = math.ceil(len(blocks) / self._workers)
+            mine, *others = (blocks[first : first + size] for first in range(0, len(blocks), size))
+            elsewhere = [self._executor.submit(work, share) for share in others]
+            made = work(mine) + [count for future in elsewhere for count in future.result()]
+        else:
+            made = work(blocks)
         self._is_warm = True
         if not self.has_reached(stop_at):
             return steps

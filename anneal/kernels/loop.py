@@ -63,10 +63,10 @@ def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -
                 kind, u = 0, rng.random()
                 while kind < last and u >= ceilings[kind]:
                     kind += 1
+                proposed[kind] += 1
             moved, change, state, best, energy = attempt(
                 kind, problem, state, best, at_best, energy, temperature, rng
             )
-            proposed[kind] += 1
             if moved:
                 accepted[kind] += 1
                 climbed[0] += change > 0
@@ -82,6 +82,8 @@ def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -
             made += 1
             total += energy - origin
             squares += (energy - origin) * (energy - origin)
+        if not several:
+            proposed[0] += made
         moments[0] += made
         moments[1], moments[2], moments[3] = origin, total, squares
         if at_best:

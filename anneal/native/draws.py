@@ -8,7 +8,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 UNIT = 2.0**-53
-#: Up to this span, scaling one word is uniform to a part in 2^32 or better. Wider spans redraw.
+#: Up to this span, scaling one word is uniform to a part in 2^32 or better. Wider take two.
 NARROW_SPAN = 2**32
 EMPTY_RANGE = "rng was asked to draw from an empty range"
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 
@@ -33,11 +34,6 @@ def _copy_array(array: Any) -> Any:
     return array.copy()
 
 
-def _copy_elements(target: Any, source: Any) -> None:
-    for index in range(source.size):  # A slice assignment would take a second longer to compile.
-        target.flat[index] = source.flat[index]
-
-
 @intrinsic
 def clone(typing: Any, state: Any) -> Any:
     """Return a copy of a number, an array, or a tuple of them."""
@@ -56,11 +52,12 @@ def clone(typing: Any, state: Any) -> Any:
 
 @intrinsic
 def overwrite(typing: Any, target: Any, source: Any) -> Any:
-    """Copy the arrays of one state into those of another with the same shapes."""
+    """Copy the arrays of one state into those of its copy. Both are contiguous, as copies are."""
 
     def copy(context: Any, builder: Any, kind: Any, pair: Any) -> None:
         if isinstance(kind, types.Array):
-            context.compile_internal(builder, _copy_elements, types.void(kind, kind), pair)
+            to, of = (context.make_array(kind)(context, builder, array) for array in pair)
+            cgutils.raw_memcpy(builder, to.data, of.data, of.nitems, of.itemsize)
         elif isinstance(kind, types.BaseTuple):
             for index, part in enumerate(kind):
                 copy(context, builder, part, [builder.extract_value(one, index) for one in pair])

@@ -17,7 +17,9 @@ from anneal.native import draws
 Streams = NDArray[np.uint64]
 Size = int | tuple[int, ...] | None
 
-_BATCH = 512
+_SMALLEST_BATCH, _LARGEST_BATCH = 64, 1024
+#: NumPy wants a seed even where the state is about to be replaced, and a new one is slow to make.
+_ANY_SEED = np.random.SeedSequence(0)
 
 
 def resolve_seed(seed: int | None) -> int:
@@ -34,10 +36,10 @@ def streams(seed: int, count: int, *purpose: int) -> Streams:
 class Rng:
     """The `rng` that a problem receives, spelt as `numpy.random.Generator` is."""
 
-    __slots__ = ("_bits", "_origin", "_pending")
+    __slots__ = ("_batch", "_bits", "_origin", "_pending")
 
     def __init__(self, seed: int | Streams | None = None) -> None:
-        self._bits = np.random.SFC64(0)
+        self._bits = np.random.SFC64(_ANY_SEED)
         self.stream = seed if isinstance(seed, np.ndarray) else streams(resolve_seed(seed), 1)[0]
 
     @property
@@ -48,7 +50,13 @@ class Rng:
 
     @stream.setter
     def stream(self, words: Streams) -> None:
-        self._bits.state = {**self._bits.state, "state": {"state": words}}
+        self._bits.state = {
+            "bit_generator": "SFC64",
+            "state": {"state": words},
+            "has_uint32": 0,
+            "uinteger": 0,
+        }
+        self._batch = 0
         self._pending: list[int] = []
 
     def __reduce__(self) -> tuple[type, tuple[Streams]]:
@@ -131,14 +139,15 @@ class Rng:
     def _refill(self) -> list[int]:
         # One call to NumPy for many words: a call for each would double the cost of a step.
         self._origin = self._bits.state
-        self._pending = self._bits.random_raw(_BATCH)[::-1].tolist()
+        self._batch = min(max(4 * self._batch, _SMALLEST_BATCH), _LARGEST_BATCH)
+        self._pending = self._bits.random_raw(self._batch)[::-1].tolist()
         return self._pending
 
     def _return_pending(self) -> None:
         if self._pending:
             self._bits.state = self._origin
-            self._bits.random_raw(_BATCH - len(self._pending))
-            self._pending = []
+            self._bits.random_raw(self._batch - len(self._pending))
+            self._pending, self._batch = [], 0
 
     def _words(self, size: int | tuple[int, ...]) -> NDArray[np.uint64]:
         count = math.prod(size) if isinstance(size, tuple | list) else operator.index(size)
@@ -149,10 +158,10 @@ class Rng:
         return self._bits.random_raw(size)
 
     def _below(self, span: int) -> int:
-        while True:
-            high, low = divmod((self._pending or self._refill()).pop() * span, 2**64)
-            if span <= draws.NARROW_SPAN or low >= 2**64 % span:
-                return high
+        word = (self._pending or self._refill()).pop()
+        if span <= draws.NARROW_SPAN:
+            return word * span >> 64
+        return (word << 64 | (self._pending or self._refill()).pop()) * span >> 128
 
     def _many_below(self, span: int, size: int | tuple[int, ...]) -> NDArray[np.int64]:
         if span > draws.NARROW_SPAN:

@@ -86,18 +86,19 @@ def next_word(typing: Any, rng: Any) -> Any:
 
 
 @intrinsic
-def _scale(typing: Any, word: Any, span: Any) -> Any:
-    """Return floor(word · span / 2^64)."""
+def _scale(typing: Any, word: Any, span: Any, carry: Any) -> Any:
+    """Return floor((word · span + carry) / 2^64)."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         wide = ir.IntType(128)
-        product = builder.mul(*(builder.zext(value, wide) for value in arguments))
+        word, span, carry = (builder.zext(value, wide) for value in arguments)
+        product = builder.add(builder.mul(word, span), carry)
         scaled = builder.trunc(builder.lshr(product, wide(64)), _WORD)
         # Knowing the sign lets LLVM drop the handling of negative indices further on.
         builder.assume(builder.icmp_signed(">=", scaled, _WORD(0)))
         return scaled
 
-    return types.int64(types.uint64, types.int64), generate
+    return types.int64(types.uint64, types.int64, types.int64), generate
 
 
 def _absent(argument: Any) -> bool:
@@ -119,11 +120,8 @@ def _below(rng: Any, span: Any) -> Implementation:
         if span <= 0:
             raise ValueError(EMPTY_RANGE)
         word = next_word(rng)
-        if span > NARROW_SPAN:
-            wide = np.uint64(span)
-            while word * wide < np.uint64(-span) % wide:
-                word = next_word(rng)
-        return _scale(word, span)
+        carry = _scale(next_word(rng), span, 0) if span > NARROW_SPAN else 0
+        return _scale(word, span, carry)
 
     return below
 

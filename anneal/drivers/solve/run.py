@@ -21,6 +21,8 @@ from anneal.problem import Problem
 from anneal.states import like
 
 MOST_STAGES = 200
+#: Long enough that the work between stages takes a few percent.
+_SHORTEST_STAGE_SECONDS = 0.004
 #: Each use of the seed has its own streams.
 _REPLICAS, _CALIBRATION, _METHOD = range(3)
 
@@ -84,7 +86,7 @@ class Run:
         )
         # A copy, so that whatever a schedule remembers belongs to this run.
         self.schedule = copy.deepcopy(settings.schedule or plan.schedule or schedules.DEFAULT)
-        self.slots = settings.stages or plan.stages or MOST_STAGES
+        self.slots = settings.stages or plan.stages or _default_stages(settings)
         self.stop_at = settings.stop_at(problem)
         self.rows: list[Row] = []
         self.position: Position | None = None
@@ -367,6 +369,12 @@ class Run:
         for index, progress in enumerate(asked):
             run._temperature(progress, index)
         return run
+
+
+def _default_stages(settings: Settings) -> int:
+    if settings.steps is not None or settings.time_limit is None:
+        return MOST_STAGES
+    return min(MOST_STAGES, max(20, int(settings.time_limit / _SHORTEST_STAGE_SECONDS)))
 
 
 def _end_point(schedule: Any, name: str) -> Any:
