@@ -1,19 +1,20 @@
 """The sparse quadratic model behind `Ising`, `QUBO` and `MaxCut`."""
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, Self
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 import anneal
 from anneal.errors import InputError, real_number
-from anneal.kernels import Floats
+from anneal.kernels import Floats, Kernel
 from anneal.native import inline, jit
 from problems.ising.terms import Terms, checked_labels, edge_terms, graph_edges
 
 State = NDArray[np.int8]
+T = TypeVar("T")
 
 
 @anneal.compiled
@@ -42,6 +43,7 @@ class SpinModel(anneal.Problem):
         self.row_starts = np.append(0, np.cumsum(np.bincount(rows, minlength=self.size)))
         self.neighbours = np.concatenate([upper.rows, upper.columns]).astype(np.uint32)[order]
         self.quadratic = np.tile(upper.weights, 2)[order]
+        self._derived: dict[Any, Any] = {}
 
     @classmethod
     def from_edges(
@@ -126,6 +128,20 @@ class SpinModel(anneal.Problem):
 
     def identity(self) -> tuple[Any, ...]:
         return self.constant, self.linear, self.row_starts, self.neighbours, self.quadratic
+
+    def tuned_kernels(self) -> Mapping[str, type[Kernel]]:
+        from problems.ising.lanes import HeatBathKernel, SearchKernel
+
+        return {"lanes": SearchKernel, "heat-bath": HeatBathKernel}
+
+    def default_kernel(self, purpose: str) -> str:
+        return "lanes" if purpose == "solve" else "heat-bath"
+
+    def derived(self, derive: Callable[["SpinModel"], T]) -> T:
+        """Return `derive(self)`, which is worked out once for all the runs on this model."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return self._derived[derive]
 
     def plot(self, state: State, ax: Any) -> None:
         from problems.ising.plot import plot_spins

@@ -1,0 +1,49 @@
+"""Vectors of 64 lanes for compiled code, in which each lane runs a replica of its own.
+
+A vector has the operators `+ - * & | ^ << >>`, with a vector of its type or with a number on the
+right, which is converted to that type. Integers wrap round. A comparison gives a *mask*: a uint64
+whose bit r belongs to lane r. So a spin of 64 replicas is stored in one word and needs no unpacking.
+
+LLVM splits a vector to fit the processor's registers and nothing is fused or reordered, so the
+results are the same at any width.
+"""
+
+from anneal.native.vector_random import (
+    exp,
+    exponential,
+    lane_streams,
+    load_generator,
+    next_words,
+    store_generator,
+    word_cutoffs,
+)
+from anneal.native.vector_type import (
+    LANES,
+    aligned,
+    convert,
+    count_lanes,
+    load,
+    reinterpret,
+    splat,
+    store,
+    where,
+)
+
+__all__ = [
+    "LANES",
+    "aligned",
+    "convert",
+    "count_lanes",
+    "exp",
+    "exponential",
+    "lane_streams",
+    "load",
+    "load_generator",
+    "next_words",
+    "reinterpret",
+    "splat",
+    "store",
+    "store_generator",
+    "where",
+    "word_cutoffs",
+]

@@ -1,0 +1,148 @@
+"""What the lane kernels share: replicas packed into bits, and their bookkeeping."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anneal.kernels import Floats, Kernel, Plan
+from anneal.native import Streams
+from anneal.native.vectors import LANES, aligned, lane_streams
+from problems.ising.lanes.layout import Layout
+from problems.ising.lanes.sweeps import Block, copy_lanes, recount
+from problems.ising.model import SpinModel, State
+
+
+class LaneKernel(Kernel):
+    """Sweeps the sites in a fixed order. A step updates one site, and a block keeps one best."""
+
+    lanes = LANES
+    move_names = ("flip",)
+    saved = ("spins", "generators", "settled", "changes", "bests", "clocks")
+
+    #: From `sweeper`, and the type of the random words that its rule takes.
+    sweep: ClassVar[Any]
+    word_type: ClassVar[type]
+
+    def __init__(
+        self, problem: SpinModel, streams: Streams, starts: Sequence[State] | None = None
+    ) -> None:
+        super().__init__(problem, streams)
+        self.layout: Layout = problem.derived(Layout.of)
+        count = math.ceil(self.replicas / LANES)
+        self.spins = np.zeros((count, problem.size), np.uint64)
+        for index in range(count):
+            among = slice(index * LANES, (index + 1) * LANES)
+            self.spins[index] = self._drawn(among) if starts is None else _packed(starts[among])
+        self.generators = lane_streams(self.streams, self.word_type)
+        self.settled = np.zeros(count * LANES)
+        self.changes = aligned(np.zeros(count * LANES, self.layout.total_type))
+        self.bests = np.zeros((count, problem.size), np.int8)
+        #: The steps that each block has made.
+        self.clocks = np.zeros(count, np.int64)
+        self.blocks = [self._block(index) for index in range(count)]
+        self._recount()
+
+    def _drawn(self, among: slice) -> np.ndarray:
+        """Return a block of random starts, each made from its replica's own stream."""
+        source, words = np.random.SFC64(0), []
+        for stream in self.streams[among]:
+            source.state = {**source.state, "state": {"state": stream}}
+            words.append(source.random_raw(self.problem.size // 64 + 1))
+            stream[:] = source.state["state"]["state"]
+        bits = np.unpackbits(np.array(words, "<u8").view(np.uint8), axis=1, count=self.problem.size)
+        return _packed(bits)
+
+    def _block(self, index: int) -> Block:
+        among = slice(index * LANES, (index + 1) * LANES)
+        return Block(
+            self.spins[index],
+            self.generators[index],
+            self.settled[among],
+            self.changes[among],
+            self.bests[index],
+            self.best_energies[among],
+            self.energies[among],
+            self.moments[among],
+        )
+
+    @classmethod
+    def plan(cls, problem: Any, steps: int | None, time_limit: float | None, workers: int) -> Plan:
+        """Fill the lanes, which cost nothing, unless each replica would get too few sweeps."""
+        if steps is None:
+            return Plan(LANES * workers)
+        return Plan(min(max(steps // (100 * cls.sweep_size(problem)), 1), LANES))
+
+    @staticmethod
+    @abstractmethod
+    def heat(temperatures: Floats) -> np.ndarray:
+        """Return what the rule needs to know of temperatures, which are in the layout's unit."""
+
+    def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
+        index, size = block.start // LANES, self.problem.size
+        if self.best_energies[block.start] <= stop_at:
+            return 0
+        if size == 0:
+            return steps
+        scaled = np.zeros(LANES)
+        with np.errstate(over="ignore", divide="ignore"):
+            scaled[: block.stop - block.start] = temperatures[block] / self.layout.unit
+            heat = self.heat(scaled)
+        made, flips = type(self).sweep(
+            self.layout.rows,
+            self.blocks[index],
+            heat,
+            self.layout.unit,
+            int(self.clocks[index]) % size,
+            steps,
+            float(stop_at),
+        )
+        self.clocks[index] += made
+        self.proposed[block] += made
+        self.accepted[block.start] += flips  # Counted by block, since only the sum is reported.
+        return made
+
+    def state(self, replica: int) -> State:
+        index, lane = divmod(int(replica), LANES)
+        return self._values((self.spins[index] >> np.uint64(lane)).astype(np.int8) & 1)
+
+    def best_state(self, replica: int) -> State:
+        return self._values(self.bests[replica // LANES])
+
+    def _values(self, bits: np.ndarray) -> State:
+        return bits * (1 - self.problem.low) + self.problem.low
+
+    def copy_replicas(self, sources: NDArray[np.intp]) -> None:
+        copy_lanes(self.spins.copy(), self.spins, np.ascontiguousarray(sources, np.intp))
+        for values in (self.settled, self.changes, self.energies):
+            values[: self.replicas] = values[sources]
+
+    def verify(self) -> None:
+        """Clear away the rounding of real weights, and see if half a sweep has found a best."""
+        if self.layout.rows.weights.dtype == np.float64:
+            for first in range(0, self.replicas, LANES):
+                self.best_energies[first] = self.evaluate(self.best_state(first))
+        self._recount()
+
+    def _recount(self) -> None:
+        for index, block in enumerate(self.blocks):
+            recount(self.layout.rows, block.spins, block.settled)
+            block.settled[:] = self.layout.origin + self.layout.unit * block.settled
+            block.changes[:], block.energies[:] = 0, block.settled[: len(block.energies)]
+            leader = int(block.energies.argmin())
+            if block.energies[leader] < block.best_energies[0]:
+                block.best_energies[0] = block.energies[leader]
+                block.best[:] = self.state(index * LANES + leader) == 1
+
+
+def _packed(states: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+    """Return a word for each site, whose bit r says whether state r is high there."""
+    octets = np.zeros((len(states[0]), 8), np.uint8)
+    for first in range(0, len(states), 8):
+        highs = (np.array(states[first : first + 8]) == 1).astype(np.uint8)
+        shifts = np.arange(len(highs), dtype=np.uint8)[:, None]
+        octets[:, first // 8] = np.bitwise_or.reduce(highs << shifts)
+    return octets.view("<u8")[:, 0]
