@@ -43,7 +43,7 @@ class Graph:
 
     def conflicts(self, colours: Integers) -> NDArray[np.bool_]:
         """Return, for each edge, whether its ends have the same colour."""
-        return colours[self.tails] == colours[self.heads]
+        return colours.take(self.tails) == colours.take(self.heads)
 
     def among(self, kept: NDArray[np.bool_]) -> "Graph":
         """Return the graph on the kept vertices, numbered afresh in the same order."""

@@ -11,8 +11,10 @@ import numpy as np
 
 import anneal
 from anneal.errors import InputError, whole_number
-from problems.coloring.construct import FREE, Peeling, clique_size, peel
+from anneal.kernels import Kernel
+from problems.coloring.construct import FREE, Peeling, clique_size, colour_by_saturation, peel
 from problems.coloring.graph import Integers, as_graph, from_edges
+from problems.coloring.kernels import FocusedKernel, HybridKernel
 from problems.coloring.palette import MOST_COLOURS, Palette
 
 if TYPE_CHECKING:
@@ -162,6 +164,12 @@ class Coloring(anneal.Problem):
     def is_feasible(self, state: Integers) -> bool:
         return self.conflicts(state) == 0
 
+    def one_end_of_each_conflict(self, state: Integers) -> Integers:
+        """Return vertices that leave no conflict if uncoloured. None has a given colour."""
+        edges = np.flatnonzero(self.graph.conflicts(state))
+        tails, heads = self.tails[edges], self.heads[edges]
+        return np.where(self.given[tails] == FREE, tails, heads)
+
     @cached_property
     def peeling(self) -> Peeling:
         return peel(self.graph, self.given)
@@ -171,10 +179,17 @@ class Coloring(anneal.Problem):
         """The size of the largest clique that a short search finds."""
         return clique_size(self.graph, self.peeling)
 
+    @cached_property
+    def greedy_state(self) -> Integers:
+        """A colouring made in one pass. Without k it is proper."""
+        return colour_by_saturation(self.graph, self.given, self.k or self.n, self.peeling.order)
+
     def lower_bound(self) -> int:
         """Return the colours, or with k the conflicts, that no colouring can do without."""
         if self.k is None:
-            return max(self.clique_size, _count_colours(self.given[self.given != FREE]))
+            given = _count_colours(self.given[self.given != FREE])
+            # With no colour given, the greedy pass needs a third only if there is an odd cycle.
+            return max(self.clique_size, given or min(3, _count_colours(self.greedy_state)))
         if self.k == 1:
             return len(self.tails)
         # A clique has the fewest conflicts when the colours share it evenly.
@@ -218,9 +233,13 @@ class Coloring(anneal.Problem):
 
     # Solving.
 
+    def tuned_kernels(self) -> Mapping[str, type[Kernel]]:
+        return {"focused": FocusedKernel, "hybrid": HybridKernel}
+
     def default_kernel(self, purpose: str) -> str:
-        if purpose == "sample":
-            self.require_k()
+        if purpose == "solve":
+            return "hybrid"
+        self.require_k()
         return "metropolis"
 
     def solve_series(self, series: anneal.Series) -> None:

@@ -4,42 +4,67 @@ import numpy as np
 
 import anneal
 from anneal.errors import InputError
-from problems.coloring.construct import FREE, colour_by_saturation, colour_in_order
+from anneal.kernels import available_kernels
+from problems.coloring.construct import FREE, colour_in_order
 from problems.coloring.graph import Integers
 from problems.coloring.model import Coloring
+
+#: Attempts begin short, since most values of k are easy. Each failure makes them this much longer.
+_GROWTH = 6
 
 
 def fewest_colours(problem: Coloring, series: anneal.Series) -> None:
     """Colour the graph greedily, then take one colour away for as long as the budget lasts."""
-    if type(problem).energy is not Coloring.energy:
+    if problem.tuned_kernels().keys() - available_kernels(problem).keys():
         raise InputError(
             f"{type(problem).__name__} overrides the energy or a move, which the search for the "
             "fewest colours would ignore; give it a number of colours, k"
         )
-    graph, given, (order, cores) = problem.graph, problem.given, problem.peeling
-    for construct in (colour_by_saturation, colour_in_order):
-        series.offer(construct(graph, given, graph.n, order))
+    graph, given = problem.graph, problem.given
+    for start in series.settings.starts or ():
+        series.offer(_repaired(problem, start))
+    series.offer(problem.greedy_state)
+    steps = 50_000 + 10 * graph.n
     while not series.is_over:
         names, partial = _without_a_colour(series.best_state, given)
+        # A vertex with fewer than k neighbours always finds a colour, so it can wait until the end.
         k = len(names)
-        kept = cores >= k
-        core = graph.among(kept)
-        fixed = np.flatnonzero(given[kept] != FREE)
-        part = Coloring(core, k, fixed={core.labels[v]: int(partial[kept][v]) for v in fixed})
-        start = colour_in_order(core, partial[kept], k, np.arange(core.n, dtype=np.int32))
-        outcome = series.solve(part, share=0.5, target=0, initial_state=start)
-        if outcome.best_energy == 0:
-            partial[:] = FREE
-            partial[kept] = outcome.best_state
-            series.offer(names[colour_in_order(graph, partial, k, order)])
+        kept = problem.peeling.cores >= k
+        part = _core_problem(problem, kept, partial, k)
+        state = colour_in_order(part.graph, partial[kept], k, np.arange(part.n, dtype=np.int32))
+        while not series.is_over:
+            outcome = series.solve(part, steps=steps, target=0, initial_state=state)
+            state = outcome.best_state
+            if outcome.best_energy == 0:
+                partial[problem.free] = FREE
+                partial[kept] = state
+                series.offer(names[colour_in_order(graph, partial, k, problem.peeling.order)])
+                break
+            steps *= _GROWTH
+
+
+def _repaired(problem: Coloring, colours: Integers) -> Integers:
+    """Return a proper colouring that differs only at vertices that were in conflict."""
+    graph = problem.graph
+    partial = colours.copy()
+    partial[problem.one_end_of_each_conflict(colours)] = FREE
+    return colour_in_order(graph, partial, graph.n, problem.peeling.order)
 
 
 def _without_a_colour(colours: Integers, given: Integers) -> tuple[Integers, Integers]:
     """Drop the rarest colour that is not given. Return the others, and the vertices by them."""
     sizes = np.bincount(colours)
-    droppable = np.setdiff1d(np.flatnonzero(sizes), given)
+    droppable = np.setdiff1d(np.flatnonzero(sizes), given[given != FREE])
     sizes[droppable[sizes[droppable].argmin()]] = 0
     names = np.flatnonzero(sizes).astype(np.int32)
     numbers = np.full(len(sizes), FREE, np.int32)
     numbers[names] = np.arange(len(names))
     return names, numbers[colours]
+
+
+def _core_problem(problem: Coloring, kept: np.ndarray, colours: Integers, k: int) -> Coloring:
+    core, colours = problem.graph.among(kept), colours[kept]
+    given = np.flatnonzero(problem.given[kept] != FREE)
+    part = Coloring(core, k, fixed={core.labels[v]: int(colours[v]) for v in given.tolist()})
+    part.clique_size = 0  # The whole graph has been searched for one already.
+    return part
