@@ -20,21 +20,18 @@ class Graph:
     def __init__(self, pairs: Integers, labels: Sequence[Hashable]) -> None:
         """Each row of `pairs` joins two vertices. Repeats count once, and self loops not at all."""
         self.labels, self.n = labels, len(labels)
-        one, other = pairs.astype(np.int64, copy=False).T
-        is_loop = one == other
+        tails, heads = _sorted_arcs(pairs)
+        is_loop = tails == heads
         #: The number of vertices that had a self loop, which no colouring could satisfy.
-        self.dropped_loops = len(set(one[is_loop].tolist()))
-        one, other = one[~is_loop], other[~is_loop]
-        arcs = np.concatenate([one << 32 | other, other << 32 | one])
-        arcs.sort()
-        arcs = arcs[np.diff(arcs, prepend=-1) > 0]
-        tails, heads = (arcs >> 32).astype(np.int32), arcs.astype(np.int32)
+        self.dropped_loops = int(is_loop.sum())
+        tails, heads = tails[~is_loop], heads[~is_loop]
         self.degrees = np.bincount(tails, minlength=self.n)
         self.offsets = np.concatenate([[0], np.cumsum(self.degrees)])
         # Unsigned, which spares machine code the test for a negative index.
         self.neighbours = heads.view(np.uint32)
         #: The two ends of each edge.
-        self.tails, self.heads = tails[tails < heads], heads[tails < heads]
+        forward = np.flatnonzero(tails < heads)
+        self.tails, self.heads = tails[forward], heads[forward]
 
     @cached_property
     def positions(self) -> dict[Hashable, int]:
@@ -52,6 +49,18 @@ class Graph:
         inside = kept[self.tails] & kept[self.heads]
         pairs = np.column_stack([self.tails[inside], self.heads[inside]])
         return Graph((np.cumsum(kept) - 1)[pairs], range(np.count_nonzero(kept)))
+
+
+def _sorted_arcs(pairs: Integers) -> tuple[Integers, Integers]:
+    """Return each edge once in each direction. An arc is packed in one word, to sort quickly."""
+    halves = np.empty((2, len(pairs), 2), "<i4")
+    halves[0], halves[1] = pairs, pairs[:, ::-1]
+    arcs = halves.reshape(-1).view("<i8")
+    arcs.sort()
+    is_new = np.ones(len(arcs), np.bool_)
+    is_new[1:] = arcs[1:] != arcs[:-1]
+    heads, tails = halves.reshape(-1, 2).T
+    return tails[is_new], heads[is_new]
 
 
 def as_graph(graph: Any) -> Graph:

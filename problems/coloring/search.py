@@ -27,9 +27,10 @@ def fewest_colours(problem: Coloring, series: anneal.Series) -> None:
     steps = 50_000 + 10 * graph.n
     while not series.is_over:
         names, partial = _without_a_colour(series.best_state, given)
-        # A vertex with fewer than k neighbours always finds a colour, so it can wait until the end.
         k = len(names)
+        # A vertex with fewer than k neighbours always finds a colour, so it can wait until the end.
         kept = problem.peeling.cores >= k
+        kept |= kept.mean() > 0.9  # To lose so few is not worth a new graph.
         part = _core_problem(problem, kept, partial, k)
         state = colour_in_order(part.graph, partial[kept], k, np.arange(part.n, dtype=np.int32))
         while not series.is_over:

@@ -70,7 +70,7 @@ def recolour(
     new: int,
     table: Integers | None,
 ) -> None:
-    """Give a conflicted vertex another colour, and update a vertex-by-colour table if there is one."""
+    """Give a conflicted vertex another colour, and update any vertex-by-colour table."""
     colours, clashes = board.colours, board.clashes
     old, new, gained = colours[vertex], np.uint32(new), 0  # type: ignore[assignment]
     for arc in range(np.uint64(offsets[vertex]), np.uint64(offsets[vertex + 1])):

@@ -1,4 +1,4 @@
-"""Two colourings that trade colour classes between tabu searches, after Moalic and Gondran's HEAD."""
+"""Two colourings that trade classes between tabu searches, after Moalic and Gondran's HEAD."""
 
 from __future__ import annotations
 

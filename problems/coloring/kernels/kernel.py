@@ -60,9 +60,10 @@ class FocusedKernel(Kernel):
 
     @classmethod
     def default_steps(cls, problem: Coloring) -> int:
-        # A step passes over one vertex's neighbours, so dense graphs get fewer.
-        degree = len(problem.graph.neighbours) / max(1, problem.n)
-        return int(min(max(50_000, 5000 * problem.n), 8e8 / (100 + degree)))
+        # A step takes longer with more neighbours, and once the graph outgrows the caches.
+        n = problem.n
+        cost = 100 + len(problem.graph.neighbours) / max(1, n) + min(n / 2000, 200)
+        return int(min(max(50_000, 5000 * n), 8e8 / cost))
 
     @classmethod
     def plan(cls, problem: Any, steps: int | None, time_limit: float | None, workers: int) -> Plan:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Walk(ABC):
-    """One search on behalf of one replica, whose `stream` of random numbers it advances in place."""
+    """One search for one replica, whose `stream` of random numbers it advances in place."""
 
     #: Everything that the search changes, for a checkpoint to save and to overwrite.
     arrays: tuple[np.ndarray, ...]
