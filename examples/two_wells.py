@@ -52,5 +52,5 @@ if __name__ == "__main__":
         outcome = f"{title}: {samples.acceptance:.1%} accepted, mean {samples.estimates['x']}"
         print(outcome, *samples.notes, sep="\n  ")
         plot_traces(samples, ax, "x")
-        ax.set(title=outcome, ylim=(-1.6, 2.3))
+        ax.set(title=outcome.replace(": ", "\n"), ylim=(-1.6, 2.1))
     figure.savefig("two_wells.png")

@@ -95,7 +95,7 @@ def population_annealing(
     population = build_kernel(kernel_class, problem, streams(seed, replicas), starts)
     log_z, ancestors, rows = getattr(problem, "log_state_count", 0.0), np.arange(replicas), []
     log_z = log_z() if callable(log_z) else log_z
-    with population.spread_over(whole_number("workers", workers or 1, 1)):
+    with population.spread_over(1 if workers is None else whole_number("workers", workers, 1)):
         for before, after in zip([math.inf, *ladder], ladder, strict=False):
             log_ratio, sources = resample(population, before, after, rng)
             if log_ratio == -math.inf:

@@ -25,6 +25,8 @@ def plot_traces(samples: Samples, ax: Axes, quantity: Quantity = "energy") -> No
     ax.set_xlabel("draw")
     ax.set_ylabel(_name(quantity), parse_math=False)
     if 1 < len(series) <= _MOST_NAMED_CHAINS:
+        low, high = ax.get_ylim()
+        ax.set_ylim(low, high + 0.15 * (high - low))  # Room for the legend.
         ax.legend(loc="upper right", ncols=2, fontsize="small")
 
 

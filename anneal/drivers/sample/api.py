@@ -60,18 +60,17 @@ def sample(
         initial_states: The same, with a start for each chain. It sets `chains` if that is left out.
         workers: Threads, or processes for plain Python. It never changes the draws.
     """
-    contract.require_problem(problem)
+    name, kernel_class = choose_kernel(contract.require_problem(problem), kernel, "sample")
     if problem.is_series:
         raise InputError(
             f"this {type(problem).__name__} stands for a series of problems, and has no one "
-            "distribution; sample one of them, as by giving a colouring its k"
+            "distribution; sample one of them"
         )
     temperature = real_number("temperature", temperature)
     if temperature <= 0:
         raise InputError(
             f"temperature must be above zero, not {temperature:g}; anneal.solve finds the minimum"
         )
-    name, kernel_class = choose_kernel(problem, kernel, "sample")
     methods = {"independent": False, "tempering": True}
     tempered = method is not None and look_up("method", method, methods)
     seed, draws = resolve_seed(seed), whole_number("draws", draws, 1)
@@ -118,7 +117,7 @@ def sample(
         observables=record.measured(),
         burn_in=burnt,
         thin=thin,
-        acceptance=replicas.summarise().acceptance,
+        acceptance=runner.acceptance(),
         kernel=name,
         seed=seed,
         interrupted=record.count < draws,
@@ -174,17 +173,23 @@ def _hot(kernel: Kernel, seed: int) -> float:
 
 def _thinning(chains: Chains, time: float) -> tuple[int, list[str]]:
     """Return the thinning for an autocorrelation time, and a note if the cap falls far short."""
-    least, most = chains.thinning_range()
-    thin = min(max(math.ceil(time), least), most)
-    if time <= 4 * chains.affordable:
+    (least, most), wanted = chains.thinning_range(), math.ceil(time)
+    thin = min(max(wanted, least), most)
+    if wanted <= 4 * chains.affordable:
         return thin, []
     return thin, [
-        f"Thinning is capped at {thin:,} steps, but the chains take {math.ceil(time):,} or more to forget "
-        f"a state, so the draws are correlated; thin={math.ceil(time):_} lifts the cap."
+        f"Thinning is capped at {thin:,} steps, but the chains take {wanted:,} or more to forget "
+        f"a state, so the draws are correlated; thin={wanted:_} lifts the cap."
     ]
 
 
 def _doubts(samples: Samples, record: Record) -> list[str]:
     places = {name: statistics.mean(series) for name, series in record.coordinates().items()}
     doubted = {name: e for name, e in {**places, **samples.estimates}.items() if e.doubt}
-    return [samples.advise(doubted)] if doubted else []
+    notes = [samples.advise(doubted)] if doubted else []
+    if not record.chains.ever_moved:
+        notes.append(
+            "No move was ever accepted, so the draws show only the starts; try smaller moves, or "
+            "look for a fault with anneal.check(problem)."
+        )
+    return notes

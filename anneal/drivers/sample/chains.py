@@ -17,24 +17,21 @@ class Chains:
 
     def __init__(self, kernel: Kernel, temperature: float, hottest: float) -> None:
         self.kernel, self.temperature, self.hottest = kernel, temperature, hottest
-        self.sweep = kernel.sweep_size(kernel.problem)
-        self.interpreted = isinstance(kernel, MetropolisKernel) and not contract.is_compiled(
-            kernel.problem
-        )
+        sweep = kernel.sweep_size(kernel.problem)
+        plain = isinstance(kernel, MetropolisKernel) and not contract.is_compiled(kernel.problem)
+        #: A pause for a draw or a swap costs about as much as this many steps.
+        self.between_pauses = max(sweep, 16 if plain else min(16 * sweep, 256))
         #: The steps that each replica has made.
         self.steps = 0
+        self.ever_moved = False
         #: The steps for a draw that keep a default run on a small problem to seconds. A clock
         #: would make the draws depend on the machine.
-        self.affordable = (
-            max(2 * self.sweep, 64)
-            if self.interpreted
-            else max(10 * self.sweep, min(200 * self.sweep, 2000))
-        )
+        self.affordable = max(2 * sweep, 64) if plain else max(10 * sweep, min(200 * sweep, 2000))
         self._slicer = Slicer()
 
     def thinning_range(self) -> tuple[int, int]:
         """Return the least and the most thinning that may be chosen for the user."""
-        return self.sweep, self.affordable
+        return self.between_pauses, self.affordable
 
     def replicas(self) -> Sequence[int]:
         """Return the replica that each chain draws from now."""
@@ -51,11 +48,17 @@ class Chains:
         temperature = self.temperature ** (1 - heat) * self.hottest**heat
         self._run(partial(self.kernel.advance, temperature), steps)
         self.kernel.verify()
-        self.kernel.end_stage(temperature, self.kernel.summarise().acceptance)
+        self.kernel.end_stage(temperature, self.acceptance())
+
+    def acceptance(self) -> float:
+        """Return the share of proposals accepted since the last call."""
+        share = self.kernel.summarise().acceptance
+        self.ever_moved |= share > 0
+        return share
 
     def begin_draws(self) -> None:
         """Forget what was counted in the warm-up."""
-        self.kernel.summarise()
+        self.acceptance()
 
     def report(self) -> TemperingReport | None:
         return None
@@ -74,13 +77,11 @@ class TemperedChains(Chains):
         self, kernel: Kernel, temperature: float, hottest: float, count: int, stream: Streams
     ) -> None:
         super().__init__(kernel, temperature, hottest)
-        # Swaps come about as often as their cost allows.
-        interval = max(self.sweep, 16 if self.interpreted else min(16 * self.sweep, 256))
-        self.ladder = Tempering(kernel, temperature, hottest, stream, count, interval)
+        self.ladder = Tempering(kernel, temperature, hottest, stream, count, self.between_pauses)
 
     def thinning_range(self) -> tuple[int, int]:
         """Every rung pays for a step, so the cap is lower."""
-        return self.ladder.interval, max(self.ladder.interval, self.affordable // 4)
+        return self.between_pauses, max(self.between_pauses, self.affordable // 4)
 
     def replicas(self) -> Sequence[int]:
         return self.ladder.occupants[:, 0].tolist()
