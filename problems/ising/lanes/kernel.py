@@ -1,43 +1,45 @@
 """What the lane kernels share: replicas packed into bits, and their bookkeeping."""
 
 import math
-from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anneal.kernels import Floats, Kernel, Plan
-from anneal.native import Streams
+from anneal.native import Streams, streams
 from anneal.native.vectors import LANES, aligned, lane_streams
+from problems.ising.lanes.landscape import Landscape, melting_point
 from problems.ising.lanes.layout import Layout
+from problems.ising.lanes.rules import HEAT_BATH, METROPOLIS, NARROW_METROPOLIS, Rule
 from problems.ising.lanes.sweeps import Block, copy_lanes, recount
 from problems.ising.model import SpinModel, State
 
 
 class LaneKernel(Kernel):
-    """Sweeps the sites in a fixed order. A step updates one site, and a block keeps one best."""
+    """Metropolis flips in a fixed order of sites, which can't reach every state from every other.
 
+    A step updates one site. A block keeps one best state, under its first replica.
+    """
+
+    boltzmann = False
     lanes = LANES
     move_names = ("flip",)
     saved = ("spins", "generators", "settled", "changes", "bests", "clocks")
-
-    #: From `sweeper`, and the type of the random words that its rule takes.
-    sweep: ClassVar[Any]
-    word_type: ClassVar[type]
 
     def __init__(
         self, problem: SpinModel, streams: Streams, starts: Sequence[State] | None = None
     ) -> None:
         super().__init__(problem, streams)
         self.layout: Layout = problem.derived(Layout.of)
+        self.rule = self.choose_rule()
         count = math.ceil(self.replicas / LANES)
         self.spins = np.zeros((count, problem.size), np.uint64)
         for index in range(count):
             among = slice(index * LANES, (index + 1) * LANES)
             self.spins[index] = self._drawn(among) if starts is None else _packed(starts[among])
-        self.generators = lane_streams(self.streams, self.word_type)
+        self.generators = lane_streams(self.streams, self.rule.word_type)
         self.settled = np.zeros(count * LANES)
         self.changes = aligned(np.zeros(count * LANES, self.layout.total_type))
         self.bests = np.zeros((count, problem.size), np.int8)
@@ -76,10 +78,12 @@ class LaneKernel(Kernel):
             return Plan(LANES * workers)
         return Plan(min(max(steps // (100 * cls.sweep_size(problem)), 1), LANES))
 
-    @staticmethod
-    @abstractmethod
-    def heat(temperatures: Floats) -> np.ndarray:
-        """Return what the rule needs to know of temperatures, which are in the layout's unit."""
+    def choose_rule(self) -> Rule:
+        return NARROW_METROPOLIS if self.layout.rows.weights.dtype == np.int8 else METROPOLIS
+
+    def end_points(self) -> tuple[float, float]:
+        landscape = self.problem.derived(survey)
+        return landscape.hot, landscape.cold
 
     def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
         index, size = block.start // LANES, self.problem.size
@@ -90,8 +94,8 @@ class LaneKernel(Kernel):
         scaled = np.zeros(LANES)
         with np.errstate(over="ignore", divide="ignore"):
             scaled[: block.stop - block.start] = temperatures[block] / self.layout.unit
-            heat = self.heat(scaled)
-        made, flips = type(self).sweep(
+            heat = self.rule.heat(scaled)
+        made, flips = self.rule.sweep(
             self.layout.rows,
             self.blocks[index],
             heat,
@@ -136,6 +140,31 @@ class LaneKernel(Kernel):
             if block.energies[leader] < block.best_energies[0]:
                 block.best_energies[0] = block.energies[leader]
                 block.best[:] = self.state(index * LANES + leader) == 1
+
+
+class HeatBathKernel(LaneKernel):
+    """Draws each site afresh given its neighbours, with probabilities that are right to 2^-32.
+
+    Unlike Metropolis flips, such draws reach every state even when sites come in a fixed order.
+    """
+
+    boltzmann = True
+
+    def choose_rule(self) -> Rule:
+        return HEAT_BATH
+
+    def end_points(self) -> tuple[float, float]:
+        """A sampler's hot end must melt any order, so it allows for couplings that all agree."""
+        hot, cold = super().end_points()
+        return max(hot, self.problem.derived(melting_point)), cold
+
+
+def survey(model: SpinModel) -> Landscape:
+    """Quench a few replicas and read the landscape off them. It depends on the model alone."""
+    count = min(2000 // (model.sweep_size + len(model.neighbours) // 20) + 1, 16)
+    probe = LaneKernel(model, streams(0, count))
+    probe.advance(0.0, 8 * model.size)
+    return Landscape.of(model, [probe.state(replica) for replica in range(count)])
 
 
 def _packed(states: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:

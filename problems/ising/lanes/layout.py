@@ -56,8 +56,7 @@ class Layout(NamedTuple):
         degrees = np.diff(model.row_starts)
         sites = np.argsort(2 * degrees + np.arange(model.size) % 2, kind="stable")
         starts = np.append(0, np.cumsum(degrees[sites]))
-        entries = np.repeat(model.row_starts[sites] - starts[:-1], degrees[sites])
-        entries += np.arange(len(entries))
+        entries = entries_of(model, sites)
         rows = Rows(
             sites.astype(np.uint32),
             starts.astype(np.uint64),
@@ -66,6 +65,13 @@ class Layout(NamedTuple):
             biases[sites].astype(weight_type),
         )
         return cls(rows, unit, model.energy(np.full(model.size, model.low, np.int8)), total_type)
+
+
+def entries_of(model: SpinModel, sites: np.ndarray) -> np.ndarray:
+    """Return where the model stores the neighbours of each of the sites in turn."""
+    ends = model.row_starts[1:][sites]
+    degrees = ends - model.row_starts[sites]
+    return np.repeat(ends - np.cumsum(degrees), degrees) + np.arange(degrees.sum())
 
 
 def _unit(values: Floats) -> tuple[float, bool]:

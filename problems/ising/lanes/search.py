@@ -1,28 +1,97 @@
 """The lane kernel that solves."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from anneal.kernels import Floats
-from anneal.native import inline
-from anneal.native.vectors import convert, exponential, next_words, where
-from problems.ising.lanes.kernel import LaneKernel
-from problems.ising.lanes.sweeps import sweeper
+from anneal.kernels import Floats, Plan
+from anneal.native import Streams
+from anneal.native.vectors import LANES
+from problems.ising.lanes.cooling import CoolAndQuench
+from problems.ising.lanes.kernel import LaneKernel, survey
+from problems.ising.lanes.layout import Layout
+from problems.ising.lanes.recombination import adopt_better_parts
+from problems.ising.model import SpinModel, State
 
-
-@inline
-def _metropolis(spins: np.uint64, rise: Any, temperature: Any, generator: Any) -> tuple[Any, Any]:
-    words, generator = next_words(generator)
-    cost = convert(where(spins, rise * -1, rise), np.float32)
-    return cost < exponential(words) * temperature, generator
+#: How often a frozen lane is combined with the best state, and what that costs in sweeps.
+_MERGES, _SWEEPS_A_MERGE = 3 * LANES, 6
+_DEFAULT_SECONDS = 2.0
+#: A stage this long hides what the driver does between stages.
+_STAGE_SECONDS = 4e-4
 
 
 class SearchKernel(LaneKernel):
-    boltzmann = False
-    sweep = sweeper(_metropolis)
-    word_type = np.uint16
+    """Metropolis lanes that cooperate, and a plan for their budget.
 
-    @staticmethod
-    def heat(temperatures: Floats) -> np.ndarray:
-        return np.minimum(temperatures, 1e30).astype(np.float32)
+    On most graphs the plan has them resampled as a population. On a lattice-like one they stay
+    apart, and as they freeze the best state takes the better parts of each, which changes no lane.
+    """
+
+    saved = (*LaneKernel.saved, "merges")
+
+    def __init__(
+        self, problem: SpinModel, streams: Streams, starts: Sequence[State] | None = None
+    ) -> None:
+        super().__init__(problem, streams, starts)
+        #: For each block, since it was last warm.
+        self.merges = np.zeros(len(self.blocks), np.int64)
+
+    @classmethod
+    def default_steps(cls, problem: Any) -> int:
+        size = cls.sweep_size(problem)
+        sweeps = min(max(20 * size, 4000), max(_DEFAULT_SECONDS / _sweep_seconds(problem), 100))
+        return int(sweeps) * size * LANES
+
+    @classmethod
+    def plan(cls, problem: Any, steps: int | None, time_limit: float | None, workers: int) -> Plan:
+        size, seconds = cls.sweep_size(problem), _sweep_seconds(problem)
+        landscape = problem.derived(survey)
+        # Past this length, a fresh start gains more than slower cooling.
+        enough = max(2000 if landscape.is_local else 2 * size, 100 * _STAGE_SECONDS / seconds)
+        replicas = super().plan(problem, steps, time_limit, workers).replicas
+        if steps is None:
+            sweeps = (time_limit or 0) / seconds
+        else:
+            # A second block gives a second worker something to do.
+            replicas *= 1 + (steps >= 2 * LANES * size * 2000)
+            sweeps = steps / (size * replicas)
+        cycles = min(max(int((sweeps / enough) ** 0.75), 1), 200)
+        length = max(sweeps / cycles, 1)
+        stages = round(min(max(length * seconds / _STAGE_SECONDS, 20), 100))
+        merging = _MERGES * (_SWEEPS_A_MERGE if steps is None else 1) * landscape.is_local
+        quench = min(max((merging + 10) / length, 2 / stages), 0.2)
+        # Resampling leaves replicas alike, and so with nothing to recombine.
+        method = "annealing" if landscape.is_local or replicas == 1 else "population"
+        schedule = CoolAndQuench(landscape, quench, cycles)
+        return Plan(replicas, method, stages * cycles, schedule)
+
+    def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
+        index, size, made = block.start // LANES, self.problem.size, 0
+        landscape = self.problem.derived(survey)
+        if not landscape.is_local or temperatures[block].max() > 0.75 * landscape.settled:
+            self.merges[index] = 0
+            return super().advance_block(block, temperatures, steps, stop_at)
+        while (
+            self.merges[index] < _MERGES and made < steps and not self.has_reached(stop_at, block)
+        ):
+            left = size - int(self.clocks[index]) % size
+            made += super().advance_block(block, temperatures, min(steps - made, left), stop_at)
+            if self.clocks[index] % size == 0:
+                self._merge(index)
+        return made + super().advance_block(block, temperatures, steps - made, stop_at)
+
+    def _merge(self, index: int) -> None:
+        model, block = self.problem, self.blocks[index]
+        terms = model.linear, model.row_starts, model.neighbours, model.quadratic
+        lane = int(self.merges[index]) % len(block.energies)
+        for invert in (False, True):
+            change = adopt_better_parts(block.best, block.spins, lane, invert, model.low, terms)
+            block.best_energies[0] += change
+        self.merges[index] += 1
+
+
+def _sweep_seconds(model: SpinModel) -> float:
+    """Guess a block's time for a sweep. It is never measured, so that a plan can be repeated."""
+    rows = model.derived(Layout.of).rows
+    return 1e-9 * (300 + 10 * model.size + 0.45 * rows.weights.nbytes)

@@ -13,6 +13,7 @@ from anneal.native.vectors import (
     count_lanes,
     load,
     load_generator,
+    next_words,
     splat,
     store,
     store_generator,
@@ -38,10 +39,10 @@ class Block(NamedTuple):
 
 
 @inline
-def _rise(rows: Rows, spins: np.ndarray, row: int) -> Any:
+def _rise(rows: Rows, spins: np.ndarray, row: np.uint64) -> Any:
     """Return each lane's energy with the row's site high, less that with it low."""
     rise = splat(rows.biases[row])
-    for entry in range(rows.starts[row], rows.starts[row + 1]):
+    for entry in range(rows.starts[row], rows.starts[row + np.uint64(1)]):
         rise = where(spins[rows.neighbours[entry]], rise + rows.weights[entry], rise)
     return rise
 
@@ -65,24 +66,24 @@ def _end_sweep(block: Block, unit: float) -> float:
 
 
 def sweeper(choose_flips: Callable[..., Any]) -> Any:
-    """Return the loop for a rule `(spins, rise, heat, generator) -> (flips, generator)`."""
+    """Return the loop for a rule `(spins, rise, heat, random words) -> flips`."""
 
     @jit
     def sweep(
         rows: Rows, arrays: Any, heat: Any, unit: float, row: int, steps: int, stop_at: float
     ) -> tuple[int, int]:
         """Visit `steps` rows in turn from `row`. Return the steps made and the flips."""
-        rows, block = borrow(rows), borrow(arrays)
+        rows, block, heat = borrow(rows), borrow(arrays), borrow(heat)
         spins, size = block.spins, len(block.spins)
         in_use = ~np.uint64(0) >> np.uint64(LANES - len(block.energies))
         generator, made, flipped = load_generator(block.generator), 0, 0
         while made < steps:
             end = min(size, row + steps - made)
-            changes, heats = load(block.changes, 0), load(heat, 0)
+            changes = load(block.changes, 0)
             for k in range(np.uint64(row), np.uint64(end)):
-                site, rise = rows.sites[k], _rise(rows, spins, np.int64(k))
-                flips, generator = choose_flips(spins[site], rise, heats, generator)
-                flips &= in_use
+                site, rise = rows.sites[k], _rise(rows, spins, k)
+                words, generator = next_words(generator)
+                flips = choose_flips(spins[site], rise, heat, words) & in_use
                 change = where(flips, where(spins[site], rise * -1, rise), 0)
                 changes += convert(change, changes)
                 spins[site] ^= flips
@@ -105,7 +106,7 @@ def recount(rows: Rows, spins: np.ndarray, levels: Floats) -> None:
     rows, spins = borrow(rows), borrow(spins)
     twice = splat(0.0)
     for row in range(len(spins)):
-        rise = convert(_rise(rows, spins, row), np.float64)
+        rise = convert(_rise(rows, spins, np.uint64(row)), np.float64)
         twice += where(spins[rows.sites[row]], rise + rows.biases[row], 0)
     store(levels, 0, twice * 0.5)
 
