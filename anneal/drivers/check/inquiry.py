@@ -1,0 +1,96 @@
+"""What the parts of one check share."""
+
+import contextlib
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import anneal
+from anneal.contract import MoveKind
+from anneal.drivers.check.likeness import Rounding, snapshot
+from anneal.drivers.check.report import Fault, Report
+from anneal.drivers.exact import NotEnumerableError
+from anneal.drivers.exact.proposals import Moves
+from anneal.drivers.exact.refusals import StateChangedError
+from anneal.native import working_time
+from anneal.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A move that was seen to lead from one allowed state to another."""
+
+    kind: MoveKind
+    state: Any
+    move: Any
+    after: Any
+
+
+class OutOfTime(BaseException):
+    """A part of the check has used its share. `except Exception` lets this through."""
+
+
+class Inquiry:
+    def __init__(self, problem: Problem, report: Report, time_limit: float) -> None:
+        self.problem, self.report = problem, report
+        self.moves, self.rounding = Moves(problem), Rounding(problem)
+        #: Filled by the spot checks, for the later parts to look at more closely.
+        self.starts: list[Any] = []
+        self.sightings: list[Sighting] = []
+        #: The proposals enumerated so far.
+        self.attempts = 0
+        self._end = self._deadline = working_time() + time_limit
+
+    def allot(self, share: float) -> None:
+        """Give the next part a share of the time that is left."""
+        self._deadline = self._end - (1 - share) * (self._end - working_time())
+
+    def is_late(self) -> bool:
+        return working_time() > self._deadline
+
+    def pulse(self) -> None:
+        self.attempts += 1
+        if self.is_late():
+            raise OutOfTime
+
+    @property
+    def has_a_chain(self) -> bool:
+        """False after a fault that leaves no Markov chain to analyse."""
+        return not self.report.has("error", "endless", "mutation", "unrepeatable", "global-random")
+
+    def fault(self, *arguments: Any, **witnesses: Any) -> None:
+        self.report.add(Fault(*arguments, **witnesses))
+
+    def failure(self, error: Exception, method: str, state: Any = None, move: Any = None) -> None:
+        """Report an exception from the problem's code, with the last line of it that ran."""
+        ours = Path(anneal.__file__).parent
+        frames = [
+            frame
+            for frame in traceback.extract_tb(error.__traceback__)
+            if not {"site-packages", "dist-packages"} & set(Path(frame.filename).parts)
+            and ours not in Path(frame.filename).parents
+        ]
+        place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+        message = f"{method} failed with {type(error).__name__}: {error}{place}"
+        self.fault("error", method, message, state=state, move=move)
+
+    @contextlib.contextmanager
+    def enumerating(self) -> Iterator[list[str]]:
+        """Yield a list that receives the reason if the block can't finish its enumeration."""
+        reasons: list[str] = []
+        try:
+            yield reasons
+        except OutOfTime:
+            reasons.append("enumeration would take longer than time_limit")
+        except NotEnumerableError as error:
+            reasons.append(str(error).partition(";")[0])
+        except StateChangedError as error:
+            reasons.append("a method does not put the state back exactly as it was")
+            if not self.rounding.alike(snapshot(error.before), snapshot(error.after)):
+                message = "a method changes this state, which it should only read"
+                self.fault("mutation", "a move", message, state=error.before)
+        except Exception as error:
+            self.failure(error, "a move")
+            reasons.append("a method failed")

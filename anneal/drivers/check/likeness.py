@@ -1,0 +1,59 @@
+"""Comparing states and energies, where a difference from rounding is no fault."""
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from anneal.drivers.exact import NotEnumerableError
+from anneal.drivers.exact.proposals import key_of
+from anneal.problem import Problem
+from anneal.states import has_single_precision
+
+
+def snapshot(value: Any) -> Hashable:
+    """Return a key for a state or a move, or None if it has none."""
+    try:
+        return key_of(value)
+    except NotEnumerableError:
+        return None
+
+
+class Rounding:
+    """Knows the precision of a problem's numbers, and the size of the energies seen so far."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._relative, self._size = 1e-10, 0.0
+        self.mind(tuple(vars(problem).values()))
+
+    def mind(self, data: Any) -> None:
+        if has_single_precision(data):
+            self._relative = 1e-5
+
+    def note(self, energy: float) -> None:
+        if self._size < abs(energy) < math.inf:
+            self._size = abs(energy)
+
+    def energies_agree(self, first: Any, second: Any) -> Any:
+        """Compare energies, or changes in energy, one by one or as arrays."""
+        with np.errstate(invalid="ignore"):  # Both may be infinite.
+            return (first == second) | (abs(first - second) <= self._relative * self._size)
+
+    def alike(self, first: Any, second: Any) -> bool:
+        """Compare two snapshots. (x + 0.1) − 0.1 is like x."""
+        if first == second:
+            return True
+        if isinstance(first, float | np.floating) and isinstance(second, float | np.floating):
+            close = math.isclose(
+                first, second, rel_tol=self._relative, abs_tol=self._relative / 100
+            )
+            return close or (math.isnan(first) and math.isnan(second))
+        if isinstance(first, frozenset) and isinstance(second, frozenset):
+            only_first, only_second = first - second, second - first
+            return len(only_first) == len(only_second) and all(
+                any(self.alike(one, other) for other in only_second) for one in only_first
+            )
+        if isinstance(first, tuple) and isinstance(second, tuple):
+            return len(first) == len(second) and all(map(self.alike, first, second))
+        return False

@@ -1,0 +1,79 @@
+"""Runs a `@compiled` problem both ways, a step at a time, and compares."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from anneal.drivers.check.inquiry import Inquiry
+from anneal.drivers.check.likeness import snapshot
+from anneal.drivers.check.report import brief
+from anneal.errors import CompileError
+from anneal.kernels.walkers import Chain, CompiledWalker, InterpretedWalker, Walker
+from anneal.native import Streams, streams
+from anneal.states import copy_state
+
+_STEPS = 400
+
+
+def compare_with_interpreter(inquiry: Inquiry) -> None:
+    state, steps = inquiry.starts[0], 0
+    try:
+        walkers = CompiledWalker(inquiry.problem), InterpretedWalker(inquiry.problem)
+        for steps, stream in enumerate(streams(inquiry.report.seed, _STEPS, 1)):
+            walk, step = divmod(steps * len(inquiry.starts), _STEPS)
+            if step < len(inquiry.starts):
+                state = walkers[0].adopt(inquiry.starts[walk])
+            state = _compare_step(inquiry, *walkers, state, stream)
+            if state is None or inquiry.is_late():
+                break
+    except CompileError as error:
+        inquiry.fault("uncompilable", "compiled", str(error))
+    except Exception as error:
+        inquiry.failure(error, "the compiled code", state)
+    else:
+        if state is not None:
+            claim = f"compiled and interpreted code agree ({steps + 1:,} steps)"
+            inquiry.report.spot_checked.append(claim)
+
+
+def _compare_step(
+    inquiry: Inquiry, compiled: Walker, interpreted: Walker, state: Any, stream: Streams
+) -> Any:
+    """Return the state that both reach, or None after reporting how they differ."""
+    agree = inquiry.rounding.energies_agree
+    energies = [float(walker.energy(state)) for walker in (compiled, interpreted)]
+    fast, slow = (_step(walker, state, energies[1], stream) for walker in (compiled, interpreted))
+    kind = interpreted.kinds[slow.counts[0].argmax()]
+    if not agree(*energies):
+        method, what, values = "energy", "energy gives", energies
+    elif not inquiry.rounding.alike(snapshot(fast.state), snapshot(slow.state)):
+        method, what, values = kind.propose, "the same draws lead to", [fast.state, slow.state]
+    elif energies[1] < math.inf and not agree(fast.changes[0], slow.changes[0]):
+        method = kind.delta or "energy"
+        what = f"for the move to {brief(slow.state)}, {method} gives a change of"
+        values = [fast.changes[0], slow.changes[0]]
+    else:
+        return slow.state
+    message = (
+        f"compiled and interpreted code disagree: {what} {brief(values[0])} when compiled, and "
+        f"{brief(values[1])} when interpreted"
+    )
+    inquiry.fault("compiled", method, message, state=state)
+    return None
+
+
+def _step(walker: Walker, state: Any, energy: float, stream: Streams) -> Chain:
+    kinds = len(walker.kinds)
+    chain = Chain(
+        state=copy_state(state),
+        best=copy_state(state),
+        ledger=(energy, energy, False, 0.0),
+        stream=stream.copy(),
+        moments=np.zeros(4),
+        counts=(np.zeros(kinds, np.int64), np.zeros(kinds, np.int64), np.zeros(1, np.int64)),
+        changes=np.zeros(1),
+    )
+    # At T = inf, rounding in the energy can't tip a decision.
+    walker.walk(chain, math.inf, 1, -math.inf)
+    return chain

@@ -1,0 +1,150 @@
+"""Checks on the whole chain of a problem that is small enough to enumerate."""
+
+import math
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from anneal.contract import MoveKind
+from anneal.drivers.check import balance
+from anneal.drivers.check.inquiry import Inquiry
+from anneal.drivers.check.report import brief
+from anneal.drivers.check.spots import report_wrong_delta
+from anneal.drivers.exact import ProposalTable, outcomes
+from anneal.drivers.exact.explorer import Explorer
+from anneal.drivers.exact.proposals import key_of
+from anneal.markov import MarkovChain
+from anneal.states import copy_state
+
+_MAX_STATES = 6000
+#: Finding the move behind a row takes an enumeration, so only so many suspects are examined.
+_MAX_SUSPECTS = 20
+
+
+def enumerate_chain(inquiry: Inquiry) -> ProposalTable | str:
+    """Return the table of all proposals, or the reason why there is none."""
+    with inquiry.enumerating() as obstacles:
+        return Explorer(inquiry.problem, _MAX_STATES, inquiry.pulse).table(None)
+    return obstacles[0]
+
+
+class Proof:
+    def __init__(self, inquiry: Inquiry, table: ProposalTable) -> None:
+        self._inquiry, self._table, self._report = inquiry, table, inquiry.report
+        self._kinds = inquiry.moves.kinds
+        self._scope = f"all {len(table):,} states"
+        self._allowed = table.energies < math.inf
+        self._rows = np.flatnonzero(self._allowed[table.source])
+        inquiry.rounding.note(abs(table.energies[self._allowed]).max(initial=0))
+
+    def run(self) -> None:
+        self._deltas()
+        self._balance()
+        # Which steps are possible is the same at every temperature above zero.
+        chain = MarkovChain(self._table.steps(1.0))
+        self._connection(chain)
+        self._period(chain)
+
+    def _deltas(self) -> None:
+        table, rows = self._table, self._rows
+        actual = table.energies[table.target[rows]] - table.energies[table.source[rows]]
+        wrong = ~self._inquiry.rounding.energies_agree(table.change[rows], actual)
+        for index, kind in enumerate(self._kinds):
+            if kind.delta is None:
+                continue
+            for at in np.flatnonzero(wrong & (table.kind[rows] == index))[:1]:
+                state, move = self._witness(rows[at])
+                claimed = table.change[rows[at]]
+                report_wrong_delta(self._inquiry, kind, state, move, claimed, actual[at])
+            if all(fault.method != kind.delta for fault in self._report.faults):
+                self._report.proved.append(f"{kind.delta} agrees with energy ({self._scope})")
+
+    def _balance(self) -> None:
+        table, rows = self._table, self._rows
+        rows = rows[(table.source != table.target)[rows] & self._allowed[table.target[rows]]]
+        ways: dict[tuple[int, int], list[balance.Way]] = defaultdict(list)
+        first_rows: dict[tuple[int, int], int] = {}
+        columns = table.source, table.target, table.kind, table.probability
+        columns += (table.log_proposal_ratio,)
+        for row, x, y, kind, *rest in zip(rows, *(c[rows].tolist() for c in columns), strict=True):
+            ways[x, y].append(balance.Way(self._kinds[kind], *rest))
+            first_rows.setdefault((x, y), row)
+        suspects = [
+            row
+            for (x, y), row in first_rows.items()
+            if (x < y or (y, x) not in ways)
+            and not balance.are_balanced(ways[x, y], ways.get((y, x), []))
+        ]
+        # A suspect may be cleared, as where the way back misses its state only by rounding.
+        for index, kind in enumerate(self._kinds):
+            for row in [row for row in suspects if table.kind[row] == index][:_MAX_SUSPECTS]:
+                state, move = self._witness(row)
+                balance.judge(self._inquiry, state, table.states[table.target[row]], kind, move)
+        if not suspects:
+            self._report.proved.append(f"{balance.CLAIM} ({self._scope})")
+        elif not self._report.has(*balance.FAULTS):
+            self._report.unchecked.append(
+                "whether every move can be undone: some ways back miss their state by rounding, "
+                "or are refused by delta"
+            )
+
+    def _connection(self, chain: MarkovChain) -> None:
+        table, classes = self._table, chain.closed_classes
+        lowest = np.array([table.energies[states].min() for states in classes])
+        trap = table.states[classes[lowest.argmax()][0]]
+        lost = np.intersect1d(chain.transient_states, np.flatnonzero(self._allowed))
+        if lowest.max() == math.inf:
+            message = "from this start every state that the moves reach is forbidden"
+            self._inquiry.fault("disconnected", "initial_state", message, state=trap)
+            return
+        if len(classes) == 1 and not len(lost):
+            self._report.proved.append(f"every start reaches every allowed state ({self._scope})")
+            return
+        best = int(table.energies.argmin())
+        misses_best = not self._inquiry.rounding.energies_agree(lowest.max(), table.energies[best])
+        if misses_best:
+            beyond, loss = best, f"nor any energy as low as its {table.energies[best]:.12g}"
+        else:
+            beyond = classes[lowest.argmax() - 1][0] if len(classes) > 1 else lost[0]
+            loss = "though every start can reach the lowest energy"
+        message = (
+            f"different starts can't reach each other: from this state the moves never lead to "
+            f"{brief(table.states[beyond])}, {loss}"
+        )
+        spoils = "solving" if misses_best else "sampling"
+        if not self._report.has("frozen"):
+            self._inquiry.fault("disconnected", "initial_state", message, spoils, trap)
+
+    def _period(self, chain: MarkovChain) -> None:
+        if chain.period == 1:
+            self._report.proved.append(f"the chain is aperiodic at every T > 0 ({self._scope})")
+            return
+        message = (
+            f"the chain is periodic: no move is ever rejected, and a state can recur only after "
+            f"a multiple of {chain.period} steps"
+        )
+        state = self._table.states[chain.closed_classes[0][0]]
+        self._inquiry.fault("periodic", self._kinds[0].propose, message, "sampling", state)
+
+    def _witness(self, row: int) -> tuple[Any, Any]:
+        """Return the state of a row, and a move that it stands for."""
+        table, moves = self._table, self._inquiry.moves
+        kind: MoveKind = self._kinds[table.kind[row]]
+        state, wanted = table.states[table.source[row]], key_of(table.states[table.target[row]])
+        found = []
+
+        def attempt(rng: Any) -> bool:
+            move = moves.propose(kind, state, rng)
+            fits = (
+                move is not None
+                and moves.log_proposal_ratio(kind, state, move) == table.log_proposal_ratio[row]
+                and moves.delta(kind, state, move) in (None, table.change[row])
+                and key_of(moves.after(kind, state, move)) == wanted
+            )
+            if fits and not found:
+                found.append(copy_state(move))
+            return fits
+
+        outcomes(attempt)
+        return state, found[0] if found else None

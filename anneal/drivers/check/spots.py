@@ -1,0 +1,222 @@
+"""Spot checks: short walks on which every method is tested at every step."""
+
+import contextlib
+import math
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from anneal import contract
+from anneal.contract import MoveKind
+from anneal.drivers.check.inquiry import Inquiry, Sighting
+from anneal.drivers.check.likeness import snapshot
+from anneal.drivers.check.watch import CallFailedError, Watch
+from anneal.states import copy_state, state_size
+
+#: Long walks from fair starts, then many short ones from extreme starts.
+_LONG_WALKS, _LONG = 4, 200
+_SHORT_WALKS, _SHORT = 32, 20
+#: It takes so many moves to say that something never happens.
+_MANY = 200
+_STEPS_PER_SIGHTING = 25
+
+
+class SpotChecks:
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry, self._moves, self._watch = inquiry, inquiry.moves, Watch(inquiry)
+        self._bound = contract.lower_bound(inquiry.problem)
+        self._steps = 0
+        #: By kind of move, the proposals other than None, and those that changed the state.
+        self._offered: Counter[MoveKind] = Counter()
+        self._moved: Counter[MoveKind] = Counter()
+        self._idle: dict[MoveKind, dict[str, Any]] = {}
+        self._only_rearranges = True
+        #: Whether a step was seen that the chain would sometimes not take.
+        self.saw_a_stay = False
+
+    def run(self) -> None:
+        inquiry = self._inquiry
+        for walk in range(_LONG_WALKS + _SHORT_WALKS):
+            is_long = walk < _LONG_WALKS
+            if walk and inquiry.is_late():
+                break
+            with contextlib.suppress(CallFailedError):
+                state, energy = self._start(skewed=not is_long)
+                inquiry.starts.append(state)
+                steps = _LONG if is_long and inquiry.has_a_chain else _SHORT
+                self._walk(state, energy, steps, descends=walk % 4 == 1)
+            if self._steps >= 2 * _MANY and not inquiry.has_a_chain:
+                break
+        self._judge_motion()
+        self._summarise()
+
+    def judge_conservation(self) -> None:
+        """Report starts that differ in their contents, if every move only rearranged them."""
+        if not self._only_rearranges or self._moved.total() < _MANY:
+            return
+        first, *others = self._inquiry.starts
+        if any(_contents(other) != _contents(first) for other in others):
+            message = (
+                f"different starts can't reach each other, it seems: all {self._moved.total():,} "
+                "moves tried only rearranged the state, but starts differ in how often each "
+                "value occurs"
+            )
+            self._inquiry.fault("disconnected", "initial_state", message, state=first)
+
+    def _start(self, skewed: bool) -> tuple[Any, float]:
+        watch, problem = self._watch, self._inquiry.problem
+
+        def draw(rng: Any) -> Any:
+            return watch.call(
+                "initial_state", lambda: self._moves.adopt(problem.initial_state(rng))
+            )
+
+        state = copy_state(watch.draw("initial_state", draw, None, skewed, math.inf))
+        self._inquiry.rounding.mind(state)
+        watch.look_at_globals()
+        return state, self._energy(state)
+
+    def _walk(self, state: Any, energy: float, steps: int, descends: bool) -> None:
+        """Most walks take every allowed move. Others go downhill, where a run spends its time."""
+        inquiry, kinds = self._inquiry, self._moves.kinds
+        most_draws, seen = 200_000 + 20 * state_size(state), Counter[MoveKind]()
+        for step in range(steps):
+            if inquiry.is_late() and self._steps >= len(kinds):
+                return
+            lap, index = divmod(self._steps, len(kinds))
+            kind = kinds[index]
+            self._steps += 1
+            move = self._propose(kind, state, skewed=lap % 3 != 2, most_draws=most_draws)
+            after, reached = (
+                (state, energy) if move is None else self._try(kind, state, energy, move)
+            )
+            self._watch.look_at_globals()
+            self.saw_a_stay |= after is state or reached > energy
+            if after is state or reached == math.inf > energy:
+                continue
+            # The first move of each kind, and then a few from further along the walk.
+            if energy < math.inf and seen[kind] <= step // _STEPS_PER_SIGHTING:
+                seen[kind] += 1
+                inquiry.sightings.append(Sighting(kind, state, copy_state(move), after))
+            if reached <= energy or not descends:
+                state, energy = after, reached
+
+    def _propose(self, kind: MoveKind, state: Any, skewed: bool, most_draws: int) -> Any:
+        def draw(rng: Any) -> Any:
+            return self._watch.read(
+                kind.propose, lambda x: self._moves.propose(kind, x, rng), state
+            )
+
+        return self._watch.draw(kind.propose, draw, state, skewed, most_draws)
+
+    def _try(self, kind: MoveKind, state: Any, energy: float, move: Any) -> tuple[Any, float]:
+        """Test one move. Return where it leads, which is `state` itself if nothing changes."""
+        inquiry, moves, watch = self._inquiry, self._moves, self._watch
+        change = ratio = None
+        if kind.delta and energy < math.inf:
+            change = watch.read(kind.delta, lambda x: moves.delta(kind, x, move), state, move)
+        if (name := kind.log_proposal_ratio) and energy < math.inf:
+            ratio = watch.read(name, lambda x: moves.log_proposal_ratio(kind, x, move), state, move)
+        if change == math.inf or ratio == -math.inf:
+            return state, energy  # The loop never applies such a move, and it may not be possible.
+        after = watch.call(
+            kind.apply or kind.propose, lambda: moves.after(kind, state, move), state, move
+        )
+        reached = self._energy(after)
+        if change is not None and not inquiry.rounding.energies_agree(change, reached - energy):
+            report_wrong_delta(inquiry, kind, state, move, change, reached - energy)
+        self._offered[kind] += 1
+        before = snapshot(state)
+        if before is not None and before == snapshot(after) and reached == energy:
+            self._idle.setdefault(kind, {"state": state, "move": copy_state(move)})
+            return state, energy
+        self._moved[kind] += 1
+        if self._only_rearranges:
+            self._only_rearranges = _contents(state) == _contents(after) is not None
+        return copy_state(after), reached
+
+    def _energy(self, state: Any) -> float:
+        inquiry, watch = self._inquiry, self._watch
+        energy, again = (watch.read("energy", self._moves.energy, state) for _ in range(2))
+        inquiry.rounding.note(energy)
+        if energy != again and not inquiry.rounding.energies_agree(energy, again):
+            message = f"energy is not repeatable: one state gave {energy:.12g}, then {again:.12g}"
+            inquiry.fault("unrepeatable", "energy", message, state=state)
+        feasible = not contract.defines(inquiry.problem, "is_feasible") or watch.read(
+            "is_feasible", lambda x: contract.is_feasible(inquiry.problem, x), state
+        )
+        is_below = feasible and energy < self._bound
+        if is_below and not inquiry.rounding.energies_agree(energy, self._bound):
+            message = f"lower_bound is {self._bound:.12g}, but a state has energy {energy:.12g}"
+            inquiry.fault("lower-bound", "lower_bound", message, state=state)
+        return energy
+
+    def _judge_motion(self) -> None:
+        inquiry = self._inquiry
+        if getattr(inquiry.problem, "log_state_count", None) == 0 or inquiry.report.has("mutation"):
+            return
+        for kind in self._moves.kinds:
+            never_offered = not self._offered and self._steps >= _MANY
+            if never_offered or (self._offered[kind] >= _MANY and not self._moved[kind]):
+                method = kind.propose if never_offered else kind.apply or kind.propose
+                outcome = (
+                    "gave no move that could be made" if never_offered else "left it as it was"
+                )
+                tries = self._steps if never_offered else self._offered[kind]
+                message = (
+                    f"the move never changes the state: in {tries:,} tries, {method} {outcome}"
+                )
+                witnesses = self._idle.get(kind, {"state": inquiry.starts[0]})
+                inquiry.fault("frozen", method, message, **witnesses)
+
+    def _summarise(self) -> None:
+        report, starts = self._inquiry.report, self._inquiry.starts
+        if not self._steps:
+            return
+        comparable = snapshot(starts[0]) is not None
+        claims = {
+            "mutation": "methods that should only read a state leave it as it was" * comparable,
+            "unrepeatable": "the same state and draws give the same results",
+            "global-random": "no global random numbers are used",
+        }
+        report.spot_checked += [
+            f"{claim} ({self._steps:,} proposals)"
+            for kind, claim in claims.items()
+            if claim and not report.has(kind)
+        ]
+        if not comparable:
+            name = type(starts[0]).__name__
+            report.unchecked.append(f"whether methods change a state: a {name} can't be compared")
+
+    def vouch_for_deltas(self) -> None:
+        """Say how often each `delta` was right, where enumeration has not settled it."""
+        report = self._inquiry.report
+        for kind in self._moves.kinds:
+            if not kind.delta or any(fault.method == kind.delta for fault in report.faults):
+                continue
+            if tries := self._offered[kind]:
+                report.spot_checked.append(f"{kind.delta} agrees with energy ({tries:,} moves)")
+            else:
+                report.unchecked.append(f"{kind.delta}: no such move came up")
+
+
+def report_wrong_delta(
+    inquiry: Inquiry, kind: MoveKind, state: Any, move: Any, claimed: float, actual: float
+) -> None:
+    if any(fault.method == "energy" for fault in inquiry.report.faults):
+        return  # Then delta can't be judged.
+    message = (
+        f"{kind.delta} disagrees with energy: it gives {claimed:.12g}, but the move changes the "
+        f"energy by {actual:.12g}"
+    )
+    inquiry.fault("delta", kind.delta, message, state=state, move=move)
+
+
+def _contents(state: Any) -> bytes | None:
+    """Return the values of a flat state of integers, whatever their order."""
+    if isinstance(state, list | tuple) and all(isinstance(x, int | np.integer) for x in state):
+        state = np.array(state)
+    if isinstance(state, np.ndarray) and state.dtype.kind in "iub":
+        return np.sort(state, axis=None).astype(np.int64).tobytes()
+    return None

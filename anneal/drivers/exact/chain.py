@@ -1,0 +1,53 @@
+"""`exact`: a problem's textbook chain at one temperature."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from anneal.drivers.exact.explorer import MAX_STATES, explore
+from anneal.drivers.exact.table import ProposalTable
+from anneal.errors import real_number
+from anneal.kernels import Floats
+from anneal.markov import MarkovChain
+from anneal.problem import Problem
+
+
+class ExactChain(MarkovChain):
+    """A `MarkovChain` whose indices stand for `states`: those reached from the starts, no more."""
+
+    def __init__(self, table: ProposalTable, temperature: float) -> None:
+        super().__init__(table.steps(temperature))
+        self.table, self.temperature = table, temperature
+        self.states, self.energies, self.index = table.states, table.energies, table.index
+
+    @property
+    def boltzmann(self) -> Floats:
+        """What π ought to be: exp(−E/T), normalised over `states`."""
+        return self.table.boltzmann(self.temperature)
+
+    def at(self, temperature: float) -> "ExactChain":
+        """Return the chain at another temperature, without exploring again."""
+        return ExactChain(self.table, temperature)
+
+    def __repr__(self) -> str:
+        classes = len(self.closed_classes)
+        reducible = f"; reducible, with {classes:,} closed classes" if classes > 1 else ""
+        return (
+            f"<ExactChain at T = {self.temperature:g}: π covers only the {len(self):,} states "
+            f"reached from {(self.table.start > 0).sum():,} starts{reducible}>"
+        )
+
+
+def exact(
+    problem: Problem,
+    temperature: float,
+    *,
+    starts: Iterable[Any] | None = None,
+    max_states: int = MAX_STATES,
+) -> ExactChain:
+    """Derive the transition matrix of the `"metropolis"` kernel from the problem's own code.
+
+    The moves are run through every outcome of every draw, from every outcome of `initial_state` or
+    from the states in `starts`. The result covers only the states that this reaches.
+    """
+    temperature = real_number("temperature", temperature, 0, finite=False)
+    return ExactChain(explore(problem, starts, max_states=max_states), temperature)

@@ -1,0 +1,171 @@
+"""Finds every state that a problem's moves can reach, and every proposal between them."""
+
+import functools
+import math
+from array import array
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+
+import numpy as np
+
+from anneal import contract
+from anneal.contract import MoveKind
+from anneal.drivers.exact.outcomes import MAX_OUTCOMES, outcomes
+from anneal.drivers.exact.proposals import Moves, key_of
+from anneal.drivers.exact.refusals import NotEnumerableError, StateChangedError, TooLargeError
+from anneal.drivers.exact.table import ProposalTable
+from anneal.errors import InputError, whole_number
+from anneal.kernels import checked_start
+from anneal.native import Rng
+from anneal.problem import Problem
+from anneal.states import copy_state, state_size
+
+MAX_STATES = 2**17
+#: For each state that the limit allows, so many proposals, and so many numbers held in states.
+_PROPOSALS_PER_STATE, _PARTS_PER_STATE = 64, 128
+
+
+class _TooManyStatesError(TooLargeError):
+    """No one method is to blame."""
+
+
+def explore(
+    problem: Problem, starts: Iterable[Any] | None = None, *, max_states: int = MAX_STATES
+) -> ProposalTable:
+    """Run the problem's moves through every outcome of every draw, from every state they reach.
+
+    The search begins at every outcome of `initial_state`, or at the states in `starts`.
+    """
+    contract.require_problem(problem)
+    if problem.is_series:
+        raise InputError(
+            f"this {type(problem).__name__} solves a series of problems and has no chain of its "
+            "own; pass one of the series, such as a colouring with a number of colours k"
+        )
+    try:
+        return Explorer(problem, whole_number("max_states", max_states, 1)).table(starts)
+    except TooLargeError as error:
+        raise TooLargeError(
+            f"{type(problem).__name__} is too large for exact analysis: {error}. Study a smaller "
+            "instance, or use anneal.check, which takes any size"
+        ) from None
+
+
+class Explorer:
+    """`pulse` is called before each run of the problem's code, and may raise to end the search."""
+
+    def __init__(
+        self, problem: Problem, max_states: int, pulse: Callable[[], None] = lambda: None
+    ) -> None:
+        self._moves, self._max_states, self._pulse = Moves(problem), max_states, pulse
+        self._max_outcomes = max(4096, MAX_OUTCOMES * max_states // MAX_STATES)
+        self._states: list[Any] = []
+        self._energies: list[float] = []
+        self._numbers: dict[Hashable, int] = {}
+        self._room = max(2**20, max_states * _PARTS_PER_STATE)
+
+    def table(self, starts: Iterable[Any] | None) -> ProposalTable:
+        shares = self._initial_states() if starts is None else self._given_states(starts)
+        rows = array("d")
+        for source, original in enumerate(self._states):  # The list grows as we go.
+            state = copy_state(original)
+            for index, kind in enumerate(self._moves.kinds):
+                attempt = functools.partial(self._attempt, kind, source, state)
+                for (target, *price), chance in self._outcomes(kind.propose, attempt).items():
+                    rows.extend((source, target, index, kind.probability * chance, *price))
+            if self._numbers.get(key_of(state)) != source:
+                raise StateChangedError(original, state)
+            expected = len(rows) / 6 * len(self._states) / max(source + 1, 16)
+            if expected > (most := max(4096, self._max_states * _PROPOSALS_PER_STATE)):
+                raise TooLargeError(f"it is on course for more than {most:,} proposals")
+        columns = np.frombuffer(rows).reshape(-1, 6).T
+        start = np.bincount(list(shares), list(shares.values()), len(self._states))
+        return ProposalTable(
+            self._states,
+            np.array(self._energies),
+            start,
+            *columns[:3].astype(np.intp, order="C"),
+            *columns[3:].copy(),
+            _numbers=self._numbers,
+        )
+
+    def _attempt(
+        self, kind: MoveKind, source: int, state: Any, rng: Rng
+    ) -> tuple[int, float, float]:
+        """Return the target, the energy step and the Hastings term, as the loop would find them."""
+        self._pulse()
+        moves, energy = self._moves, self._energies[source]
+        stay = source, 0.0, 0.0
+        move = moves.propose(kind, state, rng)
+        if move is None:
+            return stay
+        if energy == math.inf:  # From a forbidden state, every proposal is accepted.
+            return self._number(moves.after(kind, state, move)), 0.0, 0.0
+        change = moves.delta(kind, state, move)
+        ratio = moves.log_proposal_ratio(kind, state, move)
+        if change == math.inf or ratio == -math.inf:
+            return stay
+        # What lies beyond a forbidden state is never reached, and may have no end.
+        target = self._number(moves.after(kind, state, move), if_allowed=change is None)
+        if target < 0:
+            return stay
+        change = self._energies[target] - energy if change is None else change
+        return stay if change == math.inf else (target, change, ratio)
+
+    def _number(self, state: Any, if_allowed: bool = False) -> int:
+        """Return a state's number, which is new if need be; -1 for one that had to be allowed."""
+        key = key_of(state)
+        if (number := self._numbers.get(key)) is not None:
+            return number
+        energy = self._moves.energy(copy_state(state))
+        if if_allowed and energy == math.inf:
+            return -1
+        self._room -= state_size(state)
+        if len(self._states) == self._max_states or self._room < 0:
+            raise self._too_many(len(self._states))
+        self._numbers[key] = len(self._states)
+        self._states.append(copy_state(state))
+        self._energies.append(energy)
+        return len(self._states) - 1
+
+    def _given_states(self, starts: Iterable[Any]) -> dict[int, float]:
+        if not isinstance(starts, Iterable):
+            raise InputError(f"starts must be a list of states, not {starts!r:.80}")
+        problem, adopt = self._moves.problem, self._moves.adopt
+        numbers = [self._number(adopt(checked_start(problem, start))) for start in starts]
+        if not numbers:
+            raise InputError("starts is empty; give at least one state, or leave it out")
+        return dict(enumerate(np.bincount(numbers) / len(numbers)))
+
+    def _initial_states(self) -> dict[int, float]:
+        def start(rng: Rng) -> int:
+            self._pulse()
+            return self._number(self._moves.adopt(self._moves.problem.initial_state(rng)))
+
+        try:
+            return self._outcomes("initial_state", start, limit=1024)
+        except TooLargeError:
+            pass
+        # Among n states, two of 6√n draws are the same but for a chance of e^-18. That refuses
+        # a huge problem long before the limit is reached.
+        rng, seen = Rng(0), set[int]()
+        while (number := start(rng)) not in seen:
+            seen.add(number)
+            if len(seen) > 6 * math.sqrt(self._max_states):
+                raise self._too_many(self._max_states)
+        return self._outcomes("initial_state", start)
+
+    def _outcomes(
+        self, method: str, function: Callable[[Rng], Any], limit: int | None = None
+    ) -> dict[Any, float]:
+        try:
+            return outcomes(function, limit or self._max_outcomes)
+        except _TooManyStatesError:
+            raise
+        except NotEnumerableError as error:
+            way_out = "; or pass starts=[...]" if method == "initial_state" else ""
+            raise type(error)(f"in {method}, {error}{way_out}") from error.__cause__
+
+    def _too_many(self, count: int) -> TooLargeError:
+        reason = ", too many of their size" if self._room < 0 else ""
+        return _TooManyStatesError(f"it has more than {count:,} states{reason}")

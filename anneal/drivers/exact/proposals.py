@@ -1,0 +1,68 @@
+"""One proposal as the Metropolis loop sees it, up to the point of accepting or rejecting it."""
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from anneal import contract
+from anneal.contract import MoveKind
+from anneal.drivers.exact.refusals import NotEnumerableError
+from anneal.errors import ProblemError
+from anneal.kernels.walkers import InterpretedWalker
+from anneal.problem import Problem
+from anneal.states import copy_state, freeze
+
+
+def key_of(state: Any) -> Hashable:
+    """Return a key that is equal for equal states. Arrays of integers take a shorter way."""
+    if type(state) is np.ndarray and state.dtype.kind in "iub":
+        return state.shape, state.astype(np.int64).tobytes()
+    try:
+        return freeze(state)
+    except (TypeError, RecursionError) as error:
+        raise NotEnumerableError(
+            f"{error}; make the state of numbers, arrays, lists, tuples, sets or dicts"
+        ) from None
+
+
+class Moves:
+    """A problem's moves, in whichever form it wrote them, run in the interpreter."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.kinds = contract.move_kinds(problem)
+        walker = InterpretedWalker(problem)
+        self.adopt, self._energy = walker.adopt, walker.energy
+
+    def energy(self, state: Any) -> float:
+        return float(self._energy(state))
+
+    def propose(self, kind: MoveKind, state: Any, rng: Any) -> Any:
+        return getattr(self.problem, kind.propose)(state, rng)
+
+    def delta(self, kind: MoveKind, state: Any, move: Any) -> float | None:
+        """Return the price that the problem puts on a move, if it has a `delta`."""
+        if kind.delta is None:
+            return None
+        return self._number(kind.delta, state, move, refused=-math.inf)
+
+    def log_proposal_ratio(self, kind: MoveKind, state: Any, move: Any) -> float:
+        if kind.log_proposal_ratio is None:
+            return 0.0
+        return self._number(kind.log_proposal_ratio, state, move)
+
+    def after(self, kind: MoveKind, state: Any, move: Any) -> Any:
+        """Return the state that a move leads to, and leave `state` alone."""
+        if kind.apply is None:
+            return move
+        trial = copy_state(state)
+        getattr(self.problem, kind.apply)(trial, move)
+        return trial
+
+    def _number(self, method: str, state: Any, move: Any, refused: float = math.nan) -> float:
+        value = getattr(self.problem, method)(state, move)
+        if value is None or math.isnan(number := float(value)) or number == refused:
+            raise ProblemError(f"{method} returned {value}, but must return a number or +inf")
+        return number
