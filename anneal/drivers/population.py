@@ -15,6 +15,8 @@ from anneal.kernels import Floats, Kernel, build_kernel, choose_kernel
 from anneal.native import Rng, resolve_seed, streams
 from anneal.problem import Problem
 
+MOST_REPLICAS = 1_000_000
+
 
 def resample(kernel: Kernel, before: float, after: float, rng: Rng) -> tuple[float, np.ndarray]:
     """Copy and cull replicas by their Boltzmann weights for a change of temperature.
@@ -89,6 +91,8 @@ def population_annealing(
         raise InputError("temperatures must fall strictly, and stay above zero")
     _, kernel_class = choose_kernel(contract.require_problem(problem), kernel, "sample")
     seed, replicas = resolve_seed(seed), whole_number("replicas", replicas, 2)
+    if replicas > MOST_REPLICAS:
+        raise InputError(f"replicas must be at most {MOST_REPLICAS:,}, not {replicas:,}")
     steps = whole_number("sweeps", sweeps, 1) * kernel_class.sweep_size(problem)
     rng, slicer = Rng(streams(seed, 1, 1)[0]), Slicer()
     starts = [problem.initial_state(rng) for _ in range(replicas)]

@@ -98,7 +98,8 @@ def sample(
         else Chains(replicas, temperature, hottest)
     )
 
-    record, notes = Record(runner, draws, observables, keep_states), []
+    record = Record(runner, draws, observables, keep_states)
+    notes: list[str] = []
     try:
         with replicas.spread_over(workers):
             time, burnt = warm_up(runner, cool, burn_in), runner.steps

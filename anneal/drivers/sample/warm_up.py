@@ -49,7 +49,8 @@ def _adapt(chains: Chains, cool: bool, steps: int) -> None:
 
 def _pilot(chains: Chains, gap: int) -> float:
     """Return the autocorrelation time, in gaps, of the slowest thing that can be watched."""
-    energies, places = [], []
+    energies = []
+    places: list[list[list[float]]] = []
     for _ in range(_PILOT_DRAWS):
         chains.advance(gap)
         energies.append(chains.kernel.energies[chains.replicas()])
@@ -74,7 +75,9 @@ def coordinates(state: Any) -> list[float]:
     if isinstance(state, list | tuple):
         is_point = len(state) <= _MOST_COORDINATES and all(isinstance(x, float) for x in state)
         return list(state) if is_point else []
-    return [float(state)] if isinstance(state, numbers.Real) and abs(state) < 2**1000 else []
+    if isinstance(state, int) and state.bit_length() > 1000:
+        return []  # A set of bits, too long for a float.
+    return [float(state)] if isinstance(state, numbers.Real) else []
 
 
 def coordinate_series(grid: list[list[list[float]]]) -> list[np.ndarray]:

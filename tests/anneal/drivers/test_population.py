@@ -54,6 +54,7 @@ def test_the_ladder_must_fall_and_stay_above_zero(ladder):
         anneal.population_annealing(Slope(), ladder)
 
 
-def test_no_workers_is_refused():
-    with pytest.raises(anneal.InputError, match="workers"):
-        anneal.population_annealing(Slope(), [1], replicas=2, workers=0)
+@pytest.mark.parametrize(("name", "value"), [("workers", 0), ("replicas", 10**12), ("sweeps", 0)])
+def test_bad_counts_are_refused(name, value):
+    with pytest.raises(anneal.InputError, match=name):
+        anneal.population_annealing(Slope(), [1], **{name: value})
