@@ -8,11 +8,13 @@ import numpy as np
 
 from anneal.storage import Format, Instance, Source
 
-MOST_VERTICES = 10_000_000
+MOST_VERTICES = 5_000_000
 MOST_EDGES = 20_000_000
 
 _HEADER = re.compile(r"p\s+(edges?|col)(\s|$)", re.IGNORECASE)
+_PLAIN_FILE = re.compile(rb"(?:c[^\r\n]*\r?\n)*+p[^\r\n]*\r?\n((?:e \d{1,8} \d{1,8}\r?\n)++)\s*")
 _BINARY_START = re.compile(rb"(\d{1,9})\r?\n(?=[cp]\s)")
+_TOO_MANY_EDGES = f"more than the limit of {MOST_EDGES:,} edges"
 
 Lines = Iterator[tuple[int, list[str]]]
 
@@ -32,23 +34,37 @@ def read_text(source: Source, *, colors: int | None = None) -> Instance:
     """Read `p edge VERTICES EDGES`, and then a line `e U V` for each edge."""
     lines = _statements(source.lines())
     header, n, promised = _read_header(source, lines)
-    ends, number = array.array("i"), header
+    ends = _plain_ends(source, n)
+    edges = (_checked_ends(source, lines, n) if ends is None else ends).reshape(-1, 2) - 1
+    # Some published headers count each edge from both of its ends.
+    if len(edges) < promised != 2 * len(edges):
+        raise source.error(
+            header,
+            f"the header promises {promised:,} edges, but the file ends after {len(edges):,}; "
+            "if it is not cut short, correct the header",
+        )
+    return _instance(edges, n, colors)
+
+
+def _plain_ends(source: Source, n: int) -> np.ndarray | None:
+    """Read a file as programs write it, ten times as fast, or return None if anything is amiss."""
+    if not (plain := _PLAIN_FILE.fullmatch(source.data)):
+        return None
+    if plain[1].count(b"e") > MOST_EDGES:
+        raise source.error(None, _TOO_MANY_EDGES)
+    ends = np.fromstring(plain[1].replace(b"e", b""), np.int32, sep=" ")
+    return ends if ends.min() >= 1 and ends.max() <= n else None
+
+
+def _checked_ends(source: Source, lines: Lines, n: int) -> np.ndarray:
+    ends = array.array("i")
     for number, words in lines:
         if words[0] not in ("e", "E") or len(words) != 3:
             raise source.error(number, _why_not_an_edge(words))
-        ends.append(source.integer(number, words[1], "a vertex", 1, n) - 1)
-        ends.append(source.integer(number, words[2], "a vertex", 1, n) - 1)
-        if len(ends) > 2 * MOST_EDGES:
-            raise source.error(number, f"more than the limit of {MOST_EDGES:,} edges")
-    found = len(ends) // 2
-    # Some published headers count each edge from both of its ends.
-    if found < promised != 2 * found:
-        raise source.error(
-            number,
-            f"the file ends after {found:,} edges, but line {header} promises {promised:,}; "
-            "if it is not cut short, correct that line",
-        )
-    return _instance(np.array(ends).reshape(-1, 2), n, colors)
+        if len(ends) == 2 * MOST_EDGES:
+            raise source.error(number, _TOO_MANY_EDGES)
+        ends.extend(source.integer(number, word, "a vertex", 1, n) for word in words[1:])
+    return np.array(ends)
 
 
 def read_binary(source: Source, *, colors: int | None = None) -> Instance:
@@ -64,7 +80,7 @@ def read_binary(source: Source, *, colors: int | None = None) -> Instance:
         cause = f"{n:,} vertices need {needed:,} bytes after the preamble, not {len(bits):,}"
         raise source.error(header, cause)
     if np.bitwise_count(bits).sum(dtype=np.int64) > MOST_EDGES:
-        raise source.error(None, f"more than the limit of {MOST_EDGES:,} edges")
+        raise source.error(None, _TOO_MANY_EDGES)
     widths = np.arange(n) // 8 + 1
     row_starts, filled = np.cumsum(widths) - widths, np.flatnonzero(bits)
     which, bit = np.nonzero(np.unpackbits(bits[filled]).reshape(-1, 8))

@@ -19,7 +19,7 @@ def plot_coloring(problem: Coloring, state: Integers, ax: Axes) -> None:
     used, classes = np.unique(state, return_inverse=True)
     points, conflicts = _layout(graph, classes), graph.conflicts(state)
     proper, improper = _thinned(np.flatnonzero(~conflicts)), _thinned(np.flatnonzero(conflicts))
-    faint = min(0.6, 15 / np.sqrt(1 + len(proper)) / 4)
+    faint = min(0.6, max(0.01, 200 / (1 + len(proper))))
     for edges, colour, width, alpha in ((proper, "0.3", 0.6, faint), (improper, "red", 1.8, 1.0)):
         segments = np.stack([points[graph.tails[edges]], points[graph.heads[edges]]], axis=1)
         ax.add_collection(LineCollection(list(segments), colors=colour, lw=width, alpha=alpha))
@@ -27,6 +27,9 @@ def plot_coloring(problem: Coloring, state: Integers, ax: Axes) -> None:
     for marker, vertices in (("o", problem.free), ("s", np.setdiff1d(range(n), problem.free))):
         shown = _thinned(vertices.astype(int))
         ax.scatter(*points[shown].T, s=area, color=paints[shown], marker=marker, lw=0, zorder=3)
+    # A conflict's edge can be too short to see, so its ends get a halo.
+    ends = np.append(graph.tails[improper], graph.heads[improper])
+    ax.scatter(*points[ends].T, s=area + 150, color="red", lw=0, zorder=2.5)
     if n <= _MOST_LABELLED:
         for label, point in zip(problem.labels, points, strict=True):
             ax.annotate(
@@ -47,7 +50,9 @@ def _layout(graph: Graph, classes: Integers) -> np.ndarray:
 
         network = nx.empty_graph(graph.n)
         network.add_edges_from(zip(graph.tails.tolist(), graph.heads.tolist(), strict=True))
-        return np.array(list(nx.spring_layout(network, iterations=100, seed=0).values()))
+        # A hidden hub keeps separate components from drifting apart.
+        network.add_edges_from(((graph.n, vertex) for vertex in range(graph.n)), weight=0.2)
+        return np.array(list(nx.spring_layout(network, iterations=100, seed=0).values()))[:-1]
     gap = graph.n / (classes.max(initial=0) + 1) / 3
     places = np.argsort(np.argsort(classes, kind="stable")) + gap * classes
     angles = 2 * np.pi * places / max(1, graph.n * 4 / 3)

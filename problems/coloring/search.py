@@ -25,7 +25,8 @@ def fewest_colours(problem: Coloring, series: anneal.Series) -> None:
         series.offer(_repaired(problem, start))
     series.offer(problem.greedy_state)
     steps = 50_000 + 10 * graph.n
-    while not series.is_over:
+    fewest = Coloring.lower_bound(problem)  # A subclass may state a weaker one.
+    while not series.is_over and series.best_energy > fewest:
         names, partial = _without_a_colour(series.best_state, given)
         k = len(names)
         # A vertex with fewer than k neighbours always finds a colour, so it can wait until the end.

@@ -1,0 +1,40 @@
+"""Edge lists and graph files to colour, and tables of colours that are given."""
+
+import os
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from anneal.storage import EdgeList, Instance, Source, graph_formats, match_labels, read_assignment
+from anneal.storage.tables import TableOptions, read_table
+
+File = str | os.PathLike[str]
+
+
+def coloring_instance(
+    edges: Any, labels: Sequence[Hashable], what: str, colors: int | None, given: File | None
+) -> Instance:
+    from problems.coloring.model import Coloring
+
+    fixed = None if given is None else _given_colours(Source(given), labels)
+    problem = Coloring.from_edges(edges, colors, labels=labels, fixed=fixed)
+    description = f"{what} of {len(labels):,} vertices and {len(problem.tails):,} edges"
+    if loops := problem.graph.dropped_loops:
+        description += f" ({loops:,} self loop{'s' * (loops != 1)} dropped)"
+    if fixed:
+        description += f", with the colours of {len(fixed):,} given"
+    objective = "colours used" if colors is None else "conflicts"
+    return Instance(problem, "coloring", description, objective)
+
+
+def _given_colours(source: Source, labels: Sequence[Hashable]) -> dict[Hashable, Hashable]:
+    with source.blamed():
+        typed = read_assignment(read_table(source, TableOptions()))
+        return dict(zip(match_labels(typed, labels), typed.values(), strict=True))
+
+
+def _graph(graph: EdgeList, *, colors: int | None = None, given: File | None = None) -> Instance:
+    pairs = [(u, v) for u, v, _ in graph.edges]
+    return coloring_instance(pairs, graph.labels, "a graph to colour", colors, given)
+
+
+FORMATS = graph_formats("coloring", _graph, weighted=False)
