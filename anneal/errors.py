@@ -12,6 +12,10 @@ class InputError(ValueError):
     """An argument, an option or a file is wrong. The message gives the cause."""
 
 
+class FileError(InputError):
+    """An input file is wrong. The message names the file, and the line where there is one."""
+
+
 class ProblemError(InputError):
     """A problem's own code breaks the contract of `Problem`."""
 

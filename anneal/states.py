@@ -64,3 +64,10 @@ def like(state: Any, model: Any) -> Any:
         return state
     parts = map(like, state, model)
     return model._make(parts) if hasattr(model, "_make") else tuple(parts)
+
+
+def has_single_precision(value: Any) -> bool:
+    """Return whether an array, or any in a tuple, rounds more coarsely than Python's floats."""
+    if isinstance(value, tuple):
+        return any(map(has_single_precision, value))
+    return getattr(value, "dtype", None) in (np.float32, np.float16)

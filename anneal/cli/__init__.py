@@ -1,0 +1,15 @@
+"""The `anneal` command. A package adds subcommands through the `anneal.commands` entry points."""
+
+from anneal.cli.app import main
+from anneal.cli.loading import load_object, load_problem, load_schedule
+from anneal.cli.terminal import echo, print_json, progress_bar
+
+__all__ = [
+    "echo",
+    "load_object",
+    "load_problem",
+    "load_schedule",
+    "main",
+    "print_json",
+    "progress_bar",
+]

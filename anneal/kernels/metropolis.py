@@ -21,7 +21,7 @@ from anneal.kernels.walkers import (
     own_copy,
 )
 from anneal.native import Streams
-from anneal.states import copy_state, like
+from anneal.states import copy_state, has_single_precision, like
 
 #: For this many steps, the first replica is watched for a `neighbour` that edits its argument.
 _WATCHED_STEPS = 16
@@ -162,7 +162,7 @@ class MetropolisKernel(Kernel):
             return fresh
         steps = int(self.unverified[replica])
         size = max(self.peaks[replica], abs(running) if running < math.inf else 0.0)
-        if _has_single_precision((state, *vars(self.problem).values())):
+        if has_single_precision((state, *vars(self.problem).values())):
             rounding = 1e-6 * math.sqrt(steps + 100)
         else:
             rounding = 1e-10 + 1e-15 * steps
@@ -199,9 +199,3 @@ class MetropolisKernel(Kernel):
             for temperature, acceptance in self.tunings:
                 tuned.tune(temperature, acceptance)
             self._use(tuned)
-
-
-def _has_single_precision(value: Any) -> bool:
-    if isinstance(value, tuple):
-        return any(map(_has_single_precision, value))
-    return getattr(value, "dtype", None) in (np.float32, np.float16)

@@ -1,5 +1,7 @@
 """Other processes, for replicas of a problem in plain Python."""
 
+import functools
+import pickle
 import signal
 import threading
 import time
@@ -50,7 +52,7 @@ class ProcessPool:
                 return False
             try:
                 self._ready = self._ready or self._start(walker)
-                return self._ready.done() and self._ready.result() is None
+                return self._ready.done() and bool(self._ready.result())
             except Exception as error:
                 self._unavailable = True
                 message = f"the problem can't be sent to other processes, so one is used: {error}"
@@ -63,25 +65,33 @@ class ProcessPool:
 
         self._walker = walker
         packed = (cloudpickle.dumps(walker),)
-        self._executor = ProcessPoolExecutor(self._size, initializer=_settle, initargs=packed)
-        return self._executor.submit(time.sleep, 0)
+        self._executor = ProcessPoolExecutor(self._size, initializer=_receive, initargs=packed)
+        return self._executor.submit(_settle_in)
 
     def close(self) -> None:
         if self._executor:
             self._executor.shutdown(wait=True, kill_workers=True)
 
 
-_resident: Walker
+_packed_walker = b""
 
 
-def _settle(packed_walker: bytes) -> None:
-    import cloudpickle
-
-    global _resident
+def _receive(packed_walker: bytes) -> None:
+    global _packed_walker
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
-    _resident = cloudpickle.loads(packed_walker)
+    _packed_walker = packed_walker
+
+
+@functools.cache
+def _resident() -> Walker:
+    """Unpacked by a task, whose error reaches the parent as an initializer's would not."""
+    return pickle.loads(_packed_walker)
+
+
+def _settle_in() -> bool:
+    return _resident() is not None
 
 
 def _walk(tuned: Walker | None, chain: Chain, *arguments: Any) -> Chain:
-    (tuned or _resident).walk(chain, *arguments)
+    (tuned or _resident()).walk(chain, *arguments)
     return chain

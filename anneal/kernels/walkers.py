@@ -139,6 +139,7 @@ class CompiledWalker(Walker):
         program, self._fields = compile_methods(problem, names)
         self._walk = program.entry(_build_walk, tuple(self.kinds), self.constrained)
         self._energy = program.entry(_build_energy)
+        self._sample: Any = None
 
     def adopt(self, state: Any) -> Any:
         if not is_data(state) or state is None:
@@ -147,7 +148,15 @@ class CompiledWalker(Walker):
                 f"{type(state).__name__} that machine code can't hold. Return a number, a NumPy "
                 "array of numbers, or a tuple or NamedTuple of them from initial_state."
             )
-        return super().adopt(state)
+        return super().adopt(state) if self.in_place else _widened(state, self._successor(state))
+
+    def _successor(self, state: Any) -> Any:
+        """Return some state that may follow this one, to learn the types of later states."""
+        if self._sample is None:
+            neighbour, rng = contract.unbound(self.problem, "neighbour"), Rng(0)
+            trials = (neighbour(self.problem, copy_state(state), rng) for _ in range(10))
+            self._sample = next((trial for trial in trials if trial is not None), state)
+        return self._sample
 
     def raw_energy(self, state: Any) -> Any:
         return self._call(self._energy, state)
@@ -169,6 +178,17 @@ class CompiledWalker(Walker):
                 "@anneal.compiled and use the same seed to see the line."
             )
             raise
+
+
+def _widened(start: Any, later: Any) -> Any:
+    """Give a start such as 0 or (0, 0) the floats that its successors have."""
+    if isinstance(start, tuple) and isinstance(later, tuple) and len(start) == len(later):
+        return like(tuple(map(_widened, start, later)), start)
+    if isinstance(start, np.ndarray) and isinstance(later, np.ndarray):
+        return start.astype(np.result_type(start, later), copy=False)
+    return (
+        float(start) if isinstance(start, numbers.Integral) and isinstance(later, float) else start
+    )
 
 
 def _keep(best: Any, state: Any) -> Any:

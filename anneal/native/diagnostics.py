@@ -1,5 +1,6 @@
 """Turns Numba's pages of errors into one message that points at the user's line."""
 
+import dis
 import linecache
 import re
 import types
@@ -9,6 +10,7 @@ from anneal.errors import CompileError
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _ATTRIBUTE = re.compile(r"Unknown attribute '(\w+)' of type self")
+_ASSIGNMENT = re.compile(r"Cannot resolve setattr|No definition for lowering self\S* =")
 _NOISE = ("Failed in ", "- Resolution failure", "No implementation of function")
 _ADVICE = "Rewrite it with numbers and arrays, or remove @anneal.compiled to run it as Python."
 
@@ -57,7 +59,7 @@ class Diagnostics:
             if kind := self._unusable.get(found[1]):
                 return f"self.{found[1]} is a {kind} that machine code can't read."
             return f"self has no attribute {found[1]!r}."
-        if "Cannot resolve setattr" in text:
+        if _ASSIGNMENT.search(text):
             return "Compiled code can't assign to attributes; keep what changes in the state."
         lines = [line.strip() for line in text.splitlines() if line.strip()]
         cause = next((line for line in lines if not line.startswith(_NOISE)), type(error).__name__)
@@ -68,6 +70,10 @@ class Diagnostics:
 
 def _line(function: types.FunctionType, error: Exception) -> int:
     code = function.__code__
+    if _ASSIGNMENT.search(str(error)):
+        for step in dis.get_instructions(code):
+            if step.opname == "STORE_ATTR" and step.positions and step.positions.lineno:
+                return step.positions.lineno
     place = getattr(error, "loc", None)
     if place is not None and place.filename == code.co_filename:
         return place.line

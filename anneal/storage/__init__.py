@@ -1,7 +1,23 @@
 """Files that hold problems and their solutions."""
 
-from anneal.files.atomic import replacing, require_writable
-from anneal.storage.formats import Format, Instance, read
+from anneal.files import from_cell, replacing, require_writable, to_json, write_csv
+from anneal.storage.formats import Format, read
+from anneal.storage.graphs import EdgeList, graph_formats
+from anneal.storage.instance import Instance, match_labels, read_assignment
 from anneal.storage.source import Source
 
-__all__ = ["Format", "Instance", "Source", "read", "replacing", "require_writable"]
+__all__ = [
+    "EdgeList",
+    "Format",
+    "Instance",
+    "Source",
+    "from_cell",
+    "graph_formats",
+    "match_labels",
+    "read",
+    "read_assignment",
+    "replacing",
+    "require_writable",
+    "to_json",
+    "write_csv",
+]

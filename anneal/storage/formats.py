@@ -1,5 +1,6 @@
 """File formats, which problems plug in through the `anneal.formats` entry points."""
 
+import dataclasses
 import inspect
 import os
 from collections.abc import Callable
@@ -9,27 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from anneal.errors import InputError, look_up
-from anneal.problem import Problem
+from anneal.storage.instance import Instance
 from anneal.storage.source import Source
+from anneal.storage.tables import TableOptions, read_table
+from anneal.storage.tables.grid import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 
-
-@dataclass
-class Instance:
-    """A problem that came from a file, and how to speak of its results in the file's terms."""
-
-    problem: Problem
-    #: The name that `--problem` takes: "tsp", "coloring", "maxcut", "qubo", "ising".
-    kind: str
-    #: What was read, in a phrase: "a Max-Cut graph of 800 vertices and 19,176 edges".
-    description: str
-    #: "tour length", "cut weight".
-    objective_name: str
-    #: The objective is minus the energy.
-    maximize: bool = False
-
-    def objective(self, energy: float) -> float:
-        """Turn an energy into the file's own terms. It also turns a target back into an energy."""
-        return 0 - energy if self.maximize else energy
+_TABLE_ADVICE = (
+    "no columns that we know. Places need the headings x and y, or latitude and longitude; edges "
+    "need source and target; a matrix must be square. Other headings, or column numbers, go in "
+    "--columns, as in x=East,y=North or source=1,target=2"
+)
 
 
 @dataclass(frozen=True)
@@ -40,12 +30,17 @@ class Format:
     name: str
     #: The kind of problem that it gives.
     kind: str
-    #: Says from a quick look, without raising, whether the file is in this format.
-    recognises: Callable[[Source], bool]
+    #: Says from a quick look whether the file is in this format.
+    recognises: Callable[[Any], bool]
     #: `read(source, *, ...)`. Its keyword parameters are the options that apply to the format.
     read: Callable[..., Instance]
     #: Says whether the file could be read this way if `--problem` asked. By default, `recognises`.
-    could_be: Callable[[Source], bool] | None = None
+    could_be: Callable[[Any], bool] | None = None
+    #: The functions above are given a `Table` in place of a `Source`.
+    tabular: bool = False
+
+    def unknown(self, options: dict[str, Any]) -> list[str]:
+        return sorted(options.keys() - inspect.signature(self.read).parameters.keys())
 
 
 def installed_formats() -> list[Format]:
@@ -55,7 +50,8 @@ def installed_formats() -> list[Format]:
 def read(path: str | os.PathLike[str], kind: str | None = None, **options: Any) -> Instance:
     """Read a problem from a file, in whichever installed format recognises it.
 
-    `kind` settles what the file holds where formats look alike. Options go to the reader.
+    `kind` settles what the file holds where it could be several problems. Options are those of
+    `anneal solve` that concern the file, such as `colors=5` or `columns="x=East,y=North"`.
     """
     formats = installed_formats()
     if kind is not None:
@@ -63,15 +59,41 @@ def read(path: str | os.PathLike[str], kind: str | None = None, **options: Any) 
         formats = [format for format in formats if format.kind == kind]
     expected = ", ".join(dict.fromkeys(format.name for format in formats))
     if Path(path).is_dir():
-        raise InputError(f"{path}: this is a folder; give a file in one of: {expected}")
+        raise InputError(f"{path}: this is a folder; the formats are: {expected}")
     source = Source(path)
-    format = next((format for format in formats if format.recognises(source)), None)
-    if format is None and kind is not None:
-        format = next((f for f in formats if f.could_be and f.could_be(source)), None)
-    if format is None:
+    if source.suffix in (".xls", ".ods", ".numbers"):
+        raise source.error(None, f"we can't read {source.suffix} files; save it as .xlsx or CSV")
+    is_table = source.suffix in TEXT_SUFFIXES + WORKBOOK_SUFFIXES
+    contents: Any = source
+    fitting = [] if is_table else _fitting([f for f in formats if not f.tabular], source, kind)
+    # Spreadsheets give the extension .txt to tab-separated text.
+    if not fitting and source.head and (is_table or source.suffix == ".txt"):
+        names = [field.name for field in dataclasses.fields(TableOptions)]
+        contents = read_table(source, TableOptions(*(options.pop(name, None) for name in names)))
+        fitting = _fitting([f for f in formats if f.tabular], contents, kind)
+    if not fitting and is_table and source.head:
+        raise source.error(None, f"the table has {_TABLE_ADVICE}")
+    if not fitting:
         found = "not a problem that we can read" if source.head else "the file is empty"
         raise source.error(None, f"{found}; the formats are: {expected}")
-    for option in options.keys() - inspect.signature(format.read).parameters.keys():
-        flag = option.replace("_", "-")
-        raise source.error(None, f"--{flag} does not apply to a {format.name} file")
-    return format.read(source, **options)
+    with source.blamed():
+        return _choose(source, fitting, options).read(contents, **options)
+
+
+def _fitting(formats: list[Format], contents: Any, kind: str | None) -> list[Format]:
+    recognised = [format for format in formats if format.recognises(contents)]
+    if recognised or kind is None:
+        return recognised
+    return [format for format in formats if format.could_be and format.could_be(contents)]
+
+
+def _choose(source: Source, fitting: list[Format], options: dict[str, Any]) -> Format:
+    """An option such as `colors` may show which of several problems is meant."""
+    usable = [format for format in fitting if not format.unknown(options)]
+    if not usable:
+        flag = fitting[0].unknown(options)[0].replace("_", "-")
+        raise source.error(None, f"--{flag} does not apply to the format {fitting[0].name}")
+    if len(kinds := dict.fromkeys(format.kind for format in usable)) > 1:
+        choices = ", ".join(kinds)
+        raise source.error(None, f"this could pose several problems; give --problem: {choices}")
+    return usable[0]

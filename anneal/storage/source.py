@@ -1,5 +1,6 @@
 """An input file, with the means to say exactly where it is wrong."""
 
+import contextlib
 import gzip
 import io
 import itertools
@@ -11,7 +12,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from anneal.errors import InputError
+from anneal.errors import FileError, InputError
 
 #: The largest file that any reader takes, measured after decompression.
 MAX_BYTES = 256 * 2**20
@@ -51,9 +52,19 @@ class Source:
         """The first lines, from which a format is recognised."""
         return [line[:1000] for _, line in itertools.islice(self.lines(), 1000)]
 
-    def error(self, line: int | None, cause: str) -> InputError:
+    def error(self, line: int | None, cause: str) -> FileError:
         """Return the error to raise for a fault on `line`, or in the file as a whole."""
-        return InputError(f"{self.path}{'' if line is None else f', line {line}'}: {cause}")
+        return FileError(f"{self.path}{'' if line is None else f', line {line}'}: {cause}")
+
+    @contextlib.contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Put this file's name on errors from code that knows no file, such as a constructor."""
+        try:
+            yield
+        except FileError:
+            raise
+        except InputError as error:
+            raise self.error(None, str(error)) from None
 
     def number(self, line: int, token: str, what: str) -> float:
         """Return `token` as a finite float. `what` names it in the error, as in "a weight"."""

@@ -1,0 +1,110 @@
+"""Finds the user's own problems and schedules, given as FILE:NAME or MODULE:NAME."""
+
+import importlib
+import importlib.util
+import inspect
+import os
+import re
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from anneal import schedules
+from anneal.errors import InputError
+from anneal.problem import Problem
+from anneal.storage import Instance, read
+
+_REFERENCE = re.compile(r"(?P<place>.+):(?P<name>[^\W\d]\w*)")
+
+
+def is_reference(text: str) -> bool:
+    return bool(_REFERENCE.fullmatch(text)) and not os.path.exists(text)
+
+
+def load_object(reference: str) -> Any:
+    """Import a Python file or a module, and return one of its names."""
+    parts = _REFERENCE.fullmatch(reference)
+    if not parts:
+        raise InputError(f"expected FILE:NAME or MODULE:NAME, not {reference!r}")
+    place, name = parts["place"], parts["name"]
+    module = _import(place)
+    if not hasattr(module, name):
+        public = ", ".join(key for key in vars(module) if not key.startswith("_"))
+        raise InputError(f"{place} has no {name!r}; it has {public or 'no names'}")
+    return getattr(module, name)
+
+
+def _import(place: str) -> ModuleType:
+    path = Path(place).resolve()
+    is_file = path.suffix == ".py"
+    if is_file and not path.is_file():
+        raise InputError(f"{place}: no such file")
+    # As under `python FILE` or `python -m MODULE`, the user's other modules can be imported.
+    folder = str(path.parent) if is_file else os.getcwd()
+    if folder not in sys.path:
+        sys.path.append(folder)
+    try:
+        return _import_file(path) if is_file else importlib.import_module(place)
+    except InputError:
+        raise
+    except Exception as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
+        where = f"{place}, line {frames[-1].lineno}" if frames else place
+        raise InputError(f"{where}: {type(error).__name__}: {error}") from None
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = path.stem.replace(".", "_")
+    while (known := sys.modules.get(name)) or importlib.util.find_spec(name):
+        spec = None if known else importlib.util.find_spec(name)
+        if known and getattr(known, "__file__", None) == str(path):
+            return known
+        if spec and spec.origin == str(path):
+            break
+        name += "_"  # A file called problems.py must not replace the package.
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    try:
+        # From the source: Python's own cache misses an edit made within the same second.
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except BaseException:
+        del sys.modules[name]
+        raise
+    import cloudpickle
+
+    cloudpickle.register_pickle_by_value(module)  # Workers elsewhere may not have the file.
+    return module
+
+
+def load_instance(text: str, kind: str | None = None, **options: Any) -> Instance:
+    """Read a data file, or take a problem, or a class or function that makes one, from code."""
+    if not is_reference(text):
+        if text.endswith(".py"):
+            raise InputError(f"{text}: name the problem in it, as in {text}:NAME")
+        return read(text, kind, **options)
+    for option in (["problem"] if kind else []) + list(options):
+        raise InputError(f"--{option.replace('_', '-')} applies to data files, not to {text}")
+    problem = load_object(text)
+    if not isinstance(problem, Problem) and callable(problem):
+        try:
+            inspect.signature(problem).bind()
+        except TypeError:
+            raise InputError(
+                f"{text} needs arguments; make an instance in that file and give its name"
+            ) from None
+        problem = problem()
+    if not isinstance(problem, Problem):
+        raise InputError(f"{text} is a {type(problem).__name__}, not an anneal.Problem")
+    name = type(problem).__name__
+    return Instance(problem, name, f"the problem {name}", "energy")
+
+
+def load_problem(text: str) -> Problem:
+    return load_instance(text).problem
+
+
+def load_schedule(text: str) -> schedules.Schedule:
+    """Return the schedule for a name, a name with parameters, or FILE:NAME."""
+    return schedules.resolve(load_object(text) if is_reference(text) else text)

@@ -1,0 +1,74 @@
+"""Pictures of a run: its cooling trace, and the solution beside it."""
+
+import os
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+
+from anneal.drivers.solve import Result, Trace
+from anneal.errors import InputError
+from anneal.files import replacing
+
+
+def plot_energy(trace: Trace, ax: Axes) -> None:
+    """Draw the mean energy, its spread and the best so far against the steps."""
+    low, high = trace.energy - trace.spread, trace.energy + trace.spread
+    ax.fill_between(trace.steps, low, high, alpha=0.25, linewidth=0)
+    ax.plot(trace.steps, trace.energy, label="mean")
+    ax.plot(trace.steps, trace.best, label="best", drawstyle="steps-post")
+    ax.set(xlabel="steps", ylabel="energy")
+    ax.legend(frameon=False)
+
+
+def plot_temperature(trace: Trace, ax: Axes) -> None:
+    ax.plot(trace.steps, trace.temperature, color="C3")
+    ax.set(xlabel="steps", ylabel="temperature")
+    if len(trace) and trace.temperature.min() > 0:
+        ax.set_yscale("log")
+
+
+def plot_acceptance(trace: Trace, ax: Axes) -> None:
+    """Draw the share of proposals accepted, for each kind of move."""
+    for name, rates in trace.acceptance_by_move.items():
+        ax.plot(trace.steps, rates, label=name)
+    ax.set(xlabel="steps", ylabel="acceptance", ylim=(0, None))
+    if len(trace.acceptance_by_move) > 1:
+        for text in ax.legend(frameon=False).get_texts():
+            text.set_parse_math(False)
+
+
+def plot_run(result: Result, title: str | None = None) -> Figure:
+    """Return a figure of the best state, if the problem has a `plot` method, and the trace."""
+    draw_state = getattr(result.problem, "plot", None)
+    figure = Figure(figsize=(12 if draw_state else 6.5, 6), layout="constrained")
+    rows = [["energy"], ["energy"], ["temperature"], ["acceptance"]]
+    axes = figure.subplot_mosaic([["state", *row] if draw_state else row for row in rows])  # type: ignore[arg-type]
+    if draw_state:
+        draw_state(result.best_state, axes["state"])
+    plot_energy(result.trace, axes["energy"])
+    plot_temperature(result.trace, axes["temperature"])
+    plot_acceptance(result.trace, axes["acceptance"])
+    for name in ("energy", "temperature"):
+        axes[name].sharex(axes["acceptance"])
+        axes[name].set_xlabel("")
+        axes[name].tick_params(labelbottom=False)
+        axes[name].xaxis.offsetText.set_visible(False)
+    if title:
+        figure.suptitle(title, parse_math=False)
+    return figure
+
+
+def require_picture_format(path: str | os.PathLike[str]) -> None:
+    # PGF would need LaTeX.
+    known = sorted(FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"})
+    if Path(path).suffix.lower().lstrip(".") not in known:
+        raise InputError(f"{path}: a picture's name must end in one of .{', .'.join(known)}")
+
+
+def save_run(result: Result, path: str | os.PathLike[str], title: str | None = None) -> None:
+    """Write `plot_run` to a file, in the format that its extension names."""
+    require_picture_format(path)
+    with replacing(path) as scratch:
+        plot_run(result, title).savefig(scratch, dpi=130)

@@ -1,0 +1,100 @@
+"""A problem that came from a file."""
+
+import unicodedata
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from anneal.errors import InputError
+from anneal.files import from_cell, write_csv
+from anneal.problem import Problem
+from anneal.storage.tables import Table, find_columns
+
+_ASSIGNMENT = {
+    "label": ("label", "name", "vertex", "node", "variable"),
+    "value": ("value", "colour", "color", "side", "spin"),
+}
+
+
+@dataclass
+class Instance:
+    """A problem, and how to speak of its results in the file's own terms.
+
+    A solution is taken to be a value for each of `problem.labels`. A subclass may say otherwise.
+    """
+
+    problem: Problem
+    #: The name that `--problem` takes: "tsp", "coloring", "maxcut", "qubo", "ising".
+    kind: str
+    #: What was read, in a phrase: "a Max-Cut graph of 800 vertices and 19,176 edges".
+    description: str
+    #: "tour length", "cut weight".
+    objective_name: str
+    #: The objective is minus the energy.
+    maximize: bool = False
+
+    #: The extensions that `write_own` and `read_own` handle, besides JSON and tables.
+    own_suffixes: ClassVar[tuple[str, ...]] = ()
+
+    def objective(self, energy: float) -> float:
+        """Turn an energy into the file's own terms. It also turns a target back into an energy."""
+        return 0 - energy if self.maximize else energy
+
+    def write_table(self, state: Any, path: Path, delimiter: str) -> None:
+        solution = self.problem.decode(state)
+        if not isinstance(solution, Mapping):
+            is_sequence = isinstance(solution, Iterable) and not isinstance(solution, str)
+            solution = dict(enumerate(solution if is_sequence else [solution]))
+        write_csv(path, [("label", "value"), *solution.items()], delimiter)
+
+    def state_from_table(self, table: Table) -> Any:
+        return self.state_from_solution(read_assignment(table))
+
+    def state_from_solution(self, solution: Any) -> Any:
+        """Return the state for a solution in which labels may have become text."""
+        problem, labels = self.problem, getattr(self.problem, "labels", None)
+        if isinstance(solution, Mapping) and labels is not None:
+            return dict(zip(match_labels(solution, labels), solution.values(), strict=True))
+        if type(problem).decode is not Problem.decode:
+            raise InputError(f"this is not a solution that {self.description} can start from")
+        return list(solution.values()) if isinstance(solution, Mapping) else solution
+
+    def write_own(self, state: Any, path: Path) -> None:
+        raise NotImplementedError
+
+    def read_own(self, path: Path) -> Any:
+        raise NotImplementedError
+
+
+def match_labels(typed: Iterable[Any], labels: Sequence[Hashable]) -> list[Hashable]:
+    """Return the label that each text spells. Accents may be composed either way."""
+
+    def spelling(label: Any) -> str:
+        return unicodedata.normalize("NFC", str(label).strip())
+
+    known = {spelling(label): label for label in labels} | {str(label): label for label in labels}
+    matched = []
+    for text in typed:
+        key = str(text) if str(text) in known else spelling(text)
+        if key not in known:
+            examples = ", ".join(map(repr, labels[:5])) + ", ..." * (len(labels) > 5)
+            raise InputError(f"{text!r} is not among the problem's labels, which are {examples}")
+        matched.append(known[key])
+    return matched
+
+
+def read_assignment(table: Table) -> dict[str, Any]:
+    """Read a column of labels and a column of values. Plain whole numbers become integers."""
+    columns = find_columns(table, _ASSIGNMENT)
+    if columns is None:
+        raise table.source.error(None, "expected a header with the columns label and value")
+    assignment: dict[str, Any] = {}
+    for record, label in zip(columns.records, columns.filled("label"), strict=True):
+        label, text = from_cell(label), from_cell(record.cell(columns.column("value")))
+        if label in assignment:
+            raise table.source.error(record.line, f"{label!r} is listed twice")
+        if text:
+            is_integer = text.removeprefix("-").isdecimal() and len(text) < 19
+            assignment[label] = int(text) if is_integer and str(int(text)) == text else text
+    return assignment

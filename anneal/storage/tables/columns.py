@@ -1,0 +1,145 @@
+"""Finds a table's header, and the column that plays each role."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from anneal.errors import InputError
+from anneal.storage.tables.grid import Row, Table
+from anneal.storage.tables.numbers import is_number
+
+#: For each role, the headings that stand for it, in the form that `simplify` gives.
+Roles = Mapping[str, Sequence[str]]
+
+#: A header may come after this many rows of titles and notes.
+_HEADER_WITHIN = 100
+
+
+def simplify(heading: str) -> str:
+    """Drop case, accents, spaces, punctuation and a unit in brackets."""
+    bare = re.sub(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]\s*$", "", heading[:200])
+    return "".join(c for c in unicodedata.normalize("NFKD", bare).casefold() if c.isalnum())
+
+
+@dataclass
+class Columns:
+    """The records beneath a header."""
+
+    table: Table
+    #: Empty if the table has no header.
+    header: list[str]
+    records: list[Row]
+    #: The column of each role that was found. None if the user said that there is none.
+    index: dict[str, int | None]
+
+    def name(self, column: int) -> str:
+        heading = self.header[column] if column < len(self.header) else ""
+        return repr(heading) if heading else f"column {column + 1}"
+
+    def cells(self, column: int) -> list[str]:
+        return [record.cell(column) for record in self.records]
+
+    def column(self, role: str) -> int:
+        column = self.index[role]
+        assert column is not None
+        return column
+
+    def filled(self, role: str) -> list[str]:
+        """Return a role's cells, none of which may be empty."""
+        cells = self.cells(self.column(role))
+        if "" in cells:
+            line = self.records[cells.index("")].line
+            raise self.table.source.error(line, f"{self.name(self.column(role))} is empty")
+        return cells
+
+    def unused(self) -> list[int]:
+        return [column for column in range(len(self.header)) if column not in self.index.values()]
+
+
+def find_columns(table: Table, required: Roles, optional: Roles | None = None) -> Columns | None:
+    """Return the columns under the first row that names every required role, if any row does."""
+    roles, chosen = {**required, **(optional or {})}, _chosen(table)
+    if not chosen.keys() <= roles.keys():
+        return None
+    if all(chosen.get(role, "").isdecimal() for role in required):
+        return _by_position(table, chosen)
+    for position, row in enumerate(table.rows[:_HEADER_WITHIN]):
+        headings = [simplify(cell) for cell in row.cells]
+        found = {role: _matches(row, headings, roles[role], chosen.get(role)) for role in roles}
+        if all(found[role] for role in required):
+            is_matrix = not chosen and _heads_matrix(row, table.rows[position + 1 :])
+            return None if is_matrix else _under(table, position, found, chosen)
+    return None
+
+
+def _heads_matrix(header: Row, records: list[Row]) -> bool:
+    """The labels of a matrix may happen to include x and y, or i and j."""
+    n = len(records)
+    if n < 2 or len(header.cells) - n not in (0, 1):
+        return False
+    if len(header.cells) > n:
+        return set(header.cells[1:]) == {record.cell(0) for record in records}
+    return n > 3 and len({record.cell(index) for index, record in enumerate(records)}) == 1
+
+
+def _chosen(table: Table) -> dict[str, str]:
+    text = table.options.columns
+    pairs = [part.partition("=") for part in text.split(",")] if text else []
+    if not all(equals for _, equals, _ in pairs):
+        raise InputError(f"--columns takes ROLE=NAME pairs, as in x=East,y=North, not {text!r}")
+    short = {"lat": "latitude", "lon": "longitude", "color": "colour"}
+    return {short.get(simplify(role), simplify(role)): name.strip() for role, _, name in pairs}
+
+
+def _matches(
+    row: Row, headings: list[str], aliases: Sequence[str], chosen: str | None
+) -> list[int]:
+    if chosen is None:
+        return [column for column, heading in enumerate(headings) if heading in aliases]
+    if chosen.isdecimal() and chosen not in row.cells:
+        return [int(chosen) - 1] if 0 < int(chosen) <= len(headings) else []
+    exact = [column for column, cell in enumerate(row.cells) if chosen and cell == chosen]
+    return exact or [c for c, heading in enumerate(headings) if heading == simplify(chosen) != ""]
+
+
+def _under(
+    table: Table, position: int, found: dict[str, list[int]], chosen: dict[str, str]
+) -> Columns:
+    header, error = table.rows[position], table.source.error
+    index: dict[str, int | None] = {}
+    for role, matches in found.items():
+        if len(matches) > 1:
+            names = " and ".join(f"{header.cells[c]!r} (column {c + 1})" for c in matches)
+            advice = f"choose with --columns {role}=NAME or {role}=NUMBER"
+            raise error(header.line, f"{names} could each be the {role}; {advice}")
+        if not matches and chosen.get(role):
+            raise error(header.line, f"there is no column {chosen[role]!r} for the {role}")
+        if matches or role in chosen:
+            index[role] = matches[0] if matches else None
+    # Files that were joined end to end repeat their header.
+    records = [row for row in table.rows[position + 1 :] if row.cells != header.cells]
+    for record in records if table.delimiter == "," else ():
+        if len(record.cells) > len(header.cells):
+            raise error(
+                record.line,
+                f"{len(record.cells)} cells under {len(header.cells)} headings; put quotes round "
+                "a name or a number that holds a comma",
+            )
+    return Columns(table, header.cells, records, index)
+
+
+def _by_position(table: Table, chosen: dict[str, str]) -> Columns:
+    """Columns given by number. A first row of words above rows of numbers is a header."""
+    for role, name in chosen.items():
+        if name and not (name.isdecimal() and 0 < int(name) <= 100_000):
+            raise InputError(
+                f"--columns: give {role} as a number from 1 like the others, not {name!r}"
+            )
+    index = {role: int(name) - 1 if name else None for role, name in chosen.items()}
+    rows = table.rows
+    numeric = [
+        any(is_number(row.cell(c)) for c in index.values() if c is not None) for row in rows[:2]
+    ]
+    has_header = numeric == [False, True]
+    return Columns(table, rows[0].cells if has_header else [], rows[has_header:], index)

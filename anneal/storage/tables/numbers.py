@@ -1,0 +1,74 @@
+"""Numbers as people write them, with either decimal mark and with separators of thousands."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from anneal.storage.tables.grid import Table
+
+_SPACERS = " \u00a0\u202f\u2009'’"
+
+
+def _pattern(mark: str, group: str) -> re.Pattern[str]:
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:[{group}{_SPACERS}][0-9]{{3}})+"
+    return re.compile(
+        rf"[+\-−]?(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+    )
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_TO_PYTHON = {
+    ".": str.maketrans("−", "-", "," + _SPACERS),
+    ",": str.maketrans("−,", "-.", "." + _SPACERS),
+}
+
+
+def is_number(text: str) -> bool:
+    return any(pattern.fullmatch(text) for pattern in _PATTERNS.values())
+
+
+def parse_numbers(
+    table: "Table", cells: Sequence[str], lines: Sequence[int], what: str, *, small: bool = False
+) -> NDArray[np.float64]:
+    """Return the values of cells that share one decimal mark. `small` ones are all under 1000."""
+    marks = [table.options.decimal] if table.options.decimal else [".", ","]
+    doubtful: tuple[int, str] | None = None
+    for line, cell in zip(lines, cells, strict=True):
+        if cell.isdigit() and cell.isascii():
+            continue
+        fitting = [mark for mark in marks if _PATTERNS[mark].fullmatch(cell)]
+        if not fitting:
+            raise table.source.error(line, _complaint(what, cell, marks[0]))
+        marks = fitting
+        if len(marks) > 1 and ("." in cell or "," in cell):
+            doubtful = doubtful or (line, cell)
+    mark = _settle(table, *doubtful, small) if doubtful and len(marks) > 1 else marks[0]
+    table.decimal, translation = mark, _TO_PYTHON[mark]
+    values = np.fromiter((float(cell.translate(translation)) for cell in cells), float, len(cells))
+    for index in np.flatnonzero(np.abs(values) == math.inf):
+        raise table.source.error(lines[index], f"{what} is too large: {cells[index][:40]!r}")
+    return values
+
+
+def _complaint(what: str, cell: str, mark: str) -> str:
+    if not cell:
+        return f"{what} is missing"
+    if is_number(cell):
+        return f"{what} is {cell[:40]!r}, but the table's decimal mark is {mark!r}"
+    return f"{what} must be a number, not {cell[:40]!r}"
+
+
+def _settle(table: "Table", line: int, cell: str, small: bool) -> str:
+    """Decide for a table whose every mark has three digits after it, as 1,234 has."""
+    seen = "." if "." in cell else ","
+    # Programs write semicolons where the decimal mark is a comma, and only there.
+    if small or seen == ("," if table.delimiter == ";" else "."):
+        return seen
+    raise table.source.error(
+        line, f"{cell!r} could be a fraction or thousands; give --decimal . or --decimal ,"
+    )

@@ -1,0 +1,175 @@
+"""A user's own problem: beside simanneal, beside a hand-written Numba loop, and on QAPLIB."""
+
+import math
+import random
+import signal
+import statistics
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+
+import anneal
+from benchmarks.common import DATA, Table, best_known, spread, timed, verdict
+from examples.qap import QAP
+from examples.queens import Board, Queens, change
+
+N, HOT, COLD = 100, 2.5, 0.1
+
+
+@anneal.compiled
+class EndlessQueens(Queens):
+    lower_bound = None
+
+
+class PlainQueens(anneal.Problem):
+    """The same methods in the interpreter, on lists, which it indexes faster than arrays."""
+
+    n = sweep_size = N
+    propose, delta, apply = Queens.propose, Queens.delta, Queens.apply
+
+    def initial_state(self, rng: anneal.Rng) -> Board:
+        return Board(*(part.tolist() for part in Queens(N).initial_state(rng)))
+
+    def energy(self, board: Board) -> int:
+        return sum(count * (count - 1) // 2 for count in board.rising + board.falling)
+
+
+def _simanneal(steps: int, seed: int) -> None:
+    from simanneal import Annealer
+
+    class Peer(Annealer):
+        """One flat list, so that its fastest way to copy a state applies."""
+
+        copy_strategy, Tmax, Tmin, updates = "slice", HOT, COLD, 0
+
+        def move(self) -> int:
+            state, i, j = self.state, random.randrange(N), random.randrange(N)
+            if i == j:
+                return 0
+            a, b = state[i], state[j]
+            rising = N + i + a, N + j + b, N + i + b, N + j + a
+            falling = 4 * N + i - a, 4 * N + j - b, 4 * N + i - b, 4 * N + j - a
+            delta = change(state, *rising) + change(state, *falling)
+            state[i], state[j] = b, a
+            for old, other_old, new, other_new in (rising, falling):
+                state[old] -= 1
+                state[other_old] -= 1
+                state[new] += 1
+                state[other_new] += 1
+            return delta
+
+        def energy(self) -> int:
+            return sum(count * (count - 1) // 2 for count in self.state[N:])
+
+    random.seed(seed)
+    handler = signal.getsignal(signal.SIGINT)
+    peer = Peer(np.concatenate(Queens(N).initial_state(anneal.Rng(seed))).tolist())
+    signal.signal(signal.SIGINT, handler)
+    peer.steps = steps
+    peer.anneal()
+
+
+_change = numba.njit(change, inline="always")
+
+
+@numba.njit
+def _hand_written(column: Any, rising: Any, falling: Any, steps: int, seed: int) -> int:
+    """No bounds checks, no trace and no best state, and an inlined xorshift generator."""
+    x, energy, n = np.uint64(2 * seed + 88172645463325253), 0, len(column)
+    for stage in range(200):
+        temperature = HOT * (COLD / HOT) ** (stage / 199)
+        for _ in range(steps // 200):
+            x ^= x << np.uint64(13)
+            x ^= x >> np.uint64(7)
+            x ^= x << np.uint64(17)
+            i = np.int64(x & np.uint64(0xFFFFF)) * n >> 20
+            j = np.int64(x >> np.uint64(20) & np.uint64(0xFFFFF)) * n >> 20
+            if i == j:
+                continue
+            a, b = column[i], column[j]
+            delta = _change(rising, i + a, j + b, i + b, j + a)
+            delta += _change(falling, n + i - a, n + j - b, n + i - b, n + j - a)
+            if delta <= 0 or (x >> np.uint64(40)) * 2.0**-24 < math.exp(-delta / temperature):
+                for row, old, new in ((i, a, b), (j, b, a)):
+                    column[row] = new
+                    rising[row + old] -= 1
+                    rising[row + new] += 1
+                    falling[n + row - old] -= 1
+                    falling[n + row - new] += 1
+                energy += delta
+    return energy
+
+
+def _ours(problem: anneal.Problem) -> Callable[[int, int], Any]:
+    schedule = anneal.schedules.Geometric(HOT, COLD)
+    return lambda steps, seed: anneal.solve(problem, schedule, steps=steps, seed=seed)
+
+
+def queens(seeds: int) -> Table:
+    def by_hand(steps: int, seed: int) -> int:
+        return _hand_written(*Queens(N).initial_state(anneal.Rng(seed)), steps, seed)
+
+    runners = {
+        "simanneal": (_simanneal, 500_000),
+        "anneal, plain Python": (_ours(PlainQueens()), 500_000),
+        "anneal, compiled": (_ours(EndlessQueens(N)), 50_000_000),
+        "hand-written Numba": (by_hand, 50_000_000),
+    }
+    times: dict[str, list[float]] = {name: [] for name in runners}
+    for seed in range(seeds):
+        for name, (run, steps) in runners.items():
+            times[name].append(timed(lambda: run(steps, seed))[1] / steps * 1e9)  # noqa: B023
+    peer, plain, compiled, hand = (statistics.median(times[name]) for name in runners)
+    rows = [
+        ["simanneal", "", "", ""],
+        [
+            "anneal, plain Python",
+            f"{peer / plain:.2f} × simanneal's speed",
+            "1",
+            verdict(plain <= peer),
+        ],
+        [
+            "anneal, compiled",
+            f"{peer / compiled:.0f} × simanneal's speed",
+            "30",
+            verdict(peer >= 30 * compiled),
+        ],
+        [
+            "hand-written Numba",
+            f"ours takes {compiled / hand:.2f} × as long",
+            "1.3",
+            verdict(compiled <= 1.3 * hand),
+        ],
+    ]
+    return Table(
+        "100 queens",
+        "The problem of `examples/queens.py`, with the same constant-time delta and the same "
+        f"geometric cooling from {HOT} to {COLD} everywhere. The hand-written loop has no bounds "
+        "checks, keeps no best state, and takes one xorshift word a step.",
+        ["Code", "ns a step", "Ratio", "Target", ""],
+        [[name, spread(times[name], ",.1f"), *rest] for name, *rest in rows],
+    )
+
+
+def quadratic_assignment(seeds: int) -> Table:
+    rows = []
+    for name in ("nug30", "bur26a", "sko42", "tai50a"):
+        best = best_known(f"qap/{name}.dat")
+        problem = QAP.from_qaplib(DATA / "qap" / f"{name}.dat")
+        runs = [anneal.solve(problem, time_limit=10, target=best, seed=s) for s in range(seeds)]
+        costs = [run.best_energy for run in runs]
+        goal = (
+            ["optimal", verdict(statistics.median(costs) == best)] if name == "nug30" else ["", ""]
+        )
+        rows.append([name, f"{best:,.0f}", spread(costs), *goal])
+    return Table(
+        "Quadratic assignment",
+        "`examples/qap.py` with default settings and 10 s, stopping at the best known cost.",
+        ["Instance", "Best known", "Cost", "Target", ""],
+        rows,
+    )
+
+
+TABLES = [queens, quadratic_assignment]

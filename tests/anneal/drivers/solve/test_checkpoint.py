@@ -1,0 +1,214 @@
+import itertools
+import math
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import anneal
+from anneal.files import archive
+from anneal.kernels import available_kernels
+from problems import TSP, Coloring, Ising
+from tests.toys import Bits, Parabola, Rugged, course
+
+STORED = Path(__file__).parents[3] / "stored"
+
+
+def stop_after(calls):
+    count = itertools.count(1)
+    return lambda _: next(count) >= calls
+
+
+def ring(n):
+    return [(i, (i + step) % n) for i in range(n) for step in (1, 3, 4)]
+
+
+def glass():
+    return Ising(np.triu(np.sin(np.arange(900.0) ** 2).reshape(30, 30), 1))
+
+
+def tour():
+    return TSP(np.sin(np.arange(120.0) ** 2).reshape(60, 2))
+
+
+BUILT_IN = {
+    "tsp": tour,
+    "coloring": lambda: Coloring.from_edges(ring(31), 3),
+    "fewest colours": lambda: Coloring.from_edges(ring(31)),
+    "ising": glass,
+}
+
+
+@pytest.mark.filterwarnings("ignore::anneal.AnnealWarning")
+@pytest.mark.parametrize("method", ["annealing", "population", "tempering"])
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_resumed_run_ends_as_an_unbroken_one_with_every_kernel(name, method, tmp_path):
+    for kernel in available_kernels(BUILT_IN[name]()):
+        options = {"steps": 6000, "replicas": 4, "seed": 1, "method": method, "kernel": kernel}
+        whole = anneal.solve(BUILT_IN[name](), **options)
+        options["checkpoint"] = tmp_path / kernel
+        for calls in (2, 3):
+            part = anneal.solve(BUILT_IN[name](), callback=stop_after(calls), workers=2, **options)
+        assert part.stop_reason == "callback" and 0 < part.steps < whole.steps
+        assert course(anneal.solve(BUILT_IN[name](), **options)) == course(whole)
+        assert course(anneal.solve(BUILT_IN[name](), **options)) == course(whole)
+
+
+class Tuned(Parabola):
+    width = 1.0
+
+    def neighbour(self, x, rng):
+        return x + self.width * rng.normal()
+
+    def tune(self, temperature, acceptance):
+        self.width *= math.exp(acceptance - 0.4)
+
+
+class Remembering:
+    temperature = 50.0
+
+    def __call__(self, stage):
+        self.temperature *= 0.9 + (stage.acceptance or 0) / 10
+        return self.temperature
+
+
+def test_a_stop_within_a_stage_keeps_tuning_and_a_schedules_memory(tmp_path, monkeypatch):
+    whole = anneal.solve(Tuned(), Remembering(), steps=2000, seed=2)
+    monkeypatch.setattr("anneal.drivers.slices.SLICE_SECONDS", 1e-9)
+    monkeypatch.setattr("anneal.drivers.solve.supervisor._CALLBACK_SECONDS", 0)
+    options = {"steps": 2000, "checkpoint": tmp_path / "run"}
+    part = anneal.solve(Tuned(), Remembering(), seed=2, callback=stop_after(333), **options)
+    assert part.steps > part.trace.steps[-1]
+    assert course(anneal.solve(Tuned(), Remembering(), **options)) == course(whole)
+
+
+def test_a_crash_loses_only_the_work_since_the_last_save(tmp_path):
+    def crash(now):
+        if now.fraction > 0.5:
+            raise RuntimeError
+
+    options = {"steps": 3000, "seed": 0, "checkpoint": tmp_path / "run", "checkpoint_interval": 0}
+    with pytest.raises(RuntimeError):
+        anneal.solve(Rugged(), callback=crash, **options)
+    seen = []
+    resumed = anneal.solve(Rugged(), callback=lambda now: seen.append(now.fraction), **options)
+    assert seen[0] > 0.45 and course(resumed) == course(anneal.solve(Rugged(), steps=3000, seed=0))
+
+
+class Pair(NamedTuple):
+    name: str
+    parts: dict
+
+
+class Mixed(anneal.Problem):
+    def initial_state(self, rng):
+        return Pair("é", {(1, 2): [np.int8(3), None, {4}], "x": np.zeros(2)})
+
+    def neighbour(self, state, rng):
+        return Pair(state.name, state.parts | {"x": state.parts["x"] + rng.normal(size=2)})
+
+    def energy(self, state):
+        return ((state.parts["x"] - 1) ** 2).sum()
+
+
+class Box:
+    def __init__(self, x):
+        self.x = x
+
+
+class Boxed(anneal.Problem):
+    def initial_state(self, rng):
+        return Box(5)
+
+    def neighbour(self, box, rng):
+        return Box(box.x + rng.normal())
+
+    def energy(self, box):
+        return box.x**2
+
+
+class Converted(Boxed):
+    def state_to_data(self, box):
+        return box.x
+
+    def state_from_data(self, x):
+        return Box(x)
+
+
+@pytest.mark.parametrize("problem", [Mixed(), Converted()])
+def test_other_states(problem, tmp_path):
+    options = {"steps": 600, "seed": 0, "checkpoint": tmp_path / "run"}
+    anneal.solve(problem, callback=stop_after(4), **options)
+    assert course(anneal.solve(problem, **options)) == course(
+        anneal.solve(problem, steps=600, seed=0)
+    )
+
+
+def test_a_state_that_needs_conversion_is_refused_before_the_run(tmp_path):
+    with pytest.raises(anneal.InputError, match="Box.*state_to_data"):
+        anneal.solve(Boxed(), steps=10**12, checkpoint=tmp_path / "run")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("change", "word"),
+    [
+        ({"problem": Bits([1] * 9 + [2])}, "problem"),
+        ({"problem": Bits(constant=1)}, "problem"),
+        ({"steps": 999}, "steps"),
+        ({"seed": 1}, "seed"),
+        ({"schedule": "linear"}, "schedule"),
+        ({"initial_state": [1] * 10}, "initial_state"),
+    ],
+)
+def test_another_run_is_refused_and_the_file_is_unchanged(change, word, tmp_path):
+    file = tmp_path / "run"
+    options = {"problem": Bits(), "steps": 1000, "seed": 0, "checkpoint": file}
+    anneal.solve(callback=stop_after(2), **options)
+    before = file.read_bytes()
+    with pytest.raises(anneal.InputError, match=f"another {word};"):
+        anneal.solve(**options | change)
+    assert file.read_bytes() == before
+
+
+def test_damage_is_refused_or_harmless(tmp_path):
+    file = tmp_path / "run"
+    options = {"steps": 300, "seed": 0, "checkpoint": file}
+    expected = course(anneal.solve(Bits(), steps=300, seed=0))
+    anneal.solve(Bits(), callback=stop_after(2), **options)
+    whole, rng = file.read_bytes(), np.random.default_rng(0)
+    flipped = [
+        whole[:i] + bytes([whole[i] ^ 1]) + whole[i + 1 :] for i in rng.choice(len(whole), 40)
+    ]
+    for damaged in [b"", b"my notes", whole[: len(whole) // 2], *flipped]:
+        file.write_bytes(damaged)
+        try:
+            assert course(anneal.solve(Bits(), **options)) == expected and damaged in flipped
+        except anneal.InputError as error:
+            assert str(file) in str(error) and file.read_bytes() == damaged
+
+
+def test_a_later_format_is_refused_by_name(tmp_path):
+    archive.write(tmp_path / "run", "checkpoint", 99, {})
+    with pytest.raises(anneal.InputError, match="format 99"):
+        anneal.solve(Bits(), checkpoint=tmp_path / "run")
+
+
+def stored_runs():
+    """The calls behind the files in tests/stored, each of which was stopped at its third stage."""
+    yield "own", Rugged(6), {"method": "tempering", "replicas": 2}
+    for name, make in BUILT_IN.items():
+        yield name.replace(" ", "-"), make(), {}
+
+
+@pytest.mark.filterwarnings("ignore::anneal.AnnealWarning")
+@pytest.mark.parametrize(("name", "problem", "options"), list(stored_runs()))
+def test_checkpoints_of_format_1_still_resume(name, problem, options, tmp_path):
+    file = shutil.copy(STORED / f"checkpoint-1-{name}.npz", tmp_path)
+    seen = []
+    result = anneal.solve(problem, steps=6000, checkpoint=file, callback=seen.append, **options)
+    assert (result.seed, result.stop_reason) == (7, "steps")
+    assert len(seen) < len(result.trace)
+    assert result.best_energy == problem.energy(result.best_state) <= result.trace.best[0]
