@@ -11,9 +11,8 @@ from problems.ising.lanes.layout import Layout, entries_of
 from problems.ising.model import SpinModel, State
 from problems.ising.terms import sum_by
 
-#: Spin glasses freeze near the root mean square of the field from the couplings. Below this
-#: multiple of it they start to choose a valley, and below this share of that they have chosen.
-_HOT, _SETTLED = 0.6, 0.3
+#: At this share of the hot end, a spin glass has chosen its valley.
+_SETTLED = 0.3
 #: The share of uphill flips that must still succeed for a temperature to be worth its time.
 _STIRRING = 0.002
 
@@ -35,7 +34,7 @@ class Landscape(NamedTuple):
     def of(cls, model: SpinModel, minima: Sequence[State]) -> "Landscape":
         """`minima` are quenched states, whose flips show the small steps that penalties hide."""
         unit, pairs = model.derived(Layout.of).unit, model.pairs
-        span, weights = 1 - model.low, pairs.weights / unit
+        weights = pairs.weights / unit
         costs = np.concatenate(
             [
                 (
@@ -50,11 +49,8 @@ class Landscape(NamedTuple):
         if not len(costs):
             costs = np.ones(1)
         cheapest, costs = float(costs.min()), np.sort(costs)[:: len(costs) // 500 + 1]
-        # Each site counts by its own strength, so that a few strong ones still melt.
-        squares = sum_by(pairs.rows, np.square(weights * span**2 / 4), model.size)
-        hot = _HOT * math.sqrt(squares @ squares / squares.sum()) if squares.any() else 0.0
         stirring = _temperature_for(costs, _STIRRING)
-        hot = max(hot, 2 * stirring)
+        hot = max(_glass_temperature(model, weights), 2 * stirring)
         settled = min(stirring, _SETTLED * hot)
         cold = min(cheapest / math.log(100 * model.sweep_size), settled / 2)
         # Half of the time goes evenly to the temperatures, which suits a single scale of energy.
@@ -63,6 +59,20 @@ class Landscape(NamedTuple):
         times = (_descent(ladder) + _descent(np.sqrt(_acceptance(costs, ladder)))) / 2
         heights = np.log(ladder / cold) / math.log(hot / cold)
         return cls(hot * unit, settled * unit, cold * unit, _is_local(model), times, heights)
+
+
+def _glass_temperature(model: SpinModel, weights: Floats) -> float:
+    """Return a temperature just below where a spin glass with these couplings would freeze.
+
+    That is the root mean square of the field from the couplings, and less on a sparse graph. Each
+    site counts by its own strength, so that a few strong ones still melt.
+    """
+    couplings = weights * (1 - model.low) ** 2 / 4
+    squares = sum_by(model.pairs.rows, couplings**2, model.size)
+    if not squares.any():
+        return 0.0
+    degree = np.average(np.diff(model.row_starts), weights=squares)
+    return max(0.8 - 0.8 / degree, 0.5) * math.sqrt(np.average(squares, weights=squares))
 
 
 def _descent(values: Floats) -> Floats:
@@ -85,7 +95,7 @@ def _is_local(model: SpinModel) -> bool:
     if not (coupled := np.count_nonzero(degrees)):
         return False
     reached, frontier = np.zeros(model.size, np.bool_), degrees.argmax(keepdims=True)
-    for _ in range(max(2, round(math.sqrt(coupled) / 5))):
+    for _ in range(max(2, round(math.sqrt(coupled) / 4))):
         reached[frontier] = True
         found = model.neighbours[entries_of(model, frontier)]
         frontier = np.unique(found[~reached[found]])
@@ -98,4 +108,4 @@ def melting_point(model: SpinModel) -> float:
     strengths = (
         sum_by(pairs.rows, np.abs(pairs.weights / unit), model.size) * (1 - model.low) ** 2 / 4
     )
-    return unit * float(strengths @ strengths / strengths.sum()) if strengths.any() else 0.0
+    return unit * np.average(strengths, weights=strengths) if strengths.any() else 0.0

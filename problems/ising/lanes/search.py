@@ -47,8 +47,10 @@ class SearchKernel(LaneKernel):
     def plan(cls, problem: Any, steps: int | None, time_limit: float | None, workers: int) -> Plan:
         size, seconds = cls.sweep_size(problem), _sweep_seconds(problem)
         landscape = problem.derived(survey)
-        # Past this length, a fresh start gains more than slower cooling.
-        enough = max(2000 if landscape.is_local else 2 * size, 100 * _STAGE_SECONDS / seconds)
+        # About here a replica has a fair chance of the optimum. Short of it, resampling helps. Past
+        # it, resampling would cull the rare deep valleys, and fresh starts gain more.
+        degree = max(len(problem.neighbours) / size, 1)
+        enough = 2000 if landscape.is_local else max(2 * (size / degree) ** 2, size)
         replicas = super().plan(problem, steps, time_limit, workers).replicas
         if steps is None:
             sweeps = (time_limit or 0) / seconds
@@ -56,13 +58,15 @@ class SearchKernel(LaneKernel):
             # A second block gives a second worker something to do.
             replicas *= 1 + (steps >= 2 * LANES * size * 2000)
             sweeps = steps / (size * replicas)
-        cycles = min(max(int((sweeps / enough) ** 0.75), 1), 200)
+        shortest = max(enough, 100 * _STAGE_SECONDS / seconds)
+        cycles = min(max(int((sweeps / shortest) ** 0.7), 1), 200)
         length = max(sweeps / cycles, 1)
-        stages = round(min(max(length * seconds / _STAGE_SECONDS, 20), 100))
+        stages = round(min(max(length * seconds / _STAGE_SECONDS, 16), 100))
         merging = _MERGES * (_SWEEPS_A_MERGE if steps is None else 1) * landscape.is_local
         quench = min(max((merging + 10) / length, 2 / stages), 0.2)
         # Resampling leaves replicas alike, and so with nothing to recombine.
-        method = "annealing" if landscape.is_local or replicas == 1 else "population"
+        is_apart = landscape.is_local or sweeps >= enough or replicas == 1
+        method = "annealing" if is_apart else "population"
         schedule = CoolAndQuench(landscape, quench, cycles)
         return Plan(replicas, method, stages * cycles, schedule)
 

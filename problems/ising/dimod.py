@@ -1,0 +1,145 @@
+"""A dimod sampler that stands in for dwave-samplers' `SimulatedAnnealingSampler`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import dimod
+import numpy as np
+
+from anneal.errors import InputError, look_up, real_number, whole_number
+from anneal.kernels import Floats, Kernel, MetropolisKernel
+from anneal.native import resolve_seed, streams
+from anneal.native.vectors import LANES
+from problems.ising.lanes import HeatBathKernel, LaneKernel
+from problems.ising.lanes.kernel import survey
+from problems.ising.model import SpinModel
+from problems.ising.terms import Terms
+from problems.ising.views import QUBO, Ising
+
+_SPACINGS: dict[str, Any] = {"linear": np.linspace, "geometric": np.geomspace, "custom": None}
+
+
+class AnnealSampler(dimod.Sampler, dimod.Initialized):
+    """Simulated annealing of a binary quadratic model, 64 independent reads at a time."""
+
+    @property
+    def parameters(self) -> dict[str, list[str]]:
+        plain = (
+            *("beta_range", "beta_schedule", "num_reads", "num_sweeps", "num_sweeps_per_beta"),
+            *("seed", "interrupt_function", "initial_states", "initial_states_generator"),
+            *("randomize_order", "proposal_acceptance_criteria"),
+        )
+        return {**{name: [] for name in plain}, "beta_schedule_type": ["beta_schedule_options"]}
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        return {"beta_schedule_options": tuple(_SPACINGS)}
+
+    def sample(
+        self,
+        bqm: dimod.BinaryQuadraticModel,
+        beta_range: Sequence[float] | None = None,
+        num_reads: int | None = None,
+        num_sweeps: int | None = None,
+        num_sweeps_per_beta: int = 1,
+        beta_schedule_type: str = "geometric",
+        seed: int | None = None,
+        interrupt_function: Callable[[], object] | None = None,
+        beta_schedule: Sequence[float] | Floats | None = None,
+        initial_states: Any = None,
+        initial_states_generator: Any = "random",
+        randomize_order: bool = False,
+        proposal_acceptance_criteria: str = "Metropolis",
+        **unknown: Any,
+    ) -> dimod.SampleSet:
+        """Anneal each read, and return the states in which they end.
+
+        Args:
+            bqm: The model, of either vartype and with any labels.
+            beta_range: The first and last inverse temperature. By default, found from the model.
+            num_reads: One for each of `initial_states` by default, or else 1.
+            num_sweeps: For each read. 1000 by default.
+            num_sweeps_per_beta: How long each inverse temperature is held.
+            beta_schedule_type: `"geometric"` or `"linear"` in beta, or `"custom"`.
+            seed: Fixes the result. `info["seed"]` records it.
+            interrupt_function: Asked after each read. If it returns True, that read is the last.
+            beta_schedule: The inverse temperatures of a `"custom"` schedule.
+            initial_states: Where reads start.
+            initial_states_generator: `"random"`, `"tile"` or `"none"`, if there are too few.
+            randomize_order: Metropolis picks its sites at random, one read at a time and slowly.
+            proposal_acceptance_criteria: `"Metropolis"`, or `"Gibbs"` for the heat bath.
+        """
+        self.remove_unknown_kwargs(**unknown)
+        if interrupt_function is not None and not callable(interrupt_function):
+            raise InputError(f"interrupt_function must be a function, not {interrupt_function!r}")
+        kernels: dict[str, type[Kernel]] = {
+            "metropolis": MetropolisKernel if randomize_order else LaneKernel,
+            "gibbs": HeatBathKernel,
+        }
+        criterion = str(proposal_acceptance_criteria).lower()
+        kernel_class = look_up("proposal_acceptance_criteria", criterion, kernels)
+        seed, hold = resolve_seed(seed), whole_number("num_sweeps_per_beta", num_sweeps_per_beta, 1)
+        starts = self.parse_initial_states(
+            bqm, initial_states, initial_states_generator, num_reads, seed % 2**32
+        ).initial_states
+        model = _model(bqm, starts.variables)
+        if beta_range is None and beta_schedule is None:
+            landscape = model.derived(survey)
+            beta_range = [1 / landscape.hot, 1 / landscape.cold]
+        betas = _betas(beta_schedule_type, beta_range, beta_schedule, num_sweeps, hold)
+        temperatures = [1 / beta if beta else np.inf for beta in betas.tolist()]
+
+        states = [model.validate_state(start) for start in starts.record.sample]
+        generators, count = streams(seed, len(states)), len(states)
+        for read in range(len(states)):
+            if read % LANES == 0:
+                batch = slice(read, read + LANES)
+                kernel = kernel_class(model, generators[batch], states[batch])
+                for temperature in temperatures:
+                    kernel.advance(temperature, hold * model.size)
+            states[read] = kernel.state(read % LANES)
+            if interrupt_function and interrupt_function():
+                count = read + 1
+                break
+        info = {"beta_range": beta_range, "beta_schedule_type": beta_schedule_type, "seed": seed}
+        samples = np.array(states[:count]), starts.variables
+        return dimod.SampleSet.from_samples_bqm(samples, bqm, info=info)
+
+
+def _model(bqm: dimod.BinaryQuadraticModel, order: Any) -> SpinModel:
+    linear, (rows, columns, quadratic), _ = bqm.to_numpy_vectors(order)
+    size = len(linear)
+    if bqm.vartype is dimod.SPIN:
+        return Ising(
+            Terms(size, rows.astype(np.int64), columns.astype(np.int64), -quadratic), -linear
+        )
+    ends = (np.append(np.arange(size), end).astype(np.int64) for end in (rows, columns))
+    return QUBO(Terms(size, next(ends), next(ends), np.append(linear, quadratic)))
+
+
+def _betas(kind: str, ends: Any, custom: Any, sweeps: int | None, hold: int) -> Floats:
+    """Return the inverse temperatures, each of which lasts for `hold` sweeps."""
+    spacing = look_up("beta_schedule_type", kind, _SPACINGS)
+    if (custom is None) == (spacing is None):
+        raise InputError('beta_schedule and beta_schedule_type="custom" go together')
+    if ends is not None:
+        if np.shape(ends) != (2,):
+            raise InputError(f"beta_range must be a pair of numbers, not {ends!r}")
+        ends = [real_number("each of beta_range", beta, 0, finite=bool(spacing)) for beta in ends]
+    if spacing is None:
+        betas = [real_number("each of beta_schedule", b, 0, finite=False) for b in np.ravel(custom)]
+        if sweeps not in (None, len(betas) * hold):
+            raise InputError(f"beta_schedule makes {len(betas) * hold} sweeps, not {sweeps}")
+        if ends not in (None, betas[:1] + betas[-1:]):
+            raise InputError(
+                f"beta_schedule does not run from {ends[0]} to {ends[1]}, as beta_range does"
+            )
+        return np.array(betas)
+    count, left = divmod(whole_number("num_sweeps", 1000 if sweeps is None else sweeps), hold)
+    if left:
+        raise InputError(f"num_sweeps must be a multiple of num_sweeps_per_beta, which is {hold}")
+    if count == 1:
+        return np.array(ends[1:])
+    if kind == "geometric" and min(ends) == 0:
+        raise InputError('a geometric beta_range must be above zero; "linear" can start there')
+    return spacing(*ends, count)

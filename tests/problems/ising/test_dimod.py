@@ -1,0 +1,102 @@
+import math
+import unittest
+
+import numpy as np
+import pytest
+
+from anneal import InputError
+
+dimod = pytest.importorskip("dimod")
+testing = pytest.importorskip("dimod.testing")
+from problems.ising.dimod import AnnealSampler  # noqa: E402
+
+sampler = AnnealSampler()
+GLASS = dimod.generators.ran_r(1, 30, seed=0)
+
+
+@testing.load_sampler_bqm_tests(AnnealSampler)
+class TestDimodsOwnCases(unittest.TestCase):
+    def test_api(self):
+        testing.assert_sampler_api(sampler)
+
+
+@pytest.mark.parametrize("vartype", ["BINARY", "SPIN"])
+def test_the_constant_term_and_labels_survive(vartype):
+    model = dimod.BQM({"x": -1, ("y", 1): -1}, {("x", ("y", 1)): 3}, 7, "BINARY")
+    model.change_vartype(vartype)
+    samples = sampler.sample(model, num_reads=70, seed=0)
+    assert samples.first.energy == 6 and len(samples) == 70 and samples.vartype is model.vartype
+    np.testing.assert_array_equal(samples.record.energy, model.energies(samples))
+
+
+def test_a_seed_repeats_the_reads_and_reads_differ():
+    first = sampler.sample(GLASS, num_reads=100, num_sweeps=2, beta_range=(0.01, 0.1))
+    again = sampler.sample(
+        GLASS, num_reads=100, num_sweeps=2, beta_range=(0.01, 0.1), seed=first.info["seed"]
+    )
+    np.testing.assert_array_equal(first.record.sample, again.record.sample)
+    assert len(first.aggregate()) == 100
+
+
+@pytest.mark.parametrize(
+    ("options", "betas"),
+    [
+        ({"beta_schedule_type": "linear", "num_sweeps": 3}, [0.125, 0.3125, 0.5]),
+        ({"num_sweeps": 6, "num_sweeps_per_beta": 2}, [0.125, 0.125, 0.25, 0.25, 0.5, 0.5]),
+        ({"num_sweeps": 1}, [0.5]),
+    ],
+)
+def test_named_schedules_are_spaced_in_beta(options, betas):
+    common = {"num_reads": 5, "seed": 1}
+    named = sampler.sample(GLASS, beta_range=(0.125, 0.5), **options, **common)
+    custom = sampler.sample(GLASS, beta_schedule_type="custom", beta_schedule=betas, **common)
+    np.testing.assert_array_equal(named.record.sample, custom.record.sample)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"proposal_acceptance_criteria": "Gibbs"}, {"randomize_order": True}]
+)
+@pytest.mark.parametrize(("vartype", "gap"), [("SPIN", 2), ("BINARY", 1)])
+def test_beta_is_in_the_models_own_units(options, vartype, gap):
+    model = dimod.BQM(dict.fromkeys(range(500), 1), {}, 0, vartype)
+    samples = sampler.sample(model, (0.8, 0.8), num_reads=40, num_sweeps=30, seed=0, **options)
+    high = (samples.record.sample == 1).mean()
+    assert high == pytest.approx(1 / (1 + math.exp(0.8 * gap)), abs=0.015)
+
+
+def test_initial_states_are_matched_by_label_and_set_the_reads():
+    starts = np.array([[1, 0, 0], [0, 1, 1]]), ["c", "a", "b"]
+    fields = dict.fromkeys("abc", 1)
+    samples = sampler.sample_ising(fields, {}, initial_states=starts, num_sweeps=0)
+    assert [dict(sample) for sample in samples.samples(sorted_by=None)] == [
+        {"a": -1, "b": -1, "c": 1},
+        {"a": 1, "b": 1, "c": -1},
+    ]
+
+
+def test_an_interrupt_keeps_the_reads_so_far():
+    answers = iter([False, False, True])
+    assert len(sampler.sample(GLASS, num_reads=200, interrupt_function=answers.__next__)) == 3
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"beta_range": (0, 1)},
+        {"beta_range": (1, 2, 3)},
+        {"beta_range": (-1, 1), "beta_schedule_type": "linear"},
+        {"beta_schedule_type": "cubic"},
+        {"beta_schedule_type": "custom"},
+        {"beta_schedule": [1, 2]},
+        {"beta_schedule": [1, math.nan], "beta_schedule_type": "custom"},
+        {"num_sweeps": 3, "beta_schedule": [1, 2], "beta_schedule_type": "custom"},
+        {"beta_range": (1, 3), "beta_schedule": [1, 2], "beta_schedule_type": "custom"},
+        {"num_sweeps": 5, "num_sweeps_per_beta": 2},
+        {"seed": -1},
+        {"interrupt_function": 1},
+        {"proposal_acceptance_criteria": "Glauber"},
+    ],
+)
+def test_options_that_do_not_fit_are_refused(options):
+    with pytest.raises(InputError, match="|".join([*options, "sweeps"])):
+        sampler.sample(GLASS, **options)

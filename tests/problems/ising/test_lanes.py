@@ -1,0 +1,235 @@
+import itertools
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse, stats
+
+import anneal
+from anneal.native import streams
+from problems import QUBO, Ising, MaxCut
+from problems.ising.lanes import HeatBathKernel, SearchKernel
+from problems.ising.lanes.kernel import survey
+from problems.ising.lanes.layout import Layout
+from problems.ising.lanes.recombination import adopt_better_parts
+
+#: The range of whole weights that calls for each type. None stands for real weights.
+RANGES = {np.int8: 3, np.int16: 300, np.int32: 10**6, np.float64: None}
+
+
+def random_matrix(size, largest, seed=0):
+    rng = np.random.default_rng(seed)
+    shape = size, size
+    values = rng.integers(-largest, largest + 1, shape) if largest else rng.normal(size=shape)
+    return np.triu(values * (rng.random(shape) < 0.6))
+
+
+def glass(size, largest=3, seed=0):
+    matrix = random_matrix(size, largest, seed)
+    return Ising(np.triu(matrix, 1), np.diag(matrix), constant=0.5)
+
+
+def plane_glass(side):
+    edges = nx.grid_2d_graph(side, side, periodic=True).edges
+    signs = np.random.default_rng(0).choice([-1, 1], len(edges))
+    return Ising.from_edges(dict(zip(edges, signs, strict=True)))
+
+
+def all_energies(model):
+    states = itertools.product((model.low, 1), repeat=model.size)
+    return np.array([model.energy(np.array(state, np.int8)) for state in states])
+
+
+def assert_true_energies(kernel):
+    recounted = [kernel.problem.energy(kernel.state(r)) for r in range(kernel.replicas)]
+    np.testing.assert_allclose(kernel.energies, recounted, rtol=1e-12, atol=1e-11)
+    best = kernel.best_replica()
+    assert kernel.best_energies[best] == pytest.approx(kernel.recounted_best(best)[1], rel=1e-12)
+
+
+@pytest.mark.parametrize("dtype", RANGES)
+def test_each_weight_type_finds_the_enumerated_optimum(dtype):
+    matrix = random_matrix(12, RANGES[dtype])
+    for model in (glass(12, RANGES[dtype]), QUBO(matrix), MaxCut(matrix)):
+        assert Layout.of(model).rows.weights.dtype == dtype
+        assert anneal.solve(model, seed=1).best_energy == all_energies(model).min()
+
+
+@pytest.mark.parametrize(
+    "weights", [[127, 1], [128, 1], [126, 1], [32767, 1], [2**30, 1], [2**45, 1]]
+)
+def test_weights_at_the_edge_of_a_type_stay_exact(weights):
+    model = MaxCut.from_edges([(0, 1, weights[0]), (1, 2, weights[1]), (2, 3, -weights[0])])
+    kernel = SearchKernel(model, streams(0, 5))
+    for temperature in (math.inf, weights[0], 1, 0):
+        kernel.advance(temperature, 41)
+        assert kernel.energies.tolist() == [model.energy(kernel.state(r)) for r in range(5)]
+
+
+@pytest.mark.parametrize(
+    ("kernel_class", "model"),
+    [
+        *((SearchKernel, glass(13, largest)) for largest in RANGES.values()),
+        (SearchKernel, plane_glass(12)),
+        (HeatBathKernel, glass(13)),
+        (HeatBathKernel, glass(13, None)),
+    ],
+)
+def test_slices_copies_and_checkpoints_change_nothing(kernel_class, model):
+    whole, sliced = (kernel_class(model, streams(3, 70)) for _ in range(2))
+    hot, cold = whole.end_points()
+    for temperatures in (np.linspace(0, hot, 70), math.inf, cold, 0.0):
+        whole.advance(temperatures, 500)
+        for steps in (1, 12, 13, 274, 200):
+            resumed = kernel_class(model, streams(9, 70))
+            resumed.restore(sliced.export())
+            sliced = resumed
+            sliced.advance(temperatures, steps)
+        np.testing.assert_equal(sliced.export(), whole.export())
+        sources = np.random.default_rng(0).integers(0, 70, 70)
+        expected = [whole.state(source) for source in sources]
+        for kernel in (whole, sliced):
+            kernel.copy_replicas(sources)
+        np.testing.assert_array_equal([whole.state(r) for r in range(70)], expected)
+        assert_true_energies(whole)
+
+
+def test_a_replica_does_not_depend_on_its_company():
+    few, many = (SearchKernel(plane_glass(12), streams(3, count)) for count in (2, 100))
+    for temperature in (1.0, 0.0):
+        for kernel in (few, many):
+            kernel.advance(temperature, 1000)
+    np.testing.assert_array_equal(few.state(1), many.state(1))
+    assert len({many.state(r).tobytes() for r in range(100)}) == 100
+
+
+@pytest.mark.parametrize("largest", [3, None])
+def test_the_heat_bath_reaches_boltzmann_at_each_lanes_own_temperature(largest):
+    model, count = glass(4, largest, seed=2), 12_000
+    kernel = HeatBathKernel(model, streams(0, 2 * count), [np.ones(4, np.int8)] * 2 * count)
+    kernel.advance(np.tile([2.5, 6.0], count), 4 * 200)
+    codes = np.array([kernel.state(r) == 1 for r in range(2 * count)]) @ [8, 4, 2, 1]
+
+    def fit(codes, temperature):
+        weights = np.exp(-all_energies(model) / temperature)
+        return stats.chisquare(np.bincount(codes, minlength=16), count * weights / weights.sum())[1]
+
+    assert fit(codes[::2], 2.5) > 1e-4 and fit(codes[1::2], 6.0) > 1e-4
+    assert fit(codes[::2], 2.5 * 1.2) < 1e-4
+
+
+@pytest.mark.parametrize("other_field", [1, 1000, math.pi])
+@pytest.mark.parametrize("exponent", [0, 0.3, 1, 4, math.inf])
+def test_search_accepts_uphill_flips_at_the_metropolis_rate(other_field, exponent):
+    size = 2000
+    model = Ising(sparse.coo_array((size + 1, size + 1)), [3] * size + [other_field])
+    kernel = SearchKernel(model, streams(0, 64), [np.ones(size + 1, np.int8)] * 64)
+    kernel.advance(6 / exponent if exponent else math.inf, size + 1)
+    rate, exact = np.mean([kernel.state(r)[:size] == -1 for r in range(64)]), math.exp(-exponent)
+    assert abs(rate - exact) <= 0.012 * exact + 4 * math.sqrt(exact * (1 - exact) / (64 * size))
+
+
+@given(st.integers(0, 2**32), st.booleans(), st.booleans())
+def test_recombination_is_priced_exactly_and_beats_both_parents(seed, binary, invert):
+    rng = np.random.default_rng(seed)
+    matrix = random_matrix(14, 9, seed) * (rng.random((14, 14)) < 0.3)
+    model = QUBO(matrix) if binary else Ising(np.triu(matrix, 1), np.diag(matrix))
+    best, other = rng.integers(0, 2, (2, 14)).astype(np.int8)
+
+    def energy(bits):
+        return model.energy(np.where(bits, 1, model.low).astype(np.int8))
+
+    before, terms = (
+        energy(best),
+        (model.linear, model.row_starts, model.neighbours, model.quadratic),
+    )
+    change = adopt_better_parts(best, other.astype(np.uint64) << 63, 63, invert, model.low, terms)
+    assert energy(best) == before + change <= min(before, energy(other ^ invert))
+
+
+def test_on_a_plane_the_best_state_beats_every_lane():
+    model = plane_glass(40)
+    result = anneal.solve(model, steps=64 * 300 * model.size, seed=0)
+    assert result.best_energy <= model.energy(result.final_state) - 8
+
+
+def test_only_lattice_like_graphs_count_as_local():
+    cube, tangle = nx.grid_graph([8] * 3, periodic=True), nx.random_regular_graph(3, 2000, seed=0)
+    assert survey(plane_glass(20)).is_local
+    assert not any(survey(MaxCut.from_networkx(graph)).is_local for graph in (cube, tangle))
+
+
+@pytest.mark.parametrize("method", ["annealing", "population", "tempering"])
+def test_workers_do_not_change_the_result(method):
+    model = glass(60)
+    one, two = (
+        anneal.solve(model, steps=10**6, replicas=130, method=method, seed=4, workers=workers)
+        for workers in (1, 2)
+    )
+    np.testing.assert_array_equal(one.final_states, two.final_states)
+    np.testing.assert_array_equal(one.best_state, two.best_state)
+
+
+@pytest.mark.parametrize("largest", [3, 300, None])
+@pytest.mark.parametrize("factor", [1024, 2.0**-200])
+def test_temperatures_follow_the_scale(largest, factor):
+    matrix = random_matrix(60, largest)
+    plain, scaled = (anneal.solve(QUBO(matrix * k), steps=10**5, seed=2) for k in (1, factor))
+    np.testing.assert_array_equal(plain.final_states, scaled.final_states)
+    np.testing.assert_array_equal(plain.trace.temperature * factor, scaled.trace.temperature)
+
+
+@pytest.mark.parametrize("kernel", ["lanes", "heat-bath", "metropolis"])
+@pytest.mark.parametrize(
+    ("model", "lowest"),
+    [
+        (QUBO([]), 0),
+        (QUBO([[-2]]), -2),
+        (QUBO(np.zeros((4, 4))), 0),
+        (Ising(np.zeros((3, 3)), constant=7), 7),
+        (Ising([[0, 1], [1, 0]]), -1),
+    ],
+)
+def test_tiny_and_flat_models(kernel, model, lowest):
+    result = anneal.solve(model, kernel=kernel, seed=0)
+    assert result.best_energy == lowest and len(result.solution) == model.size
+
+
+def test_the_cold_end_follows_the_size():
+    model = Ising(sparse.coo_array((10_000, 10_000)), fields=1)
+    result = anneal.solve(model, steps=10**6, seed=0)
+    assert model.energy(result.final_state) == result.best_energy == -10_000
+    assert result.replicas == 1
+
+
+def test_domain_walls_on_a_ring_meet():
+    ring = Ising.from_networkx(nx.cycle_graph(40))
+    assert anneal.solve(ring, anneal.schedules.Constant(0), replicas=1, seed=0).best_energy == -40
+
+
+@pytest.mark.parametrize("penalty", [2, 1e6])
+def test_a_penalty_does_not_hide_the_objective(penalty):
+    graph = nx.gnp_random_graph(90, 0.3, seed=1)
+    model = QUBO(penalty * np.triu(nx.to_numpy_array(graph)) - np.eye(90))
+    largest_independent_set = nx.max_weight_clique(nx.complement(graph), None)[1]
+    assert anneal.solve(model, seed=0).best_energy == -largest_independent_set
+
+
+def test_a_knapsack_whose_penalty_swamps_its_values():
+    values, sizes = np.random.default_rng(0).integers(1, 20, (2, 20))
+    capacity, penalty, best = 63, 10**6 * 20, np.zeros(64)
+    for value, size in zip(values, sizes, strict=True):
+        best[size:] = np.maximum(best[size:], best[:-size] + value)
+    load = np.append(sizes, 2 ** np.arange(6))  # The rest is slack.
+    matrix = penalty * (np.outer(load, load) - 2 * capacity * np.diag(load))
+    model = QUBO(matrix - np.diag(np.pad(values, (0, 6))), penalty * capacity**2)
+    assert anneal.solve(model, seed=0).best_energy == -best[capacity]
+
+
+def test_a_target_stops_the_run_even_with_real_weights():
+    model = glass(12, None)
+    result = anneal.solve(model, steps=10**12, target=all_energies(model).min(), seed=0)
+    assert result.stop_reason == "target" and result.steps < 10**10
