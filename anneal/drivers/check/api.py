@@ -4,12 +4,13 @@ from anneal import contract
 from anneal.drivers.check import balance
 from anneal.drivers.check.inquiry import Inquiry
 from anneal.drivers.check.machine import compare_with_interpreter
+from anneal.drivers.check.motion import judge_motion
 from anneal.drivers.check.proof import Proof, enumerate_chain
 from anneal.drivers.check.report import Report
 from anneal.drivers.check.spots import SpotChecks
-from anneal.errors import look_up, real_number
+from anneal.drivers.exact.explorer import require_one_chain
+from anneal.errors import InputError, look_up, real_number
 from anneal.kernels import available_kernels
-from anneal.kernels.walkers import own_copy
 from anneal.native import resolve_seed
 from anneal.problem import Problem, Purpose
 
@@ -30,14 +31,13 @@ def check(
     look_up("purpose", purpose, dict.fromkeys(("solve", "sample")))
     time_limit = real_number("time_limit", time_limit, 0, finite=False)
     report = Report(type(problem).__name__, purpose, resolve_seed(seed))
-    if problem.is_series:
-        report.unchecked.append(
-            "its energy and moves: it solves a series of other problems and has no chain of its "
-            "own. Check one of the series, such as a colouring with a number of colours k"
-        )
+    try:
+        require_one_chain(problem)
+    except InputError as error:
+        report.unchecked.append(f"its energy and moves: {error}")
         return report
 
-    inquiry = Inquiry(own_copy(problem), report, min(time_limit, 1e9))
+    inquiry = Inquiry(problem, report, min(time_limit, 1e9))
     spots = SpotChecks(inquiry)
     inquiry.allot(0.25)
     spots.run()
@@ -45,6 +45,8 @@ def check(
         spots.vouch_for_deltas()
         report.unchecked.append("the chain as a whole, until these faults are mended")
         return report
+    inquiry.allot(0.2)
+    judge_motion(inquiry, spots.moving)
     if contract.is_compiled(problem):
         inquiry.allot(0.15)
         compare_with_interpreter(inquiry)
@@ -60,7 +62,7 @@ def check(
 
 def _check_chain(inquiry: Inquiry, spots: SpotChecks) -> None:
     report = inquiry.report
-    inquiry.allot(0.5)
+    inquiry.allot(0.7)
     table = enumerate_chain(inquiry)
     inquiry.allot(1.0)
     if not isinstance(table, str):
@@ -69,7 +71,8 @@ def _check_chain(inquiry: Inquiry, spots: SpotChecks) -> None:
         report.unchecked += [f"the rest of the chain: {reason}" for reason in obstacles]
         return
     spots.vouch_for_deltas()
-    spots.judge_conservation()
+    with inquiry.enumerating():
+        spots.conservation.judge()
     balance.spot_check(inquiry)
     if spots.saw_a_stay:
         report.spot_checked.append("the chain can stay put, so it is aperiodic if it is connected")

@@ -74,8 +74,8 @@ def spot_check(inquiry: Inquiry) -> None:
     if missed:
         reason = obstacles[0] if obstacles else "no move between allowed states came up"
         report.unchecked.append(
-            f"whether {' and '.join(missed)} can be undone, and whether it is symmetric or its "
-            f"log_proposal_ratio is right: {reason}"
+            f"whether the moves from {' and '.join(missed)} can be undone, and are symmetric or "
+            f"have the right log_proposal_ratio: {reason}"
         )
 
 

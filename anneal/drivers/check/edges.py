@@ -7,6 +7,7 @@ import numpy as np
 
 from anneal.native import Rng, Streams
 from anneal.native.rng import Size
+from anneal.states import state_size
 
 #: Later draws are fair, so that a loop that redraws ends as soon as it ever does.
 _SKEWED_DRAWS = 8
@@ -16,11 +17,16 @@ class EndlessLoop(BaseException):
     """A method keeps drawing. `except Exception` in the user's code lets this through."""
 
 
+def patience(state: Any) -> int:
+    """Return the number of draws after which one proposal is taken to be endless."""
+    return 200_000 + 20 * state_size(state)
+
+
 class EdgeRng(Rng):
     """Makes only draws that `Rng` could make, but often extreme, equal or adjacent ones."""
 
-    def __init__(self, stream: Streams) -> None:
-        super().__init__(stream)
+    def __init__(self, seed: int | Streams) -> None:
+        super().__init__(seed)
         self.begin(skewed=False)
 
     def begin(self, skewed: bool, most_draws: float = math.inf) -> None:

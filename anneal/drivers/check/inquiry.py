@@ -9,6 +9,7 @@ from typing import Any
 
 import anneal
 from anneal.contract import MoveKind
+from anneal.drivers.check.edges import EndlessLoop
 from anneal.drivers.check.likeness import Rounding, snapshot
 from anneal.drivers.check.report import Fault, Report
 from anneal.drivers.exact import NotEnumerableError
@@ -84,6 +85,9 @@ class Inquiry:
             yield reasons
         except OutOfTime:
             reasons.append("enumeration would take longer than time_limit")
+        except EndlessLoop:
+            self.fault("endless", "a move", "a move never stops drawing")
+            reasons.append("a move never stops drawing")
         except NotEnumerableError as error:
             reasons.append(str(error).partition(";")[0])
         except StateChangedError as error:

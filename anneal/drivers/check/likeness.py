@@ -24,21 +24,24 @@ class Rounding:
     """Knows the precision of a problem's numbers, and the size of the energies seen so far."""
 
     def __init__(self, problem: Problem) -> None:
-        self._relative, self._size = 1e-10, 0.0
+        #: Shares of an energy itself, and of the largest one, since terms of that size may cancel.
+        self._relative, self._cancelling = 1e-10, 1e-12
+        self._size = 0.0
         self.mind(tuple(vars(problem).values()))
 
     def mind(self, data: Any) -> None:
         if has_single_precision(data):
-            self._relative = 1e-5
+            self._relative, self._cancelling = 1e-5, 1e-5
 
     def note(self, energy: float) -> None:
         if self._size < abs(energy) < math.inf:
             self._size = abs(energy)
 
     def energies_agree(self, first: Any, second: Any) -> Any:
-        """Compare energies, or changes in energy, one by one or as arrays."""
+        """Compare energies, one by one or as arrays."""
+        slack = self._relative * np.minimum(abs(first), abs(second)) + self._cancelling * self._size
         with np.errstate(invalid="ignore"):  # Both may be infinite.
-            return (first == second) | (abs(first - second) <= self._relative * self._size)
+            return (first == second) | (abs(first - second) <= slack)
 
     def alike(self, first: Any, second: Any) -> bool:
         """Compare two snapshots. (x + 0.1) − 0.1 is like x."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from anneal.drivers.check.edges import EdgeRng, EndlessLoop, patience
 from anneal.drivers.check.inquiry import Inquiry
 from anneal.drivers.check.likeness import snapshot
 from anneal.drivers.check.report import brief
@@ -17,16 +18,21 @@ _STEPS = 400
 
 
 def compare_with_interpreter(inquiry: Inquiry) -> None:
-    state, steps = inquiry.starts[0], 0
+    state, steps, guarded = inquiry.starts[0], 0, EdgeRng(inquiry.report.seed)
     try:
         walkers = CompiledWalker(inquiry.problem), InterpretedWalker(inquiry.problem)
         for steps, stream in enumerate(streams(inquiry.report.seed, _STEPS, 1)):
             walk, step = divmod(steps * len(inquiry.starts), _STEPS)
             if step < len(inquiry.starts):
                 state = walkers[0].adopt(inquiry.starts[walk])
+            for kind in inquiry.moves.kinds:  # An endless loop in machine code can't be stopped.
+                guarded.begin(skewed=False, most_draws=patience(state))
+                inquiry.moves.propose(kind, state, guarded)
             state = _compare_step(inquiry, *walkers, state, stream)
             if state is None or inquiry.is_late():
                 break
+    except EndlessLoop:
+        inquiry.fault("endless", kind.propose, f"{kind.propose} never stops drawing", state=state)
     except CompileError as error:
         inquiry.fault("uncompilable", "compiled", str(error))
     except Exception as error:
@@ -49,7 +55,7 @@ def _compare_step(
         method, what, values = "energy", "energy gives", energies
     elif not inquiry.rounding.alike(snapshot(fast.state), snapshot(slow.state)):
         method, what, values = kind.propose, "the same draws lead to", [fast.state, slow.state]
-    elif energies[1] < math.inf and not agree(fast.changes[0], slow.changes[0]):
+    elif energies[1] < math.inf and not agree(*(energies[1] + c.changes[0] for c in (fast, slow))):
         method = kind.delta or "energy"
         what = f"for the move to {brief(slow.state)}, {method} gives a change of"
         values = [fast.changes[0], slow.changes[0]]

@@ -48,15 +48,15 @@ class Proof:
 
     def _deltas(self) -> None:
         table, rows = self._table, self._rows
-        actual = table.energies[table.target[rows]] - table.energies[table.source[rows]]
-        wrong = ~self._inquiry.rounding.energies_agree(table.change[rows], actual)
+        before, after = table.energies[table.source[rows]], table.energies[table.target[rows]]
+        wrong = ~self._inquiry.rounding.energies_agree(before + table.change[rows], after)
         for index, kind in enumerate(self._kinds):
             if kind.delta is None:
                 continue
             for at in np.flatnonzero(wrong & (table.kind[rows] == index))[:1]:
                 state, move = self._witness(rows[at])
-                claimed = table.change[rows[at]]
-                report_wrong_delta(self._inquiry, kind, state, move, claimed, actual[at])
+                claimed, actual = table.change[rows[at]], after[at] - before[at]
+                report_wrong_delta(self._inquiry, kind, state, move, claimed, actual)
             if all(fault.method != kind.delta for fault in self._report.faults):
                 self._report.proved.append(f"{kind.delta} agrees with energy ({self._scope})")
 

@@ -2,7 +2,7 @@
 
 import reprlib
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -41,8 +41,8 @@ REMEDIES = {
     "ratio": "Return ln q(y→x) − ln q(x→y): a logarithm, with the way back first.",
     "one-way": "Propose the reverse of every move too.",
     "disconnected": (
-        "Add a move that changes what the others conserve, or let initial_state draw only states "
-        "that the moves connect."
+        "Let the moves change what they now conserve (is a range off by one?), or let "
+        "initial_state draw only states that the moves connect."
     ),
     "periodic": "Return None now and then, so that the chain can stay put.",
 }
@@ -100,8 +100,7 @@ class Report:
         """Keep the first example of each kind of fault in each method."""
         if not any((old.kind, old.method) == (fault.kind, fault.method) for old in self.faults):
             # The problem may reuse the object that it returned as a move.
-            vars(fault).update(move=copy_state(fault.move))
-            self.faults.append(fault)
+            self.faults.append(replace(fault, move=copy_state(fault.move)))
 
     def has(self, *kinds: str) -> bool:
         return any(fault.kind in kinds for fault in self.faults)

@@ -5,20 +5,20 @@ import math
 from collections import Counter
 from typing import Any
 
-import numpy as np
-
 from anneal import contract
 from anneal.contract import MoveKind
+from anneal.drivers.check.conservation import Conservation
+from anneal.drivers.check.edges import patience
 from anneal.drivers.check.inquiry import Inquiry, Sighting
 from anneal.drivers.check.likeness import snapshot
 from anneal.drivers.check.watch import CallFailedError, Watch
-from anneal.states import copy_state, state_size
+from anneal.states import copy_state
 
 #: Long walks from fair starts, then many short ones from extreme starts.
 _LONG_WALKS, _LONG = 4, 200
 _SHORT_WALKS, _SHORT = 32, 20
-#: It takes so many moves to say that something never happens.
-_MANY = 200
+#: After a grave fault, so many steps are enough to find the others that are easy to find.
+_AFTERMATH = 400
 _STEPS_PER_SIGHTING = 25
 
 
@@ -27,11 +27,12 @@ class SpotChecks:
         self._inquiry, self._moves, self._watch = inquiry, inquiry.moves, Watch(inquiry)
         self._bound = contract.lower_bound(inquiry.problem)
         self._steps = 0
-        #: By kind of move, the proposals other than None, and those that changed the state.
         self._offered: Counter[MoveKind] = Counter()
-        self._moved: Counter[MoveKind] = Counter()
-        self._idle: dict[MoveKind, dict[str, Any]] = {}
-        self._only_rearranges = True
+        #: The kinds of move that were seen to change a state.
+        self.moving: set[MoveKind] = set()
+        #: Prices that look wrong. They are judged last, when the size of the energies is known.
+        self._doubts: list[tuple[MoveKind, Any, Any, float, float, float]] = []
+        self.conservation = Conservation(inquiry)
         #: Whether a step was seen that the chain would sometimes not take.
         self.saw_a_stay = False
 
@@ -39,30 +40,19 @@ class SpotChecks:
         inquiry = self._inquiry
         for walk in range(_LONG_WALKS + _SHORT_WALKS):
             is_long = walk < _LONG_WALKS
-            if walk and inquiry.is_late():
+            if walk and (inquiry.is_late() or inquiry.report.has("endless")):
                 break
             with contextlib.suppress(CallFailedError):
                 state, energy = self._start(skewed=not is_long)
                 inquiry.starts.append(state)
                 steps = _LONG if is_long and inquiry.has_a_chain else _SHORT
                 self._walk(state, energy, steps, descends=walk % 4 == 1)
-            if self._steps >= 2 * _MANY and not inquiry.has_a_chain:
+            if self._steps >= _AFTERMATH and not inquiry.has_a_chain:
                 break
-        self._judge_motion()
+        for kind, state, move, energy, change, reached in self._doubts:
+            if not inquiry.rounding.energies_agree(energy + change, reached):
+                report_wrong_delta(inquiry, kind, state, move, change, reached - energy)
         self._summarise()
-
-    def judge_conservation(self) -> None:
-        """Report starts that differ in their contents, if every move only rearranged them."""
-        if not self._only_rearranges or self._moved.total() < _MANY:
-            return
-        first, *others = self._inquiry.starts
-        if any(_contents(other) != _contents(first) for other in others):
-            message = (
-                f"different starts can't reach each other, it seems: all {self._moved.total():,} "
-                "moves tried only rearranged the state, but starts differ in how often each "
-                "value occurs"
-            )
-            self._inquiry.fault("disconnected", "initial_state", message, state=first)
 
     def _start(self, skewed: bool) -> tuple[Any, float]:
         watch, problem = self._watch, self._inquiry.problem
@@ -80,7 +70,7 @@ class SpotChecks:
     def _walk(self, state: Any, energy: float, steps: int, descends: bool) -> None:
         """Most walks take every allowed move. Others go downhill, where a run spends its time."""
         inquiry, kinds = self._inquiry, self._moves.kinds
-        most_draws, seen = 200_000 + 20 * state_size(state), Counter[MoveKind]()
+        most_draws, seen = patience(state), Counter[MoveKind]()
         for step in range(steps):
             if inquiry.is_late() and self._steps >= len(kinds):
                 return
@@ -124,16 +114,14 @@ class SpotChecks:
             kind.apply or kind.propose, lambda: moves.after(kind, state, move), state, move
         )
         reached = self._energy(after)
-        if change is not None and not inquiry.rounding.energies_agree(change, reached - energy):
-            report_wrong_delta(inquiry, kind, state, move, change, reached - energy)
+        if change is not None and not inquiry.rounding.energies_agree(energy + change, reached):
+            self._doubts.append((kind, state, copy_state(move), energy, change, reached))
         self._offered[kind] += 1
         before = snapshot(state)
         if before is not None and before == snapshot(after) and reached == energy:
-            self._idle.setdefault(kind, {"state": state, "move": copy_state(move)})
             return state, energy
-        self._moved[kind] += 1
-        if self._only_rearranges:
-            self._only_rearranges = _contents(state) == _contents(after) is not None
+        self.moving.add(kind)
+        self.conservation.observe(state, after)
         return copy_state(after), reached
 
     def _energy(self, state: Any) -> float:
@@ -151,24 +139,6 @@ class SpotChecks:
             message = f"lower_bound is {self._bound:.12g}, but a state has energy {energy:.12g}"
             inquiry.fault("lower-bound", "lower_bound", message, state=state)
         return energy
-
-    def _judge_motion(self) -> None:
-        inquiry = self._inquiry
-        if getattr(inquiry.problem, "log_state_count", None) == 0 or inquiry.report.has("mutation"):
-            return
-        for kind in self._moves.kinds:
-            never_offered = not self._offered and self._steps >= _MANY
-            if never_offered or (self._offered[kind] >= _MANY and not self._moved[kind]):
-                method = kind.propose if never_offered else kind.apply or kind.propose
-                outcome = (
-                    "gave no move that could be made" if never_offered else "left it as it was"
-                )
-                tries = self._steps if never_offered else self._offered[kind]
-                message = (
-                    f"the move never changes the state: in {tries:,} tries, {method} {outcome}"
-                )
-                witnesses = self._idle.get(kind, {"state": inquiry.starts[0]})
-                inquiry.fault("frozen", method, message, **witnesses)
 
     def _summarise(self) -> None:
         report, starts = self._inquiry.report, self._inquiry.starts
@@ -211,12 +181,3 @@ def report_wrong_delta(
         f"energy by {actual:.12g}"
     )
     inquiry.fault("delta", kind.delta, message, state=state, move=move)
-
-
-def _contents(state: Any) -> bytes | None:
-    """Return the values of a flat state of integers, whatever their order."""
-    if isinstance(state, list | tuple) and all(isinstance(x, int | np.integer) for x in state):
-        state = np.array(state)
-    if isinstance(state, np.ndarray) and state.dtype.kind in "iub":
-        return np.sort(state, axis=None).astype(np.int64).tobytes()
-    return None

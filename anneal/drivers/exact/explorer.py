@@ -14,7 +14,7 @@ from anneal.drivers.exact.outcomes import MAX_OUTCOMES, outcomes
 from anneal.drivers.exact.proposals import Moves, key_of
 from anneal.drivers.exact.refusals import NotEnumerableError, StateChangedError, TooLargeError
 from anneal.drivers.exact.table import ProposalTable
-from anneal.errors import InputError, whole_number
+from anneal.errors import InputError, ProblemError, whole_number
 from anneal.kernels import checked_start
 from anneal.native import Rng
 from anneal.problem import Problem
@@ -36,12 +36,7 @@ def explore(
 
     The search begins at every outcome of `initial_state`, or at the states in `starts`.
     """
-    contract.require_problem(problem)
-    if problem.is_series:
-        raise InputError(
-            f"this {type(problem).__name__} solves a series of problems and has no chain of its "
-            "own; pass one of the series, such as a colouring with a number of colours k"
-        )
+    require_one_chain(contract.require_problem(problem))
     try:
         return Explorer(problem, whole_number("max_states", max_states, 1)).table(starts)
     except TooLargeError as error:
@@ -49,6 +44,19 @@ def explore(
             f"{type(problem).__name__} is too large for exact analysis: {error}. Study a smaller "
             "instance, or use anneal.check, which takes any size"
         ) from None
+
+
+def require_one_chain(problem: Problem) -> None:
+    """Refuse a problem that hands its budget to others."""
+    if not problem.is_series:
+        return
+    reason = f"this {type(problem).__name__} solves a series of problems and has no single chain"
+    try:
+        contract.move_kinds(problem)
+    except InputError as error:  # The problem may know best how to ask for one of the series.
+        if not isinstance(error, ProblemError):
+            raise InputError(f"{reason}; {error}") from None
+    raise InputError(f"{reason}; pass one of the series")
 
 
 class Explorer:
@@ -62,7 +70,7 @@ class Explorer:
         self._states: list[Any] = []
         self._energies: list[float] = []
         self._numbers: dict[Hashable, int] = {}
-        self._room = max(2**20, max_states * _PARTS_PER_STATE)
+        self._capacity = max_states
 
     def table(self, starts: Iterable[Any] | None) -> ProposalTable:
         shares = self._initial_states() if starts is None else self._given_states(starts)
@@ -120,9 +128,10 @@ class Explorer:
         energy = self._moves.energy(copy_state(state))
         if if_allowed and energy == math.inf:
             return -1
-        self._room -= state_size(state)
-        if len(self._states) == self._max_states or self._room < 0:
-            raise self._too_many(len(self._states))
+        room = max(2**20, self._max_states * _PARTS_PER_STATE)
+        self._capacity = min(self._capacity, room // state_size(state))
+        if len(self._states) >= self._capacity:
+            raise self._too_many()
         self._numbers[key] = len(self._states)
         self._states.append(copy_state(state))
         self._energies.append(energy)
@@ -151,8 +160,8 @@ class Explorer:
         rng, seen = Rng(0), set[int]()
         while (number := start(rng)) not in seen:
             seen.add(number)
-            if len(seen) > 6 * math.sqrt(self._max_states):
-                raise self._too_many(self._max_states)
+            if len(seen) > 6 * math.sqrt(self._capacity):
+                raise self._too_many()
         return self._outcomes("initial_state", start)
 
     def _outcomes(
@@ -166,6 +175,6 @@ class Explorer:
             way_out = "; or pass starts=[...]" if method == "initial_state" else ""
             raise type(error)(f"in {method}, {error}{way_out}") from error.__cause__
 
-    def _too_many(self, count: int) -> TooLargeError:
-        reason = ", too many of their size" if self._room < 0 else ""
-        return _TooManyStatesError(f"it has more than {count:,} states{reason}")
+    def _too_many(self) -> TooLargeError:
+        reason = ", the limit for states so big" if self._capacity < self._max_states else ""
+        return _TooManyStatesError(f"it has more than {self._capacity:,} states{reason}")

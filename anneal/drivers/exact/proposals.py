@@ -19,6 +19,8 @@ def key_of(state: Any) -> Hashable:
     """Return a key that is equal for equal states. Arrays of integers take a shorter way."""
     if type(state) is np.ndarray and state.dtype.kind in "iub":
         return state.shape, state.astype(np.int64).tobytes()
+    if isinstance(state, tuple) and state and type(state[0]) is np.ndarray:
+        return tuple(map(key_of, state))
     try:
         return freeze(state)
     except (TypeError, RecursionError) as error:

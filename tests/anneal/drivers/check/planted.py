@@ -71,6 +71,11 @@ class DeltaForgetsToUndo(Tour):
         return self.energy(tour) - before
 
 
+class FirstCityStays(Tour):
+    def propose(self, tour, rng):
+        return tuple(sorted(rng.integers(1, self.n, size=2)))
+
+
 class GlobalRandom(Tour):
     def propose(self, tour, rng):
         return tuple(sorted(random.sample(range(self.n), 2)))
@@ -174,6 +179,11 @@ class SwapsKeepTheCount(Bits):
     def neighbour(self, bits, rng):
         i, j = rng.choice(self.n, 2, replace=False)
         return self.flipped(bits, i, j) if bits[i] != bits[j] else None
+
+
+class LastBitNeverFlips(Bits):
+    def neighbour(self, bits, rng):
+        return self.flipped(bits, rng.integers(0, self.n - 1))
 
 
 class RedrawsForEver(Bits):

@@ -29,6 +29,8 @@ AT_ANY_SIZE = [
     (planted.NeighbourReturnsNothing, "frozen", "neighbour", "solving"),
     (planted.BoundTooHigh, "lower-bound", "lower_bound", "solving"),
     (planted.SwapsKeepTheCount, "disconnected", "initial_state", "solving"),
+    (planted.LastBitNeverFlips, "disconnected", "initial_state", "solving"),
+    (planted.FirstCityStays, "disconnected", "initial_state", "sampling"),
     (planted.OnesFirst, "asymmetric", "neighbour", "sampling"),
     (planted.RatioUpsideDown, "ratio", "log_proposal_ratio", "sampling"),
     (planted.RatioWithoutLog, "ratio", "log_proposal_ratio", "sampling"),
@@ -108,6 +110,31 @@ def test_no_alarm_on_built_in_problems_and_examples(name):
     report = anneal.check(SOUND_PROBLEMS[name](), time_limit=0.6)
     assert report.ok, report
     assert report.spot_checked
+
+
+def test_a_move_that_seldom_changes_the_state_is_not_frozen():
+    class Needle(planted.Bits):
+        def initial_state(self, rng):
+            return [0] * self.n
+
+        def neighbour(self, bits, rng):
+            return self.flipped(bits, 0) if rng.integers(3000) == 1234 else bits
+
+    assert found(anneal.check(Needle(1), time_limit=200)) == []
+
+
+def test_a_huge_penalty_does_not_hide_a_small_error():
+    class Penalised(planted.WholeTourReversed):
+        def energy(self, tour):
+            return super().energy(tour) + 1e10 * (tour[2] == 0)
+
+        def delta(self, tour, move):
+            after = tour.copy()
+            self.apply(after, move)
+            return super().delta(tour, move) + 1e10 * (int(after[2] == 0) - int(tour[2] == 0))
+
+    (fault,) = anneal.check(Penalised(SMALL)).faults
+    assert (fault.kind, fault.move) == ("delta", (0, SMALL - 1))
 
 
 def test_rounding_is_no_fault():
@@ -197,7 +224,7 @@ def test_a_slow_problem_keeps_the_time_limit(counting_clock):
 def test_a_series_says_that_nothing_was_checked():
     report = anneal.check(Coloring(nx.cycle_graph(5)))
     assert report.ok and "nothing was checked" in str(report)
-    assert "number of colours k" in report.unchecked[0]
+    assert "Coloring(graph, k)" in report.unchecked[0]
 
 
 def test_a_check_repeats_and_leaves_global_generators_alone():

@@ -229,7 +229,7 @@ def test_what_cannot_be_analysed_is_explained():
         anneal.exact(Drift(), 1.0)
     with pytest.raises(anneal.ProblemError, match="should only read"):
         anneal.exact(InPlace(list), 1.0)
-    with pytest.raises(anneal.InputError, match="number of colours k"):
+    with pytest.raises(anneal.InputError, match=r"Coloring\(graph, k\)"):
         anneal.exact(Coloring(nx.cycle_graph(4)), 1.0)
     with pytest.raises(anneal.InputError, match="temperature"):
         anneal.exact(Line(), -1)
