@@ -4,11 +4,13 @@ import functools
 import inspect
 import io
 import math
+import unicodedata
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from anneal.errors import AnnealWarning
 from anneal.storage.formats import Format
 from anneal.storage.instance import Instance
 from anneal.storage.source import Source
@@ -78,7 +80,9 @@ def _is_edge_list(table: Table) -> bool:
 def _read_edge_list(table: Table, weighted: bool) -> EdgeList:
     columns = find_columns(table, _ENDS, {"weight": _WEIGHTS if weighted else ()})
     assert columns is not None
+    columns.require_records("edges")
     tails, heads = columns.filled("source"), columns.filled("target")
+    ends, labels = _vertices([end for pair in zip(tails, heads, strict=True) for end in pair])
     lines = [record.line for record in columns.records]
     weights, weighting = [1.0] * len(lines), ""
     if weighted and (column := columns.index.get("weight")) is not None:
@@ -88,13 +92,31 @@ def _read_edge_list(table: Table, weighted: bool) -> EdgeList:
     elif weighted:
         _refuse_stray_weights(columns)
         weighting = ", each of weight 1"
-    labels = list(dict.fromkeys(end for pair in zip(tails, heads, strict=True) for end in pair))
-    edges = list(zip(tails, heads, weights, strict=True))
+    edges = list(zip(ends[::2], ends[1::2], weights, strict=True))
     return EdgeList(table.source, labels, edges, list(lines), None, weighting)
 
 
+def _vertices(typed: list[str]) -> tuple[list[str], list[str]]:
+    """Return each mention in the spelling of its vertex, and the vertices.
+
+    An accent is the same however it is composed. Other letter case makes another vertex.
+    """
+    by_text: dict[str, str] = {}
+    vertex = {
+        t: by_text.setdefault(unicodedata.normalize("NFC", t), t) for t in dict.fromkeys(typed)
+    }
+    by_look: dict[str, str] = {}
+    for label in by_text.values():
+        look = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if (other := by_look.setdefault(look, label)) != label:
+            message = f"{other!r} and {label!r} are taken as two vertices; spell them alike if not"
+            warnings.warn(message, AnnealWarning, stacklevel=2)
+            break
+    return [vertex[text] for text in typed], list(by_text.values())
+
+
 def _refuse_stray_weights(columns: Columns) -> None:
-    if "weight" in columns.index or not columns.records:
+    if "weight" in columns.index:
         return
     for column in columns.unused():
         is_serial = simplify(columns.header[column]) in _SERIAL_NUMBERS

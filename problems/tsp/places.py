@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from anneal.storage.tables import Columns, Table, find_columns, parse_numbers, simplify
+from anneal.storage.tables import Columns, Table, find_columns, is_number, parse_numbers, simplify
 from problems.tsp.model import TSP
 from problems.tsp.routes import RouteInstance, route_instance, route_options
 
@@ -36,8 +36,7 @@ def read_places(
             "there are columns for x and y, and for latitude and longitude; choose with "
             "--columns x=NAME,y=NAME or --columns latitude=NAME,longitude=NAME",
         )
-    if not columns.records:
-        raise table.source.error(None, "there are no places beneath the header")
+    columns.require_records("places")
     roles = list(_PLANE if "x" in columns.index else _GLOBE)
     _drop_return(columns, roles)
     points = _coordinates(columns, roles)
@@ -114,8 +113,10 @@ def _label_column(columns: Columns) -> int | None:
         raise columns.table.source.error(line, f"{cause}; {advice}")
     if "label" in columns.index:
         return None
-    fitting = (c for c, heading in headings.items() if heading and not _label_fault(columns, c))
-    return next(fitting, None)
+    named = (
+        c for c, name in headings.items() if name and not is_number(columns.records[0].cell(c))
+    )
+    return next((column for column in named if not _label_fault(columns, column)), None)
 
 
 def _label_fault(columns: Columns, column: int) -> tuple[int, str] | None:

@@ -14,6 +14,7 @@ Roles = Mapping[str, Sequence[str]]
 
 #: A header may come after this many rows of titles and notes.
 _HEADER_WITHIN = 100
+_FOOTERS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 
 
 def simplify(heading: str) -> str:
@@ -52,6 +53,18 @@ class Columns:
             line = self.records[cells.index("")].line
             raise self.table.source.error(line, f"{self.name(self.column(role))} is empty")
         return cells
+
+    def require_records(self, what: str) -> None:
+        """Refuse a table with no records, or with a row of totals that would pass for one."""
+        if not self.records:
+            raise self.table.source.error(None, f"there are no {what} beneath the header")
+        last = self.records[-1]
+        for column, cell in enumerate(last.cells):
+            if simplify(cell) in _FOOTERS and self.cells(column).count(cell) == 1:
+                raise self.table.source.error(
+                    last.line,
+                    f"this looks like a {cell!r} row; remove it, or move it up if it is data",
+                )
 
     def unused(self) -> list[int]:
         return [column for column in range(len(self.header)) if column not in self.index.values()]

@@ -106,7 +106,10 @@ def test_latitude_and_longitude_give_great_circles(read):
         ("1,2\n3,4\n5,6\n", "--columns"),
         ("from,to\na,b\n", "--problem"),
         ("0,1,2\n0,0,3\n0,0,0\n", "one triangle"),
-        (",a,b\na,0,1\nc,1,0\n", "line 3: 'c'"),
+        (",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\nTotal,3,4,5\n", "line 5: 'Total' labels a row"),
+        (",a,b,c\na,0,1,2\nb,1,0,3\n", "line 1: 'c' labels a column"),
+        ("0,1,2\n1,0,3\n2,3,0\n3,4,5\n7,7,7\n", "--columns"),
+        (CLEAN + "Total,2401,-4.25\n", "line 5: .*'Total'"),
         ("0,1,2\n1,0,\n2,3,0\n", "line 2: a distance is missing"),
         ("", "empty"),
     ],
@@ -125,6 +128,8 @@ def test_what_is_wrong_or_ambiguous_is_named(read, content, message):
         ("a,0,1.5,2\nb,1.5,0,3\nc,2,3,0\n", "abc"),
         (",a,b,c\na,0,1.5,2\nb,1.5,0,3\nc,2,3,0\n", "abc"),
         (",i,j,k\ni,0,1.5,2\nj,1.5,0,3\nk,2,3,0\n", "ijk"),
+        ("a,b,c\na,0,1.5,2\nb,1.5,0,3\nc,2,3,0\n", "abc"),
+        ("c,a,,b,note\n2,0,a,1.5,x\n3,1.5,b,0,y\n0,2,c,3,z\n", "abc"),
         (",x,y,z\nx,0,1.5,2\ny,1.5,0,3\nz,2,3,0\n", "xyz"),
         ("Table 1\nkm,c,a,b\na,2,-,1.5\nb,3,1.5,-\nc,-,2,3\n", "abc"),
         (",0,1,2\n0,0,1.5,2\n1,1.5,0,3\n2,2,3,0\n", "012"),
@@ -179,6 +184,12 @@ def test_weights_are_never_dropped_or_doubled_in_silence(read):
     assert "weight 1" in read(strong, "maxcut", columns="weight=").description
     with pytest.raises(anneal.InputError, match="line 5: .* twice"):
         read(EDGES + "b;01;1,5\n", "maxcut")
+
+
+def test_spellings_of_a_vertex(read):
+    assert read("u,v\né,b\ne\u0301,c\n", "maxcut").problem.size == 3
+    with pytest.warns(anneal.AnnealWarning, match="'b' and 'B'"):
+        assert read("u,v\na,b\nB,c\n", "maxcut").problem.size == 4
 
 
 def test_workbooks(tmp_path):
