@@ -60,12 +60,11 @@ def _peel(
 
 def clique_size(graph: Graph, peeling: Peeling) -> int:
     """Grow a clique greedily from one vertex after another, and return the largest size."""
-    work = _CLIQUE_WORK + len(graph.neighbours)
-    marks, candidates = np.zeros(graph.n, np.int8), np.empty(graph.n, np.uint32)
-    met = np.zeros(graph.n, np.bool_)
+    links, candidates = np.zeros(graph.n, np.int32), np.empty(graph.n, np.uint32)
     return _grow_cliques(
-        graph.offsets, graph.neighbours, peeling.order, met, marks, candidates, work
-    )
+        graph.offsets, graph.neighbours, *peeling, links, np.zeros(graph.n, np.bool_), candidates,
+        _CLIQUE_WORK + len(graph.neighbours),
+    )  # fmt: skip
 
 
 @jit
@@ -73,43 +72,49 @@ def _grow_cliques(
     offsets: Integers,
     neighbours: Integers,
     order: Integers,
-    met: np.ndarray,
-    marks: Integers,
+    cores: Integers,
+    links: Integers,
+    is_adjacent: np.ndarray,
     candidates: Integers,
     work: int,
 ) -> int:
+    """A candidate is next to all of the clique. The one with most `links` to the others joins."""
     largest = 0
-    for seed in order:
-        # A clique is sought from the last of its vertices, which leaves few candidates.
-        met[seed], size, count = True, 1, 0
-        for arc in range(offsets[seed], offsets[seed + 1]):
-            if met[neighbours[arc]]:
-                candidates[count], marks[neighbours[arc]] = neighbours[arc], 1
+    for chosen in order:
+        if cores[chosen] < largest or work <= 0:
+            break
+        size, count = 1, 0
+        for arc in range(offsets[chosen], offsets[chosen + 1]):
+            if cores[neighbours[arc]] >= largest:
+                candidates[count] = neighbours[arc]
                 count += 1
-        while count and size + count > largest and work > 0:
-            chosen, most = 0, -1
+                work -= _link(offsets, neighbours, links, neighbours[arc], 1)
+        while count:
+            chosen = candidates[0]
             for index in range(count):
-                vertex, links = candidates[index], 0
-                for arc in range(offsets[vertex], offsets[vertex + 1]):
-                    links += marks[neighbours[arc]]
-                # Each candidate costs a trip to memory, however few its neighbours.
-                work -= 20 + offsets[vertex + 1] - offsets[vertex]
-                if links > most:
-                    chosen, most = vertex, links
+                if links[candidates[index]] > links[chosen]:
+                    chosen = candidates[index]
             for arc in range(offsets[chosen], offsets[chosen + 1]):
-                marks[neighbours[arc]] *= 2
+                is_adjacent[neighbours[arc]] = True
             size, before, count = size + 1, count, 0
             for index in range(before):
-                vertex = candidates[index]
-                marks[vertex] //= 2
-                candidates[count] = vertex
-                count += marks[vertex]
-        for index in range(count):
-            marks[candidates[index]] = 0
+                if is_adjacent[candidates[index]]:
+                    candidates[count] = candidates[index]
+                    count += 1
+                else:
+                    _link(offsets, neighbours, links, candidates[index], -1)
+            for arc in range(offsets[chosen], offsets[chosen + 1]):
+                is_adjacent[neighbours[arc]] = False
         largest = max(largest, size)
-        if work <= 0:
-            break
     return largest
+
+
+@inline
+def _link(offsets: Integers, neighbours: Integers, links: Integers, vertex: int, sign: int) -> int:
+    """Count a vertex in or out. Return the work: its arcs, and the trip to memory for them."""
+    for arc in range(offsets[vertex], offsets[vertex + 1]):
+        links[neighbours[arc]] += sign
+    return 100 + offsets[vertex + 1] - offsets[vertex]
 
 
 def colour_in_order(graph: Graph, partial: Integers, k: int, order: Integers) -> Integers:

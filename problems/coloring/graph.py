@@ -84,6 +84,8 @@ def _from_matrix(matrix: Any) -> Graph:
         raise InputError(f"{need}, not {matrix!r:.60}; {way_out}")
     if table.ndim != 2 or table.shape[0] != table.shape[1]:
         raise InputError(f"{need}, not an array of shape {table.shape}; {way_out}")
+    if isinstance(matrix, list) and len(matrix) == 2 and isinstance(matrix[0], tuple):
+        raise InputError(f"{matrix} may be two edges or a matrix: pass an array or, {way_out}")
     labels = range(_vertex_count(table.shape[0]))
     if not np.isfinite(table.data if is_sparse else table).all():
         raise InputError("the adjacency matrix holds NaN or infinity; write 0 for no edge")
@@ -95,7 +97,11 @@ def from_edges(edges: Any, n: int | None, labels: Iterable[Hashable] | None) -> 
     names = None if labels is None else _distinct(labels)
     if n is not None and names is not None and n != len(names):
         raise InputError(f"there are {len(names):,} labels for n = {n!r} vertices")
-    if not isinstance(edges, np.ndarray):
+    if hasattr(edges, "adjacency"):
+        raise InputError("from_edges takes pairs of vertices; for a graph, use Coloring(graph)")
+    if hasattr(edges, "__array__"):
+        edges = np.asarray(edges)
+    else:
         edges = _listed_pairs(edges)
         if not all(isinstance(end, int | np.integer) for edge in edges for end in edge):
             if names is None and n is not None:
@@ -105,7 +111,7 @@ def from_edges(edges: Any, n: int | None, labels: Iterable[Hashable] | None) -> 
     pairs = np.asarray(edges) if len(edges) else np.empty((0, 2), np.int64)
     if pairs.ndim != 2 or pairs.shape[1] != 2:
         raise InputError(f"edges must have a row of two vertices each, not the shape {pairs.shape}")
-    if isinstance(edges, np.ndarray) and pairs.dtype.kind in "UO":
+    if isinstance(edges, np.ndarray) and pairs.dtype.kind not in "iuf":
         return from_edges(pairs.tolist(), n, names)
     if pairs.dtype.kind == "f" and not (np.isfinite(pairs) & (pairs == np.floor(pairs))).all():
         raise InputError("an array of edges must hold whole numbers")

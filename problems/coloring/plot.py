@@ -26,14 +26,18 @@ def plot_coloring(problem: Coloring, state: Integers, ax: Axes) -> None:
     paints, area = _paints(len(used))[classes], np.clip(6000 / max(n, 1), 6, 260)
     for marker, vertices in (("o", problem.free), ("s", np.setdiff1d(range(n), problem.free))):
         shown = _thinned(vertices.astype(int))
-        ax.scatter(*points[shown].T, s=area, color=paints[shown], marker=marker, lw=0, zorder=3)
+        x, y = points[shown].T
+        ax.scatter(x, y, s=area, color=paints[shown], marker=marker, lw=0, zorder=3)
     # A conflict's edge can be too short to see, so its ends get a halo.
-    ends = np.append(graph.tails[improper], graph.heads[improper])
-    ax.scatter(*points[ends].T, s=area + 150, color="red", lw=0, zorder=2.5)
+    x, y = points[np.append(graph.tails[improper], graph.heads[improper])].T
+    ax.scatter(x, y, s=area + 150, color="red", lw=0, zorder=2.5)
     if n <= _MOST_LABELLED:
-        for label, point in zip(problem.labels, points, strict=True):
+        names = [str(label)[:30] for label in problem.labels]
+        # Short names fit inside their vertices.
+        lift = 0 if all(len(name) <= 2 for name in names) else 14
+        for name, point in zip(names, points, strict=True):
             ax.annotate(
-                str(label)[:30], point, (0, 9), textcoords="offset points", ha="center",
+                name, point, (0, lift), textcoords="offset points", ha="center", va="center",
                 fontsize=8, parse_math=False,
             )  # fmt: skip
     counts = ((len(used), "colour"), (int(conflicts.sum()), "conflict"))

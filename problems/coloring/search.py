@@ -40,7 +40,8 @@ def fewest_colours(problem: Coloring, series: anneal.Series) -> None:
             if outcome.best_energy == 0:
                 partial[problem.free] = FREE
                 partial[kept] = state
-                series.offer(names[colour_in_order(graph, partial, k, problem.peeling.order)])
+                whole = colour_in_order(graph, partial, k, problem.peeling.order)
+                series.offer(_without_gaps(names[whole], given))
                 break
             steps *= _GROWTH
 
@@ -64,9 +65,18 @@ def _without_a_colour(colours: Integers, given: Integers) -> tuple[Integers, Int
     return names, numbers[colours]
 
 
+def _without_gaps(colours: Integers, given: Integers) -> Integers:
+    """Renumber the colours that are not given, so that they are the lowest possible."""
+    numbers = np.arange(colours.max() + 1, dtype=np.int32)
+    spare = np.setdiff1d(numbers, given[given != FREE])
+    used = spare[np.bincount(colours)[spare] > 0]
+    numbers[used] = spare[: len(used)]
+    return numbers[colours]
+
+
 def _core_problem(problem: Coloring, kept: np.ndarray, colours: Integers, k: int) -> Coloring:
     core, colours = problem.graph.among(kept), colours[kept]
     given = np.flatnonzero(problem.given[kept] != FREE)
     part = Coloring(core, k, fixed={core.labels[v]: int(colours[v]) for v in given.tolist()})
-    part.clique_size = 0  # The whole graph has been searched for one already.
+    part.clique_size = 0  # Spares a second search for one.
     return part

@@ -27,7 +27,8 @@ class Breeder(Tabu):
 
     def __init__(self, problem: Coloring, start: Integers, stream: np.ndarray) -> None:
         super().__init__(problem, start, stream)
-        self._search_steps = max(2000, 16 * self.graph.n)
+        # Sparse graphs gain more from frequent trades, and dense ones from thorough searches.
+        self._search_steps = max(2000, 32 * len(self.graph.neighbours) // self.graph.n)
         self._family = np.tile(start.astype(np.int32), (5, 1))
         self._energies = np.full(5, np.inf)
         self._clock = np.zeros(1, np.int64)

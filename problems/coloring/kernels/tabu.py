@@ -41,7 +41,7 @@ class Tabu(BoardWalk):
         super().__init__(problem, start, stream)
         #: The neighbours of each vertex that have each colour. Rows fill whole vectors.
         self._table = np.empty((self.graph.n, -(-self.k // 16) * 16), np.int16)
-        self._bars = Bars(*np.zeros((4, _SLOTS), np.int64), clock=np.zeros(1, np.int64))
+        self._bars = Bars._make([*np.zeros((4, _SLOTS), np.int64), np.zeros(1, np.int64)])
         self.arrays += (self._table, *self._bars)
         self.fill_table()
 
@@ -111,7 +111,7 @@ def _best_move(board: Board, table: Integers, rng: Rng) -> tuple[int, int]:
             conflicts = min(conflicts, table[vertex, colour])
         rank = (conflicts - board.clashes[vertex] << 20) + rng.integers(1 << 20)
         if (rank < lowest) & (conflicts < BARRED):
-            chosen, lowest, fewest = vertex, rank, conflicts
+            chosen, lowest, fewest = vertex, rank, int(conflicts)
     if chosen == _NOBODY:
         return _NOBODY, 0
     ties = 0

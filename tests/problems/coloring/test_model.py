@@ -43,6 +43,8 @@ def test_every_form_of_a_graph_gives_the_same_edges():
     ("build", "message"),
     [
         (lambda: Coloring(PAW), "from_edges"),
+        (lambda: Coloring(PAW[:2]), "from_edges"),
+        (lambda: Coloring.from_edges(nx.grid_2d_graph(2, 2)), "for a graph"),
         (lambda: Coloring("graph.col"), "NetworkX graph"),
         (lambda: Coloring([[0, 1], [1]]), "differ in length"),
         (lambda: Coloring([[0, math.nan], [1, 0]]), "NaN"),
@@ -137,7 +139,6 @@ def test_a_clique_too_large_for_k_ends_the_run_at_the_fewest_conflicts():
     "use",
     [
         lambda problem: anneal.sample(problem, 1.0),
-        lambda problem: anneal.sample(problem, 1.0, kernel="metropolis"),
         lambda problem: anneal.exact(problem, 1.0),
         lambda problem: MetropolisKernel(problem, streams(0, 1, 0)),
         lambda problem: HybridKernel(problem, streams(0, 1, 0)),

@@ -62,6 +62,7 @@ def test_easy_vertices_and_given_colours_fit_around_the_core():
     assert_proper(result, graph)
     assert result.best_energy < problem.energy(problem.greedy_state)
     assert (result.solution[399], result.solution[3]) == ("late", "early")
+    assert set(result.solution.values()) == {"late", "early", *range(result.best_energy - 2)}
 
 
 @pytest.mark.parametrize("k", [None, 12])
@@ -127,4 +128,4 @@ def test_published_graphs_reach_their_best_known_values(name, data, best_known):
     problem = anneal.read(data / file).problem
     result = anneal.solve(problem, steps=30_000_000, target=best_known[file], seed=1)
     assert result.feasible
-    assert result.best_energy == best_known[file]
+    assert result.best_energy == result.best_state.max() + 1 == best_known[file]
