@@ -15,6 +15,7 @@ from anneal.errors import look_up, whole_number
 from anneal.kernels import Floats, Kernel
 from anneal.native import resolve_seed
 from problems.tsp import inputs, metrics
+from problems.tsp.large_step import LargeStepKernel
 from problems.tsp.metrics import Cities, distance, route_length
 
 if TYPE_CHECKING:
@@ -133,7 +134,7 @@ class TSP(anneal.Problem):
 
     def distance(self, a: int, b: int) -> float:
         """Return the distance from city `a` to city `b`, both numbered as in a state."""
-        if a == b or a == NOWHERE or b == NOWHERE:
+        if a == b or min(a, b) == NOWHERE:
             return 0.0
         return distance(self._distances, a, b)
 
@@ -185,6 +186,12 @@ class TSP(anneal.Problem):
         from problems.tsp.plot import plot_route
 
         plot_route(self, state, ax)
+
+    def tuned_kernels(self) -> Mapping[str, type[Kernel]]:
+        return {"large_step": LargeStepKernel}
+
+    def default_kernel(self, purpose: str) -> str:
+        return "large_step" if purpose == "solve" else "metropolis"
 
     # Moves. Each is as likely as its inverse, and may stay put, so the chain is aperiodic.
 

@@ -51,8 +51,8 @@ class _Reader:
     def sections(self, *supported: str) -> Iterator[str]:
         """Yield each section's name, for the caller to read its data."""
         seen: list[str] = []
-        for self.line, text in self._lines:
-            entry = _ENTRY.fullmatch(text)
+        for line, text in self._lines:
+            self.line, entry = line, _ENTRY.fullmatch(text)
             if entry is None:
                 hint = "; is there more data than DIMENSION allows?" if seen else ""
                 raise self.error(f"expected a keyword, not {text[:40]!r}{hint}")

@@ -1,0 +1,225 @@
+"""Edge assembly crossover (Nagata and Kobayashi): a tour tries out legs of another.
+
+The legs that only one of two tours has form cycles, in which the tours take turns. A child is the
+first tour with one cycle's legs exchanged, and the loops that this leaves joined up again.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anneal.native import Rng, inline
+from problems.tsp.large_step.network import IN, OUT, Network, cost
+from problems.tsp.metrics import Cities
+
+NONE = 2**32 - 1
+
+
+class Workshop(NamedTuple):
+    """Scratch space. Nothing in it outlasts a pair of parents."""
+
+    #: The child's neighbours, by city and way, and where each city is in the first parent.
+    links: Cities
+    place: Cities
+    #: By parent, city and way, the legs that the other lacks and that no cycle has used.
+    unshared: Cities
+    #: The cities that have such legs, and a walk along those, with each city's index by parity.
+    differing: Cities
+    trail: Cities
+    visited_at: Cities
+    #: Rows of (city, way, old neighbour, new neighbour), for this child and the best so far.
+    edits: Cities
+    best_edits: Cities
+    #: The first parent's places at which a segment begins, each segment's loop, and their sizes.
+    cuts: Cities
+    loops: Cities
+    sizes: Cities
+    #: The cities of the loop that is being joined, and a flag on each.
+    members: Cities
+    is_member: Cities
+
+    @classmethod
+    def empty(cls, n: int) -> "Workshop":
+        shapes: Any = [(n, 2), n, (2, n, 2), n, 4 * n + 1, (2, n), (6 * n, 4), (6 * n, 4), n + 1]
+        return cls(*(np.zeros(shape, np.uint32) for shape in [*shapes, n, n, n, n]))
+
+
+@inline
+def compare(shop: Workshop, first: Cities, second: Cities, one_way: bool) -> int:
+    """Set the workshop up for two parents, and return how many cities they differ at."""
+    links, unshared, count = shop.links, shop.unshared, 0
+    a, b = first[-1], second[-1]
+    for place in range(len(first)):
+        links[a, OUT], links[first[place], IN] = first[place], a
+        unshared[1, b, OUT], unshared[1, second[place], IN] = second[place], b
+        a, b = first[place], second[place]
+        shop.place[a] = place
+    for city in range(len(first)):
+        a, b, c, d = (
+            links[city, OUT],
+            links[city, IN],
+            unshared[1, city, OUT],
+            unshared[1, city, IN],
+        )
+        if not one_way and ((a == d) | (b == c)):
+            c, d = d, c
+        unshared[0, city, OUT], unshared[1, city, OUT] = (
+            NONE if a == c else a,
+            NONE if a == c else c,
+        )
+        unshared[0, city, IN], unshared[1, city, IN] = NONE if b == d else b, NONE if b == d else d
+        shop.visited_at[0, city] = shop.visited_at[1, city] = NONE
+        shop.differing[count] = city
+        count += (a != c) | (b != d)
+    return count
+
+
+@inline
+def next_cycle(shop: Workshop, stop: int, one_way: bool, rng: Rng) -> tuple[int, int]:
+    """Extend the trail from index `stop` until it closes a cycle. Return the cycle's indices."""
+    trail, unshared = shop.trail, shop.unshared
+    while True:
+        city, parent = trail[stop], stop & 1
+        shop.visited_at[parent, city] = stop
+        way = parent if one_way else rng.integers(2)
+        if unshared[parent, city, way] == NONE:
+            way = 1 - way
+        other = unshared[parent, city, way]
+        unshared[parent, city, way] = NONE
+        unshared[parent, other, 1 - way if unshared[parent, other, 1 - way] == city else way] = NONE
+        stop += 1
+        trail[stop] = other
+        start = np.int64(shop.visited_at[stop & 1, other])
+        if start != NONE:
+            for index in range(start, stop):
+                shop.visited_at[index & 1, trail[index]] = NONE
+            return start, stop
+
+
+@inline
+def relink(links: Cities, edits: Cities, start: int, stop: int, undo: bool) -> None:
+    for index in range(start, stop):
+        row = edits[start + stop - 1 - index if undo else index]
+        city, way, old, new = row[0], row[1], row[2 + undo], row[3 - undo]
+        links[city, way if links[city, way] == old else way ^ 1] = new
+
+
+@inline
+def _note_exchange(edits: Cities, row: int, city: Any, old: Any, new: Any) -> None:
+    """Even rows change a leg out of a city, and between them list each changed leg once."""
+    edits[row, 0], edits[row, 1], edits[row, 2], edits[row, 3] = city, row & 1, old, new
+
+
+@inline
+def make_child(
+    network: Network, shop: Workshop, order: Cities, start: int, stop: int
+) -> tuple[int, float]:
+    """Exchange a cycle of the trail. Return the number of edits and the change in length.
+
+    The change is infinite if the loops could not be joined.
+    """
+    edits, cuts, n, size = shop.edits, shop.cuts, len(order), stop - start
+    segments, change = size // 2, 0.0
+    for segment in range(segments):
+        # The first parent's leg a-b gives way to the second's legs from `before` and to `after`.
+        index = 2 * segment + (start & 1)
+        a, b = shop.trail[start + index], shop.trail[start + index + 1]
+        before = shop.trail[start + index - 1 if index else stop - 1]
+        after = shop.trail[start + (index + 2) % size]
+        _note_exchange(edits, 2 * segment, a, b, before)
+        _note_exchange(edits, 2 * segment + 1, b, a, after)
+        change += cost(network, OUT, a, before) - cost(network, OUT, a, b)
+        low, high = min(shop.place[a], shop.place[b]), max(shop.place[a], shop.place[b])
+        cut, slot = high if high - low == 1 else low, segment
+        while slot > 0 and cuts[slot - 1] > cut:
+            cuts[slot], slot = cuts[slot - 1], slot - 1
+        cuts[slot] = cut
+    cuts[segments] = cuts[0] + n
+    relink(shop.links, edits, 0, size, np.bool_(False))
+    loops = _find_loops(shop, order, segments)
+    for _ in range(loops - 1):
+        smallest = 0
+        for loop in range(loops):
+            if shop.sizes[loop] < shop.sizes[smallest]:
+                smallest = loop
+        price, a, b, c, d = _cheapest_join(network, shop, order, segments, smallest)
+        if price == math.inf:
+            return size, price
+        for row, (city, old, new) in enumerate(((a, b, d), (b, a, c), (c, d, b), (d, c, a))):
+            _note_exchange(edits, size + row, city, old, new)
+        relink(shop.links, edits, size, size + 4, np.bool_(False))
+        size, change = size + 4, change + price
+        host = shop.loops[_segment_of(shop, segments, d)]
+        for segment in range(segments):
+            if shop.loops[segment] == smallest:
+                shop.loops[segment] = host
+        shop.sizes[host] += shop.sizes[smallest]
+        shop.sizes[smallest] = NONE
+    return size, change
+
+
+@inline
+def _segment_of(shop: Workshop, segments: int, city: Any) -> int:
+    place, low, high = shop.place[city], 0, segments
+    if place < shop.cuts[0]:
+        return segments - 1
+    while high - low > 1:
+        middle = (low + high) >> 1
+        low, high = (middle, high) if shop.cuts[middle] <= place else (low, middle)
+    return low
+
+
+@inline
+def _find_loops(shop: Workshop, order: Cities, segments: int) -> int:
+    """Follow the child from segment to segment, number its loops, and return how many there are."""
+    links, cuts, n, count = shop.links, shop.cuts, len(order), 0
+    for segment in range(segments):
+        shop.loops[segment] = NONE
+    for segment in range(segments):
+        if shop.loops[segment] != NONE:
+            continue
+        city = order[cuts[segment]]
+        behind, size = links[city, IN], 0
+        while shop.loops[segment] == NONE:
+            first, last = np.int64(cuts[segment]), cuts[segment + 1] - 1
+            shop.loops[segment], size = count, size + last - first + 1
+            if first < last:
+                far, inner = (last, last - 1) if city == order[first] else (first, first + 1)
+                city, behind = order[far - n * (far >= n)], order[inner - n * (inner >= n)]
+            city, behind = np.uint32(links[city, OUT] ^ links[city, IN] ^ behind), city
+            segment = _segment_of(shop, segments, city)
+        shop.sizes[count], count = size, count + 1
+    return count
+
+
+@inline
+def _cheapest_join(
+    network: Network, shop: Workshop, order: Cities, segments: int, loop: int
+) -> tuple[float, Any, Any, Any, Any]:
+    """Return the best way to trade a-b in the loop and c-d outside it for a-d and c-b."""
+    links, n, count = shop.links, len(order), 0
+    for segment in range(segments):
+        if shop.loops[segment] == loop:
+            for place in range(np.int64(shop.cuts[segment]), np.int64(shop.cuts[segment + 1])):
+                city = order[np.uint32(place - n if place >= n else place)]
+                shop.members[count], shop.is_member[city], count = city, 1, count + 1
+    ways = 1 if network.one_way else 2
+    best = (math.inf, order[0], order[0], order[0], order[0])
+    for member in range(count):
+        a = shop.members[member]
+        for rank in range(network.candidates.shape[2]):
+            d = network.candidates[OUT, a, rank]
+            if shop.is_member[d]:
+                continue
+            for way in range(ways):
+                b = links[a, way]
+                opening = network.costs[OUT, a, rank] - cost(network, OUT, a, b)
+                for side in range(ways):
+                    c = links[d, 1 - side]
+                    price = opening + cost(network, OUT, c, b) - cost(network, OUT, c, d)
+                    if price < best[0]:
+                        best = (price, a, b, c, d)
+    for member in range(count):
+        shop.is_member[shop.members[member]] = 0
+    return best

@@ -1,0 +1,143 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import anneal
+from anneal.native import streams
+from problems import TSP
+from problems.tsp.large_step import LargeStepKernel
+from tests.problems.tsp.cases import ENDS, small_problem
+
+SHAPES = [
+    TSP.random(70, 0),
+    TSP.random(70, 1, start=3),
+    small_problem(40, 0, False, "tour"),
+    small_problem(40, 1, False, "both ends"),
+]
+
+
+def course(kernel):
+    """Temperatures and steps that lead through gathering, crossing and kicking."""
+    hot, cold = kernel.end_points()
+    return [(math.inf, 400), (math.sqrt(hot * cold), 300), (cold, 100), (0.0, 100)]
+
+
+def snapshot(kernel):
+    states = [kernel.state(0), kernel.best_state(0), kernel.streams, kernel.accepted]
+    return [each.tolist() for each in (*states, kernel.energies, kernel.best_energies)]
+
+
+@pytest.mark.parametrize("problem", SHAPES)
+def test_neither_slices_nor_a_restore_change_the_run(problem):
+    whole, sliced = (LargeStepKernel(problem, streams(0, 1, 0)) for _ in range(2))
+    for temperature, steps in course(whole):
+        whole.advance(temperature, steps)
+        for _ in range(steps // 50):
+            for count in (1, 2, 47):
+                sliced.advance(temperature, count)
+            data, sliced = sliced.export(), LargeStepKernel(problem, streams(1, 1, 0))
+            sliced.restore(data)
+        assert snapshot(sliced) == snapshot(whole)
+    assert whole.accepted.all()
+
+
+@given(st.integers(3, 40), st.integers(0, 99), st.booleans(), st.sampled_from(list(ENDS)))
+def test_tours_stay_valid_and_running_lengths_true(n, seed, symmetric, ends):
+    problem = small_problem(n, seed, symmetric, ends)
+    kernel = LargeStepKernel(problem, streams(seed, 1, 0))
+    for temperature, steps in [*course(kernel), (math.inf, 50)]:
+        kernel.advance(temperature, steps)
+        replica = kernel.export()["replicas"][0]
+        running = replica["pool"][1].min() if replica["pool"] else replica["length"]
+        assert problem.energy(problem.validate_state(kernel.state(0))) == running
+        assert problem.energy(problem.validate_state(kernel.best_state(0))) <= running
+
+
+@pytest.mark.parametrize("problem", [TSP.random(600, 0), small_problem(60, 0, False, "tour")])
+def test_a_power_of_two_changes_nothing(problem):
+    table = problem.identity()[1]
+    scaled = TSP(table / 1024, metric=problem.metric)
+    first, second = (anneal.solve(each, steps=3000, seed=0) for each in (problem, scaled))
+    assert first.solution == second.solution
+    assert np.array_equal(first.trace.temperature, 1024 * second.trace.temperature)
+
+
+@pytest.mark.parametrize("method", ["annealing", "population", "tempering"])
+def test_workers_change_nothing(method):
+    options = {"steps": 6000, "replicas": 4, "seed": 0, "method": method}
+    one, two = (anneal.solve(SHAPES[1], workers=workers, **options) for workers in (1, 2))
+    assert np.array_equal(one.final_states, two.final_states)
+    assert one.best_energy == two.best_energy
+
+
+def test_a_checkpoint_resumes_in_every_phase(tmp_path):
+    options = {"steps": 3000, "seed": 0, "stages": 20}
+    unbroken = anneal.solve(SHAPES[0], **options)
+    for fraction in (0.2, 0.5, 0.96, 2):
+        resumed = anneal.solve(
+            SHAPES[0],
+            checkpoint=tmp_path / "run",
+            callback=lambda progress, fraction=fraction: progress.steps >= 3000 * fraction,
+            **options,
+        )
+    assert np.array_equal(resumed.final_state, unbroken.final_state)
+    assert np.array_equal(resumed.trace.best, unbroken.trace.best)
+
+
+def test_it_refuses_to_sample():
+    with pytest.raises(anneal.InputError, match="does not sample"):
+        anneal.sample(SHAPES[0], 1.0, kernel="large_step")
+
+
+def test_a_given_start_is_kept():
+    start = SHAPES[1].initial_state(anneal.Rng(0))
+    assert np.array_equal(anneal.solve(SHAPES[1], steps=0, initial_state=start).best_state, start)
+
+
+RING = np.exp(2j * np.pi * np.random.default_rng(0).permutation(600) / 600)
+GRID = np.indices((24, 25)).reshape(2, -1).T
+
+
+@pytest.mark.parametrize(
+    ("problem", "optimum"),
+    [
+        (TSP(np.ones((600, 2))), 0),
+        (TSP(np.ones((20, 2))), 0),
+        (TSP(np.tile([(0, 0), (3, 0), (0, 4)], (30, 1))), 12),
+        (TSP(np.tile(GRID[:50], (12, 1))), 50),
+        (TSP(np.random.default_rng(0).permutation(600)[:, None]), 2 * 599),
+        (TSP(np.random.default_rng(0).permutation(600)[:, None], start=None, closed=False), 599),
+        (TSP(GRID + 1e9), 600),
+        (TSP(np.c_[RING.real, RING.imag]), 1200 * math.sin(math.pi / 600)),
+        (TSP(np.c_[0 * RING.real, np.angle(RING, deg=True)], metric="great_circle"), 40030.2289),
+        (TSP.from_matrix(np.linalg.norm(GRID[:100, None] - GRID[:100], axis=2) - 5), -400),
+    ],
+)
+def test_awkward_geometry(problem, optimum):
+    result = anneal.solve(problem, seed=0, target=optimum + 1e-6 * abs(optimum))
+    assert result.best_energy == pytest.approx(optimum)
+
+
+@pytest.mark.parametrize("huge", [1e6, 1e18])
+@pytest.mark.parametrize("symmetric", [True, False])
+def test_huge_legs_are_avoided(symmetric, huge):
+    rng = np.random.default_rng(0)
+    matrix = np.where(rng.random((80, 80)) < 0.05, 1.1 + rng.random((80, 80)), huge)
+    planted = rng.permutation(80)
+    matrix[planted, np.roll(planted, -1)] = 1.1
+    problem = TSP.from_matrix(np.minimum(matrix, matrix.T) if symmetric else matrix)
+    assert anneal.solve(problem, seed=0, target=88.001).best_energy == pytest.approx(88)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["berlin52.tsp", "kroA100.tsp", "gr120.tsp", "si175.tsp", "a280.tsp", "pcb442.tsp"]
+    + ["br17.atsp", "ftv33.atsp", "kro124p.atsp", "ftv170.atsp", "rbg323.atsp"],
+)
+def test_the_default_run_finds_published_optima(data, best_known, name):
+    optimum = best_known[f"tsp/{name}"]
+    result = anneal.solve(anneal.read(data / "tsp" / name).problem, seed=0, target=optimum)
+    assert result.best_energy == optimum
