@@ -2,7 +2,7 @@
 
 A vector has the operators `+ - * & | ^ << >>`, with a vector of its type or with a number on the
 right, which is converted to that type. Integers wrap round. A comparison gives a *mask*: a uint64
-whose bit r belongs to lane r. So a spin of 64 replicas is stored in one word and needs no unpacking.
+whose bit r belongs to lane r. So one word holds a spin of 64 replicas, and needs no unpacking.
 
 LLVM splits a vector to fit the processor's registers and nothing is fused or reordered, so the
 results are the same at any width.

@@ -91,10 +91,8 @@ class LaneKernel(Kernel):
             return 0
         if size == 0:
             return steps
-        scaled = np.zeros(LANES)
         with np.errstate(over="ignore", divide="ignore"):
-            scaled[: block.stop - block.start] = temperatures[block] / self.layout.unit
-            heat = self.rule.heat(scaled)
+            heat = self.rule.heat(fill_lanes(temperatures[block]) / self.layout.unit)
         made, flips = self.rule.sweep(
             self.layout.rows,
             self.blocks[index],
@@ -104,7 +102,10 @@ class LaneKernel(Kernel):
             steps,
             float(stop_at),
         )
-        self.clocks[index] += made
+        return self._count(block, made, flips)
+
+    def _count(self, block: slice, made: int, flips: int) -> int:
+        self.clocks[block.start // LANES] += made
         self.proposed[block] += made
         self.accepted[block.start] += flips  # Counted by block, since only the sum is reported.
         return made
@@ -161,10 +162,18 @@ class HeatBathKernel(LaneKernel):
 
 def survey(model: SpinModel) -> Landscape:
     """Quench a few replicas and read the landscape off them. It depends on the model alone."""
-    count = min(2000 // (model.sweep_size + len(model.neighbours) // 20) + 1, 16)
-    probe = LaneKernel(model, streams(0, count))
+    # Hops are of no use to a large model, so it is spared the lanes that would show walls.
+    probe = LaneKernel(model, streams(0, LANES if model.size <= 10_000 else 1))
     probe.advance(0.0, 8 * model.size)
-    return Landscape.of(model, [probe.state(replica) for replica in range(count)])
+    count = min(2000 // (model.sweep_size + len(model.neighbours) // 20) + 1, 16)
+    minima = [probe.state(replica) for replica in np.argsort(probe.energies, stable=True)[:count]]
+    return Landscape.of(model, minima, probe.energies)
+
+
+def fill_lanes(values: Floats) -> Floats:
+    lanes = np.zeros(LANES)
+    lanes[: len(values)] = values
+    return lanes
 
 
 def _packed(states: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:

@@ -19,60 +19,80 @@ _STIRRING = 0.002
 
 class Landscape(NamedTuple):
     hot: float
-    #: Below it little is left to decide, and the rest of the cooling can be quick.
-    settled: float
-    #: Even the cheapest flip is rarely made anywhere in a sweep.
+    #: Below it hardly a flip goes uphill.
+    frozen: float
+    #: Even the smallest step up is rarely made anywhere in a sweep.
     cold: float
     #: Like a plane lattice: far parts hardly interact, so two states can be combined piecewise.
     is_local: bool
-    #: The share of the time from hot to settled by which each height should be reached, where a
-    #: height is ln(T/cold) / ln(hot/cold).
+    #: The minima differ by far less than a flip out of one costs, as under heavy penalties.
+    is_walled: bool
+    #: The share of the slow cooling by which each height should be reached, where a height is
+    #: ln(T/cold) / ln(hot/cold).
     times: Floats
     heights: Floats
 
     @classmethod
-    def of(cls, model: SpinModel, minima: Sequence[State]) -> "Landscape":
+    def of(cls, model: SpinModel, minima: Sequence[State], energies: Floats) -> "Landscape":
         """`minima` are quenched states, whose flips show the small steps that penalties hide."""
-        unit, pairs = model.derived(Layout.of).unit, model.pairs
-        weights = pairs.weights / unit
-        costs = np.concatenate(
-            [
-                (
-                    model.linear / unit
-                    + sum_by(pairs.rows, weights * state[pairs.columns], model.size)
-                )
-                * (1 + model.low - 2 * state)
-                for state in minima
-            ]
-        )
-        costs = costs[costs > 1e-14 * costs.max(initial=0)]
-        if not len(costs):
-            costs = np.ones(1)
-        cheapest, costs = float(costs.min()), np.sort(costs)[:: len(costs) // 500 + 1]
+        unit = model.derived(Layout.of).unit
+        costs = _uphill_costs(model, minima) / unit
+        cheapest, costs = float(costs[0]), costs[:: len(costs) // 500 + 1]
         stirring = _temperature_for(costs, _STIRRING)
-        hot = max(_glass_temperature(model, weights), 2 * stirring)
+        hot = max(_glass_temperature(model, unit), 2 * stirring)
         settled = min(stirring, _SETTLED * hot)
-        cold = min(cheapest / math.log(100 * model.sweep_size), settled / 2)
+        frozen, cold = 0.75 * settled, min(cheapest / math.log(100 * model.sweep_size), settled / 2)
+
         # Half of the time goes evenly to the temperatures, which suits a single scale of energy.
         # The other half goes to where flips die out, so that small scales get their share.
         ladder = np.geomspace(hot, settled, 50)
         times = (_descent(ladder) + _descent(np.sqrt(_acceptance(costs, ladder)))) / 2
+
+        lowest = np.unique(energies)[: len(energies) // 8] / unit
+        gap = float(np.ptp(lowest)) if len(lowest) else 0.0
+        is_walled = 1e-14 * hot < gap < max(np.quantile(costs, 0.02), np.median(costs) / 20)
+        if is_walled:
+            top = min(gap, frozen)
+            ladder, times = np.append(ladder, [top, top / 30]), np.append(times / 3, [1 / 3, 1])
+            cold = min(cold, top / 100)
         heights = np.log(ladder / cold) / math.log(hot / cold)
-        return cls(hot * unit, settled * unit, cold * unit, _is_local(model), times, heights)
+        is_local = not is_walled and _is_local(model)
+        return cls(hot * unit, frozen * unit, cold * unit, is_local, is_walled, times, heights)
 
 
-def _glass_temperature(model: SpinModel, weights: Floats) -> float:
+def melting_point(model: SpinModel) -> float:
+    """Return a temperature above any ordering: mean-field theory's, were nothing frustrated."""
+    strengths = sum_by(model.pairs.rows, np.abs(_couplings(model)), model.size)
+    if not strengths.any():
+        return 0.0
+    return float(np.average(strengths, weights=strengths / strengths.max()))
+
+
+def _couplings(model: SpinModel) -> Floats:
+    """Return the pairs' weights as they would be between spins of ±1."""
+    return model.quadratic * (1 - model.low) ** 2 / 4
+
+
+def _glass_temperature(model: SpinModel, unit: float) -> float:
     """Return a temperature just below where a spin glass with these couplings would freeze.
 
     That is the root mean square of the field from the couplings, and less on a sparse graph. Each
     site counts by its own strength, so that a few strong ones still melt.
     """
-    couplings = weights * (1 - model.low) ** 2 / 4
-    squares = sum_by(model.pairs.rows, couplings**2, model.size)
+    squares = sum_by(model.pairs.rows, (_couplings(model) / unit) ** 2, model.size)
     if not squares.any():
         return 0.0
     degree = np.average(np.diff(model.row_starts), weights=squares)
-    return max(0.8 - 0.8 / degree, 0.5) * math.sqrt(np.average(squares, weights=squares))
+    return float(max(0.8 - 0.8 / degree, 0.5) * np.sqrt(np.average(squares, weights=squares)))
+
+
+def _uphill_costs(model: SpinModel, states: Sequence[State]) -> Floats:
+    """Return, in rising order, the cost of each uphill flip. Rounding errors don't count."""
+    pairs = model.pairs
+    fields = [sum_by(pairs.rows, pairs.weights * s[pairs.columns], model.size) for s in states]
+    costs = (model.linear + np.array(fields)) * (1 + model.low - 2 * np.array(states))
+    costs = np.sort(costs[costs > 1e-14 * costs.max(initial=0)])
+    return costs if len(costs) else np.array([model.derived(Layout.of).unit])
 
 
 def _descent(values: Floats) -> Floats:
@@ -99,13 +119,4 @@ def _is_local(model: SpinModel) -> bool:
         reached[frontier] = True
         found = model.neighbours[entries_of(model, frontier)]
         frontier = np.unique(found[~reached[found]])
-    return 2 * (np.count_nonzero(reached) + len(frontier)) < coupled
-
-
-def melting_point(model: SpinModel) -> float:
-    """Return a temperature above any ordering: that of mean-field theory, were nothing frustrated."""
-    pairs, unit = model.pairs, model.derived(Layout.of).unit
-    strengths = (
-        sum_by(pairs.rows, np.abs(pairs.weights / unit), model.size) * (1 - model.low) ** 2 / 4
-    )
-    return unit * np.average(strengths, weights=strengths) if strengths.any() else 0.0
+    return bool(2 * (np.count_nonzero(reached) + len(frontier)) < coupled)

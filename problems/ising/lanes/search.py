@@ -9,7 +9,8 @@ from anneal.kernels import Floats, Plan
 from anneal.native import Streams
 from anneal.native.vectors import LANES
 from problems.ising.lanes.cooling import CoolAndQuench
-from problems.ising.lanes.kernel import LaneKernel, survey
+from problems.ising.lanes.hops import SWEEPS_A_HOP, hop
+from problems.ising.lanes.kernel import LaneKernel, fill_lanes, survey
 from problems.ising.lanes.layout import Layout
 from problems.ising.lanes.recombination import adopt_better_parts
 from problems.ising.model import SpinModel, State
@@ -26,6 +27,7 @@ class SearchKernel(LaneKernel):
 
     On most graphs the plan has them resampled as a population. On a lattice-like one they stay
     apart, and as they freeze the best state takes the better parts of each, which changes no lane.
+    Where penalties wall the minima off from each other, frozen lanes go on by hops.
     """
 
     saved = (*LaneKernel.saved, "merges")
@@ -40,7 +42,8 @@ class SearchKernel(LaneKernel):
     @classmethod
     def default_steps(cls, problem: Any) -> int:
         size = cls.sweep_size(problem)
-        sweeps = min(max(20 * size, 4000), max(_DEFAULT_SECONDS / _sweep_seconds(problem), 100))
+        wanted = 2000 * size if problem.derived(survey).is_walled else max(20 * size, 4000)
+        sweeps = min(wanted, max(_DEFAULT_SECONDS / _sweep_seconds(problem), 100))
         return int(sweeps) * size * LANES
 
     @classmethod
@@ -71,11 +74,36 @@ class SearchKernel(LaneKernel):
         return Plan(replicas, method, stages * cycles, schedule)
 
     def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
-        index, size, made = block.start // LANES, self.problem.size, 0
         landscape = self.problem.derived(survey)
-        if not landscape.is_local or temperatures[block].max() > 0.75 * landscape.settled:
-            self.merges[index] = 0
-            return super().advance_block(block, temperatures, steps, stop_at)
+        is_frozen = temperatures[block].max() <= landscape.frozen
+        if is_frozen and landscape.is_walled:
+            return self._hop(block, temperatures, steps, stop_at)
+        if is_frozen and landscape.is_local:
+            return self._sweep_and_merge(block, temperatures, steps, stop_at)
+        self.merges[block.start // LANES] = 0
+        return super().advance_block(block, temperatures, steps, stop_at)
+
+    def _hop(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
+        """Make each hop whole, at the step that completes its price."""
+        if self.has_reached(stop_at, block):
+            return 0
+        index, price = block.start // LANES, SWEEPS_A_HOP * self.problem.size
+        clock, layout = int(self.clocks[index]), self.layout
+        first, last, heat = (
+            clock // price,
+            (clock + steps) // price,
+            fill_lanes(temperatures[block]),
+        )
+        hops, flips = hop(
+            layout.rows, self.blocks[index], heat, layout.unit, first, last, float(stop_at)
+        )
+        made = (first + hops) * price - clock if self.has_reached(stop_at, block) else steps
+        return self._count(block, made, flips)
+
+    def _sweep_and_merge(
+        self, block: slice, temperatures: Floats, steps: int, stop_at: float
+    ) -> int:
+        index, size, made = block.start // LANES, self.problem.size, 0
         while (
             self.merges[index] < _MERGES and made < steps and not self.has_reached(stop_at, block)
         ):

@@ -39,7 +39,7 @@ class Block(NamedTuple):
 
 
 @inline
-def _rise(rows: Rows, spins: np.ndarray, row: np.uint64) -> Any:
+def rise_at(rows: Rows, spins: np.ndarray, row: np.uint64) -> Any:
     """Return each lane's energy with the row's site high, less that with it low."""
     rise = splat(rows.biases[row])
     for entry in range(rows.starts[row], rows.starts[row + np.uint64(1)]):
@@ -48,7 +48,7 @@ def _rise(rows: Rows, spins: np.ndarray, row: np.uint64) -> Any:
 
 
 @inline
-def _end_sweep(block: Block, unit: float) -> float:
+def end_sweep(block: Block, unit: float) -> float:
     """Settle the energies, keep the best state, and return the lowest of the energies."""
     leader = 0
     for lane in range(len(block.energies)):
@@ -81,7 +81,7 @@ def sweeper(choose_flips: Callable[..., Any]) -> Any:
             end = min(size, row + steps - made)
             changes = load(block.changes, 0)
             for k in range(np.uint64(row), np.uint64(end)):
-                site, rise = rows.sites[k], _rise(rows, spins, k)
+                site, rise = rows.sites[k], rise_at(rows, spins, k)
                 words, generator = next_words(generator)
                 flips = choose_flips(spins[site], rise, heat, words) & in_use
                 change = where(flips, where(spins[site], rise * -1, rise), 0)
@@ -90,7 +90,7 @@ def sweeper(choose_flips: Callable[..., Any]) -> Any:
                 flipped += count_lanes(flips)
             store(block.changes, 0, changes)
             made, row = made + end - row, 0
-            if end == size and _end_sweep(block, unit) <= stop_at:
+            if end == size and end_sweep(block, unit) <= stop_at:
                 break
         store_generator(generator, block.generator)
         for lane in range(len(block.energies)):
@@ -106,7 +106,7 @@ def recount(rows: Rows, spins: np.ndarray, levels: Floats) -> None:
     rows, spins = borrow(rows), borrow(spins)
     twice = splat(0.0)
     for row in range(len(spins)):
-        rise = convert(_rise(rows, spins, np.uint64(row)), np.float64)
+        rise = convert(rise_at(rows, spins, np.uint64(row)), np.float64)
         twice += where(spins[rows.sites[row]], rise + rows.biases[row], 0)
     store(levels, 0, twice * 0.5)
 

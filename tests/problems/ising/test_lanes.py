@@ -38,6 +38,12 @@ def plane_glass(side):
     return Ising.from_edges(dict(zip(edges, signs, strict=True)))
 
 
+def choose(count, size):
+    """A QUBO whose penalty allows only states with `count` ones."""
+    penalty = 10**4 * (np.ones((size, size)) - 2 * count * np.eye(size))
+    return QUBO(random_matrix(size, 9) + penalty, 10**4 * count**2)
+
+
 def all_energies(model):
     states = itertools.product((model.low, 1), repeat=model.size)
     return np.array([model.energy(np.array(state, np.int8)) for state in states])
@@ -74,6 +80,7 @@ def test_weights_at_the_edge_of_a_type_stay_exact(weights):
     [
         *((SearchKernel, glass(13, largest)) for largest in RANGES.values()),
         (SearchKernel, plane_glass(12)),
+        (SearchKernel, choose(4, 13)),
         (HeatBathKernel, glass(13)),
         (HeatBathKernel, glass(13, None)),
     ],
@@ -151,9 +158,16 @@ def test_recombination_is_priced_exactly_and_beats_both_parents(seed, binary, in
 
 
 def test_on_a_plane_the_best_state_beats_every_lane():
-    model = plane_glass(40)
+    model = plane_glass(70)
     result = anneal.solve(model, steps=64 * 300 * model.size, seed=0)
     assert result.best_energy <= model.energy(result.final_state) - 8
+
+
+def test_hops_cross_walls_that_single_flips_cannot():
+    model = choose(6, 14)
+    assert survey(model).is_walled and not survey(glass(40)).is_walled
+    result = anneal.solve(model, temperatures=(10, 0.1), replicas=4, steps=10**6, seed=0)
+    assert result.best_energy == all_energies(model).min()
 
 
 def test_only_lattice_like_graphs_count_as_local():
@@ -218,9 +232,10 @@ def test_a_penalty_does_not_hide_the_objective(penalty):
     assert anneal.solve(model, seed=0).best_energy == -largest_independent_set
 
 
-def test_a_knapsack_whose_penalty_swamps_its_values():
+@pytest.mark.parametrize("penalty", [20, 20 * 10**6])
+def test_a_knapsack_whose_penalty_swamps_its_values(penalty):
     values, sizes = np.random.default_rng(0).integers(1, 20, (2, 20))
-    capacity, penalty, best = 63, 10**6 * 20, np.zeros(64)
+    capacity, best = 63, np.zeros(64)
     for value, size in zip(values, sizes, strict=True):
         best[size:] = np.maximum(best[size:], best[:-size] + value)
     load = np.append(sizes, 2 ** np.arange(6))  # The rest is slack.
