@@ -1,0 +1,143 @@
+"""A folder of results that a later call resumes or extends."""
+
+import contextlib
+import hashlib
+import json
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import filelock
+
+from anneal.errors import AnnealWarning, InputError
+from anneal.files import archive, replacing, require_writable, to_json
+
+FORMAT = 1
+_MANIFEST, _RESULTS, _LOCK = "experiment.json", "results", ".anneal-lock"
+
+Key = tuple[str | int | float, ...]
+
+
+class ResultFolder(Mapping[Key, Any]):
+    """Finished results by key, each in a file of its own, and the settings that they came from.
+
+    One process at a time may hold a folder, in a `with` block. Others may `read` it meanwhile.
+
+    Args:
+        path: The folder, which is made if need be. With None, nothing is written.
+        kind: What it holds, as a message would say it: "schedule comparison".
+        outputs: The files and folders that the caller will write in it. If one of these is there
+            already and the folder is not ours, it is the user's, and the folder is refused.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str] | None, kind: str, outputs: Sequence[str] = ()
+    ) -> None:
+        self.path = None if path is None else Path(path)
+        #: What the results depend on, as earlier calls to `agree` left it.
+        self.settings: dict[str, Any] = {}
+        #: Anything else worth keeping, as JSON values. `agree` saves them.
+        self.notes: dict[str, Any] = {}
+        self._kind, self._outputs = kind, outputs
+        self._results: dict[Key, Any] = {}
+        self._stack = contextlib.ExitStack()
+
+    def __enter__(self) -> Self:
+        if self.path is None:
+            return self
+        with contextlib.ExitStack() as stack:
+            try:
+                self._refuse_foreign_files(self.path)
+                self.path.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(filelock.FileLock(self.path / _LOCK, blocking=False))
+            except filelock.Timeout:
+                raise InputError(f"{self.path}: another process is working in it") from None
+            except OSError as error:
+                raise InputError(f"{self.path}: can't write here: {error.strerror}") from None
+            require_writable(self.path / _MANIFEST)
+            if (self.path / _MANIFEST).exists():
+                self.read()
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def _refuse_foreign_files(self, path: Path) -> None:
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{path}: this is a file; give the name of a folder")
+        taken = [name for name in (_RESULTS, *self._outputs) if os.path.lexists(path / name)]
+        if taken and not (path / _MANIFEST).exists():
+            raise InputError(
+                f"{path}: it holds no {self._kind}, and its {taken[0]} would be overwritten; "
+                "name another folder"
+            )
+
+    def read(self) -> Self:
+        """Load the settings, the notes and every result."""
+        assert self.path is not None
+        file = self.path / _MANIFEST
+        try:
+            manifest = json.loads(file.read_bytes())
+            kind, version = manifest["kind"], manifest["format"]
+            if version == FORMAT:
+                self.settings, self.notes = dict(manifest["settings"]), dict(manifest["notes"])
+        except OSError as error:
+            raise InputError(f"{file}: {error.strerror}") from None
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise InputError(f"{file}: this is not of a {self._kind}, or it is damaged") from None
+        if kind != self._kind:
+            raise InputError(f"{self.path}: it holds a {kind}, not a {self._kind}")
+        if version != FORMAT:
+            raise InputError(f"{file}: this has format {version!r}; upgrade anneal to read it")
+        for result in sorted((self.path / _RESULTS).glob("[0-9a-f]" * 24 + ".npz")):
+            try:
+                key, value = archive.read(result, "result", FORMAT)
+                self._results[key] = value
+            except InputError as error:
+                warnings.warn(f"{error}; it counts as missing", AnnealWarning, stacklevel=2)
+        return self
+
+    def require(self, settings: Mapping[str, Any]) -> None:
+        """Refuse settings that differ from the folder's. One that it lacks is no difference."""
+        for name, value in json.loads(to_json(settings)).items():
+            if (theirs := self.settings.get(name, value)) != value:
+                is_digest = isinstance(value, str) and value.startswith("#")
+                change = "has changed" if is_digest else f"was {theirs} and is now {value}"
+                raise InputError(
+                    f"{self.path}: since this {self._kind} began, the {name} {change}; "
+                    "put it back, or name another folder"
+                )
+
+    def agree(self, settings: Mapping[str, Any]) -> None:
+        """`require` these settings, then add the new ones to the folder and save the notes.
+
+        Values are plain JSON. A digest starts with "#", which keeps it out of messages.
+        """
+        self.require(settings)
+        self.settings |= json.loads(to_json(settings))
+        if self.path is None:
+            return
+        manifest = {"kind": self._kind, "format": FORMAT, "settings": self.settings}
+        with replacing(self.path / _MANIFEST) as scratch:
+            scratch.write_text(to_json({**manifest, "notes": self.notes}, indent=1) + "\n", "utf-8")
+        (self.path / _RESULTS).mkdir(exist_ok=True)
+        require_writable(self.path / _RESULTS / _MANIFEST)
+
+    def save(self, key: Key, value: Any) -> None:
+        """Keep numbers, strings, arrays, lists, tuples and dicts, whole or not at all."""
+        if self.path is not None:
+            name = hashlib.sha256(to_json(key).encode()).hexdigest()[:24]
+            archive.write(self.path / _RESULTS / f"{name}.npz", "result", FORMAT, (key, value))
+        self._results[key] = value
+
+    def __getitem__(self, key: Key) -> Any:
+        return self._results[key]
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._results)
+
+    def __len__(self) -> int:
+        return len(self._results)

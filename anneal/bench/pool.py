@@ -1,0 +1,199 @@
+"""Runs independent jobs: here, on local cores, on Dask, or on any executor."""
+
+import collections
+import concurrent.futures as futures
+import contextlib
+import os
+import queue
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Self
+
+from anneal.bench.parcels import CannotSend, Finished, Parcel, attempt, open_and_attempt
+from anneal.errors import AnnealWarning, InputError, whole_number
+from anneal.problem import Problem
+
+Jobs = Mapping[Any, Sequence[Any]]
+
+#: Jobs in flight on an executor whose size we don't know.
+_UNKNOWN_WINDOW = 512
+_CONNECT_SECONDS = 10
+
+
+class Pool:
+    """Somewhere to run jobs, for as long as a `with` block lasts.
+
+    Args:
+        executor: A `concurrent.futures` executor or a Dask client, which is left running, or the
+            address of a Dask scheduler. Without one, processes are started on this machine.
+        workers: How many of those, by default one a core. With 1, jobs run in this process.
+    """
+
+    def __init__(self, executor: Any = None, workers: int | None = None) -> None:
+        if executor is not None and workers is not None:
+            raise InputError(
+                "give workers, for this machine, or an executor or scheduler: not both"
+            )
+        known = isinstance(executor, str) or hasattr(executor, "submit")
+        if executor is not None and not known:
+            raise InputError(f"executor must be an Executor or a Dask address, not {executor!r}")
+        self._given = executor
+        self._workers = None if workers is None else whole_number("workers", workers, 1)
+        self._executor: Any = None
+        self._size = 0
+        self._stack = contextlib.ExitStack()
+
+    def __enter__(self) -> Self:
+        given = self._given
+        if isinstance(given, str):
+            given = self._stack.enter_context(_connect(given))
+        # Dask would otherwise take two equal calls for one.
+        self._executor = given.get_executor(pure=False) if hasattr(given, "get_executor") else given
+        self._stack.callback(self._stop_processes)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def run(self, function: Callable[..., Any], jobs: Jobs) -> Iterator[Finished]:
+        """Call `function(*jobs[key])` for each key, and yield the outcomes as they come.
+
+        A `Problem` among the arguments is packed once and unpacked once a worker.
+        """
+        left = dict(jobs)
+        if self._given is not None:
+            yield from self._spread(function, left, _UNKNOWN_WINDOW)
+            return
+        from loky import cpu_count
+
+        size = min(self._workers or cpu_count(), len(left))
+        try:
+            while size > 1 and left:
+                yield from self._run_locally(function, left, size)
+        except CannotSend as error:
+            self._stop_processes()
+            self._workers = 1
+            warnings.warn(f"{error}. One process is used.", AnnealWarning, stacklevel=2)
+        for key, arguments in left.items():
+            yield attempt(key, function, *arguments)
+
+    def _run_locally(
+        self, function: Callable[..., Any], left: dict[Any, Any], size: int
+    ) -> Iterator[Finished]:
+        """Work until nothing is left or a process dies, which takes the whole pool with it."""
+        try:
+            self._start_processes(size)
+            yield from self._spread(function, left, 2 * size)
+        except futures.BrokenExecutor:
+            self._stop_processes()
+            # Any job in flight may be to blame. Alone, each shows whether it is.
+            for key in list(left)[: 2 * size]:
+                try:
+                    self._start_processes(1)
+                    yield from self._spread(function, {key: left.pop(key)}, 1)
+                except futures.BrokenExecutor:
+                    self._stop_processes()
+                    yield Finished(key, error="its process died", lost=True)
+
+    def _spread(
+        self, function: Callable[..., Any], left: dict[Any, Any], window: int
+    ) -> Iterator[Finished]:
+        """Keep `window` jobs in flight, and take each out of `left` as it ends."""
+        problems = {
+            id(value): Parcel(value, reused=True)
+            for arguments in left.values()
+            for value in arguments
+            if isinstance(value, Problem)
+        }
+        waiting = collections.deque(left)
+        flying: dict[futures.Future[Finished], Any] = {}
+        landed: queue.SimpleQueue[futures.Future[Finished]] = queue.SimpleQueue()
+        try:
+            while waiting or flying:
+                while waiting and len(flying) < window:
+                    key = waiting.popleft()
+                    parcels = [problems.get(id(v)) or Parcel(v) for v in (function, *left[key])]
+                    if self._given is None:
+                        for parcel in parcels:  # Here, the reason for a failure is still known.
+                            parcel.pack()
+                    future = self._executor.submit(open_and_attempt, *parcels)
+                    flying[future] = key
+                    future.add_done_callback(landed.put)
+                key = flying.pop(future := landed.get())
+                finished = self._outcome(future)._replace(key=key)
+                del left[key]
+                yield finished
+        finally:
+            if self._given is not None:  # Our own processes are simply killed.
+                for future in flying:
+                    future.cancel()
+
+    def _outcome(self, future: futures.Future[Finished]) -> Finished:
+        try:
+            return future.result()
+        except Exception as error:
+            if type(error).__name__ == "KilledWorker":  # Dask has tried it on several by now.
+                return Finished(None, error="its process died", lost=True)
+            if self._given is None or isinstance(error, CannotSend):
+                raise
+            raise InputError(f"the executor failed: {type(error).__name__}: {error}") from error
+
+    def _start_processes(self, size: int) -> None:
+        if self._size >= size:
+            return
+        from loky import ProcessPoolExecutor
+
+        self._stop_processes()
+        # Each process has a core to itself, so libraries should start no threads of their own.
+        threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+        self._executor = ProcessPoolExecutor(
+            size, initializer=_serve, initargs=(os.getpid(),), env=threads
+        )
+        self._size = size
+        with _holding_back_ctrl_c():
+            self._executor.submit(int)
+
+    def _stop_processes(self) -> None:
+        if self._size:
+            self._executor.shutdown(wait=True, kill_workers=True)
+            self._size = 0
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address!r}: {error}") from None
+
+
+@contextlib.contextmanager
+def _holding_back_ctrl_c() -> Iterator[None]:
+    """Processes started here inherit the mask, so none prints a traceback as it starts up."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and don't outlive it if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # Only there does an orphan get another parent.
+        threading.Thread(target=watch, daemon=True).start()
