@@ -35,6 +35,17 @@ def require_problem(problem: Any) -> Problem:
     return problem
 
 
+def require_one_chain(problem: Any) -> Problem:
+    """Refuse a series of problems, where one chain is needed."""
+    if require_problem(problem).is_series:
+        move_kinds(problem)  # The problem may have better advice than ours.
+        raise InputError(
+            f"this {type(problem).__name__} stands for a series of problems, and has no single "
+            "chain; use one of them"
+        )
+    return problem
+
+
 def defines(problem: Problem, method: str) -> bool:
     return callable(getattr(problem, method, None))
 

@@ -5,6 +5,18 @@ import numbers
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+__all__ = [
+    "AnnealWarning",
+    "CompileError",
+    "FileError",
+    "InputError",
+    "ProblemError",
+    "Terminated",
+    "look_up",
+    "real_number",
+    "whole_number",
+]
+
 T = TypeVar("T")
 
 

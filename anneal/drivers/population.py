@@ -89,7 +89,7 @@ def population_annealing(
     ladder = np.array([real_number("a temperature", t, 0) for t in np.ravel(temperatures)])
     if not len(ladder) or ladder[-1] == 0 or (np.diff(ladder) >= 0).any():
         raise InputError("temperatures must fall strictly, and stay above zero")
-    _, kernel_class = choose_kernel(contract.require_problem(problem), kernel, "sample")
+    _, kernel_class = choose_kernel(contract.require_one_chain(problem), kernel, "sample")
     seed, replicas = resolve_seed(seed), whole_number("replicas", replicas, 2)
     if replicas > MOST_REPLICAS:
         raise InputError(f"replicas must be at most {MOST_REPLICAS:,}, not {replicas:,}")

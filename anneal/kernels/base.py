@@ -77,7 +77,8 @@ class Kernel(ABC):
         self.moments = np.zeros((self.replicas, 4))
         self._executor: Executor | None = None
         self._workers = 1
-        self._contenders = slice(0, self.replicas)
+        #: The block that first reached `stop_at`, or -1.
+        self.winner = -1
         self._is_warm = False
 
     @classmethod
@@ -186,13 +187,18 @@ class Kernel(ABC):
         if not self.has_reached(stop_at):
             return steps
         # The first block to arrive wins. How far the others ran on depends on the clock.
-        steps, index = min(
+        steps, self.winner = min(
             (count, index)
             for index, count in enumerate(made)
             if self.has_reached(stop_at, blocks[index])
         )
-        self._contenders = blocks[index]
         return steps
+
+    @property
+    def contenders(self) -> slice:
+        """The replicas that a result may speak of: all, or the winner's block once there is one."""
+        first = max(self.winner, 0) * self.lanes
+        return slice(first, self.replicas if self.winner < 0 else first + self.lanes)
 
     def has_reached(self, energy: float, block: slice = slice(None)) -> bool:
         if energy == -math.inf:
@@ -201,27 +207,28 @@ class Kernel(ABC):
 
     def best_replica(self) -> int:
         """Return the replica that holds the best state: feasible if any is, then lowest."""
-        among = self._contenders
+        among = self.contenders
         order = np.lexsort((self.best_energies[among], ~self.best_is_feasible[among]))
         return among.start + int(order[0])
 
     def lowest_replica(self) -> int:
         """Return the replica whose current energy is lowest."""
-        return self._contenders.start + int(self.energies[self._contenders].argmin())
+        return self.contenders.start + int(self.energies[self.contenders].argmin())
 
     def summarise(self) -> Summary:
         """Return the mean energy, its spread and the acceptance, and start counting afresh."""
-        count, origin, total, squares = self.moments.T
+        among = self.contenders
+        count, origin, total, squares = self.moments[among].T
         with np.errstate(all="ignore"):  # A forbidden start has an infinite energy.
             if count.all():
                 shift = total / count
                 means, within = origin + shift, (squares / count - shift * shift).sum() / len(count)
             else:
-                means, within = self.energies, 0.0
+                means, within = self.energies[among], 0.0
             mean = float(means.sum()) / len(means)
             variance = float(within + np.square(means - mean).sum() / len(means))
-        accepted = self.accepted.sum(axis=0).tolist()
-        proposed = self.proposed.sum(axis=0).tolist()
+        accepted = self.accepted[among].sum(axis=0).tolist()
+        proposed = self.proposed[among].sum(axis=0).tolist()
         self.moments[:], self.accepted[:], self.proposed[:] = 0, 0, 0
         return Summary(
             math.inf if math.isnan(mean) else mean,
@@ -252,4 +259,5 @@ _SAVED = (
     "proposed",
     "accepted",
     "moments",
+    "winner",
 )

@@ -132,8 +132,9 @@ class MetropolisKernel(Kernel):
         return self._walker.energy(state)
 
     def summarise(self) -> Summary:
-        climbed = int(self.climbed.sum())
-        uphill = climbed + int(self.proposed.sum() - self.accepted.sum())
+        among = self.contenders
+        climbed = int(self.climbed[among].sum())
+        uphill = climbed + int(self.proposed[among].sum() - self.accepted[among].sum())
         self.climbed[:] = 0
         rate = climbed / uphill if uphill >= 20 else math.nan
         return super().summarise()._replace(uphill_acceptance=rate)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from anneal.storage import Format, Instance, Source
+from problems.coloring.tables import File, coloring_instance
 
 MOST_VERTICES = 5_000_000
 MOST_EDGES = 20_000_000
@@ -30,7 +31,7 @@ def _is_binary(source: Source) -> bool:
     return bool(_BINARY_START.match(source.data))
 
 
-def read_text(source: Source, *, colors: int | None = None) -> Instance:
+def read_text(source: Source, *, colors: int | None = None, given: File | None = None) -> Instance:
     """Read `p edge VERTICES EDGES`, and then a line `e U V` for each edge."""
     lines = _statements(source.lines())
     header, n, promised = _read_header(source, lines)
@@ -43,7 +44,7 @@ def read_text(source: Source, *, colors: int | None = None) -> Instance:
             f"the header promises {promised:,} edges, but the file ends after {len(edges):,}; "
             "if it is not cut short, correct the header",
         )
-    return _instance(edges, n, colors)
+    return _instance(edges, n, colors, given)
 
 
 def _plain_ends(source: Source, n: int) -> np.ndarray | None:
@@ -67,7 +68,9 @@ def _checked_ends(source: Source, lines: Lines, n: int) -> np.ndarray:
     return np.array(ends)
 
 
-def read_binary(source: Source, *, colors: int | None = None) -> Instance:
+def read_binary(
+    source: Source, *, colors: int | None = None, given: File | None = None
+) -> Instance:
     """Read the length of a text preamble, the preamble, and the lower triangle as rows of bits."""
     start = _BINARY_START.match(source.data)
     assert start is not None
@@ -88,7 +91,7 @@ def read_binary(source: Source, *, colors: int | None = None) -> Instance:
     columns = 8 * (filled[which] - row_starts[rows]) + bit
     for row in rows[columns > rows]:
         raise source.error(None, f"the row of vertex {row + 1} has bits past the diagonal")
-    return _instance(np.column_stack([rows, columns]), n, colors)
+    return _instance(np.column_stack([rows, columns]), n, colors, given)
 
 
 def _statements(lines: Iterable[tuple[int, str]]) -> Lines:
@@ -118,15 +121,8 @@ def _why_not_an_edge(words: list[str]) -> str:
     return f"expected an edge, 'e U V', not {found}"
 
 
-def _instance(edges: np.ndarray, n: int, colors: int | None) -> Instance:
-    from problems.coloring.model import Coloring
-
-    problem = Coloring.from_edges(edges, colors, labels=range(1, n + 1))
-    description = f"a DIMACS graph of {n:,} vertices and {len(problem.tails):,} edges"
-    if loops := problem.graph.dropped_loops:
-        description += f" ({loops:,} self loop{'s' * (loops != 1)} dropped)"
-    objective = "colours used" if colors is None else "conflicts"
-    return Instance(problem, "coloring", description, objective)
+def _instance(edges: np.ndarray, n: int, colors: int | None, given: File | None) -> Instance:
+    return coloring_instance(edges, range(1, n + 1), "a DIMACS graph", colors, given)
 
 
 FORMATS = (

@@ -60,12 +60,7 @@ def sample(
         initial_states: The same, with a start for each chain. It sets `chains` if that is left out.
         workers: Threads, or processes for plain Python. It never changes the draws.
     """
-    name, kernel_class = choose_kernel(contract.require_problem(problem), kernel, "sample")
-    if problem.is_series:
-        raise InputError(
-            f"this {type(problem).__name__} stands for a series of problems, and has no one "
-            "distribution; sample one of them"
-        )
+    name, kernel_class = choose_kernel(contract.require_one_chain(problem), kernel, "sample")
     temperature = real_number("temperature", temperature)
     if temperature <= 0:
         raise InputError(

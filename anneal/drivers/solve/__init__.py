@@ -1,8 +1,8 @@
 """`solve`, and what it returns."""
 
 from anneal.drivers.solve.api import solve
+from anneal.drivers.solve.end_points import find_end_points
 from anneal.drivers.solve.result import Result
-from anneal.drivers.solve.run import find_end_points
 from anneal.drivers.solve.series import Outcome, Series
 from anneal.drivers.solve.supervisor import Progress
 from anneal.drivers.solve.trace import Trace

@@ -18,8 +18,11 @@ from anneal.errors import AnnealWarning, InputError, Terminated, real_number, wh
 from anneal.kernels import checked_start
 from anneal.native import resolve_seed
 from anneal.problem import Problem
+from anneal.progress import ProgressBar
 
 MOST_REPLICAS = 1_000_000
+
+Callback = Callable[[Progress], object]
 
 
 def solve(
@@ -39,7 +42,8 @@ def solve(
     stages: int | None = None,
     seed: int | None = None,
     workers: int | None = None,
-    callback: Callable[[Progress], object] | None = None,
+    callback: Callback | None = None,
+    progress: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
     checkpoint_interval: float = 60.0,
 ) -> Result:
@@ -64,6 +68,7 @@ def solve(
         workers: Threads, or processes for plain Python, over which replicas are spread. One by
             default. It never changes a result under a step budget.
         callback: Given a `Progress` after each stage and ten times a second. True stops the run.
+        progress: Show a bar, in a notebook or on standard error.
         checkpoint: A file to save to, and to resume from if it exists.
         checkpoint_interval: Seconds between saves.
     """
@@ -88,7 +93,10 @@ def solve(
         raise InputError(f"callback must be a function that takes a Progress, not {callback!r}")
     interval = real_number("checkpoint_interval", checkpoint_interval, 0, finite=False)
     file = None if checkpoint is None else Checkpoint(checkpoint, problem, settings, seed is None)
-    supervisor = Supervisor(callback, file.save if file else None, interval)
+    bar = ProgressBar() if progress else None
+    supervisor = Supervisor(
+        _with_bar(callback, bar) if bar else callback, file.save if file else None, interval
+    )
     job_class: Any = Series if problem.is_series else Run
     with supervisor.deferring_signals():
         if file and file.saved:
@@ -101,12 +109,24 @@ def solve(
         supervisor.job = job
         result: Result = job.execute()
         supervisor.save()
+    if bar:
+        cut_short = result.stop_reason in ("callback", "interrupted")
+        used = job.settings.fraction_used(result.steps, result.seconds) if cut_short else 1.0
+        bar.update(used, f"best {float(result.best_energy):.10g}", last=True)
     if supervisor.terminated:
         raise Terminated(result)
     if not result.feasible:
         message = "no feasible state was found; allow more steps, or raise the penalty"
         warnings.warn(message, AnnealWarning, stacklevel=2)
     return result
+
+
+def _with_bar(callback: Callback | None, bar: ProgressBar) -> Callback:
+    def draw_and_call(now: Progress) -> object:
+        bar.update(now.fraction, f"best {now.best_energy:.10g}  T {now.temperature:.3g}")
+        return callback and callback(now)
+
+    return draw_and_call
 
 
 def _count(name: str, value: int | None, minimum: int) -> int | None:

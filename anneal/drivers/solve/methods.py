@@ -75,8 +75,11 @@ class ParallelTempering(Annealing):
         return self.ladder.advance(steps, stop_at)
 
     def summarise(self) -> Summary:
-        coldest = float(self.kernel.energies[self.ladder.occupants[0, 0]])
-        return self.kernel.summarise()._replace(energy=coldest, uphill_acceptance=math.nan)
+        kernel = self.kernel
+        shown = self.ladder.occupants[0, 0] if kernel.winner < 0 else kernel.lowest_replica()
+        return kernel.summarise()._replace(
+            energy=float(kernel.energies[shown]), uphill_acceptance=math.nan
+        )
 
     def end_stage(self, summary: Summary) -> None:
         """No one width of move suits every temperature, so nothing is tuned."""

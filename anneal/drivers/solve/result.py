@@ -32,7 +32,7 @@ class Result:
     feasible: bool
     #: Where the lowest replica ended.
     final_state: Any
-    #: Where each replica ended.
+    #: Where each replica ended. If one met the target or the bound, only those in its block.
     final_states: list[Any]
     stop_reason: StopReason
     #: Proposals over all replicas, calibration included.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from anneal import contract
 from anneal.drivers.solve.result import Result, StopReason
 from anneal.drivers.solve.run import Run
-from anneal.drivers.solve.settings import Settings
+from anneal.drivers.solve.settings import PART, SERIES, Settings
 from anneal.drivers.solve.supervisor import Progress, Supervisor
 from anneal.drivers.solve.trace import Row, Trace
 from anneal.errors import ProblemError
@@ -46,11 +46,10 @@ class Series:
 
     def __init__(self, problem: Problem, settings: Settings, supervisor: Supervisor) -> None:
         name, kernel_class = choose_kernel(problem, settings.kernel, "solve")
-        if settings.steps is None and settings.time_limit is None:
-            settings = dataclasses.replace(settings, steps=kernel_class.default_steps(problem))
+        settings = settings.with_budget(kernel_class, problem)
         self.problem, self.settings, self._supervisor = problem, settings, supervisor
         #: For the method's own random choices.
-        self.rng = Rng(streams(settings.seed, 1, 3)[0])
+        self.rng = Rng(streams(settings.seed, 1, SERIES)[0])
         #: The best state of the problem itself so far, which may be the user's start.
         self.best_state: Any = None
         self.best_energy = math.inf
@@ -106,7 +105,7 @@ class Series:
             seconds = share * max(0.0, whole.time_limit - self._supervisor.elapsed())
         settings = dataclasses.replace(
             whole,
-            seed=int(streams(whole.seed, 1, 4, index)[0, 0]),
+            seed=int(streams(whole.seed, 1, PART, index)[0, 0]),
             steps=steps,
             time_limit=seconds,
             target=target,
@@ -118,7 +117,6 @@ class Series:
             stages=whole.stages or stages,
         )
         if saved := self._saved_run:
-            settings = dataclasses.replace(settings, time_limit=saved["time_limit"])
             self._run, self._saved_run = (
                 Run.resume(problem, settings, self._supervisor, saved),
                 None,

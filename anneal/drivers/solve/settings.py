@@ -1,13 +1,17 @@
 """What a run was asked to do."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from anneal import contract
 from anneal.drivers.solve.result import StopReason
+from anneal.kernels import Kernel
 from anneal.problem import Problem
 from anneal.schedules import Schedule
+
+#: Each use of the seed has its own streams.
+REPLICAS, CALIBRATION, METHOD, SERIES, PART = range(5)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,11 @@ class Settings:
     replicas: int | None = None
     stages: int | None = None
     workers: int = 1
+
+    def with_budget(self, kernel: type[Kernel], problem: Problem) -> "Settings":
+        if self.steps is None and self.time_limit is None:
+            return replace(self, steps=kernel.default_steps(problem))
+        return self
 
     def stop_at(self, problem: Problem) -> float:
         """Return the energy that ends the run, with room for the rounding of a running sum."""

@@ -139,6 +139,7 @@ def test_a_clique_too_large_for_k_ends_the_run_at_the_fewest_conflicts():
     "use",
     [
         lambda problem: anneal.sample(problem, 1.0),
+        lambda problem: anneal.sample(problem, 1.0, kernel="metropolis"),
         lambda problem: anneal.exact(problem, 1.0),
         lambda problem: MetropolisKernel(problem, streams(0, 1, 0)),
         lambda problem: HybridKernel(problem, streams(0, 1, 0)),

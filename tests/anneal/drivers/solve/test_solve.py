@@ -27,8 +27,7 @@ def test_each_method_finds_the_enumerated_optimum(method):
 def test_the_clock_and_the_workers_never_change_a_result(method, target, monkeypatch):
     def run(workers):
         options = {"steps": 6000, "replicas": 4, "seed": 3, "target": target}
-        result = anneal.solve(Rugged(), method=method, workers=workers, **options)
-        return (result.best_state, result.final_state, result.steps) if target else course(result)
+        return course(anneal.solve(Rugged(), method=method, workers=workers, **options))
 
     whole = run(1)
     monkeypatch.setattr(slices, "SLICE_SECONDS", 1e-5)

@@ -1,0 +1,63 @@
+"""Holds the import rules that docs/architecture.md describes."""
+
+import ast
+import importlib
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+FILES = sorted(
+    file for package in ("anneal", "problems") for file in (ROOT / package).rglob("*.py")
+)
+
+
+def layers():
+    """Read the rank of each part of `anneal` from the table in the docs."""
+    rows = re.findall(
+        r"^\| (\d) \| (.*?) \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.M
+    )
+    return {name: int(rank) for rank, names in rows for name in re.findall(r"`(\w+)`", names)}
+
+
+def imports(file):
+    """Yield (module, name) for each import that runs, wherever in the file it stands."""
+    pending = [ast.parse(file.read_text("utf-8"))]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, None) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ((node.module, alias.name) for alias in node.names)
+        elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+            pending.extend(ast.iter_child_nodes(node))
+
+
+def faults(file):
+    package, part, *_ = (*file.relative_to(ROOT).with_suffix("").parts, None)
+    rank = layers()
+    for module, name in imports(file):
+        top, inner, *_ = (*module.split("."), name)
+        if top in ("matplotlib", "rich", "typer"):
+            if not re.search(r"plot|figure|command|cli", str(file.relative_to(ROOT))):
+                yield f"{top} belongs in plot and command files"
+        elif top == "llvmlite" or module.startswith(("numba.core", "numba.extending")):
+            if part != "native":
+                yield "Numba's extension API belongs in anneal.native"
+        elif package == "anneal" and top == "problems":
+            yield "the framework knows no particular problem"
+        elif package == "anneal" and top == "anneal" and not part.startswith("__"):
+            if rank.get(inner, 0) > rank[part]:
+                yield f"{part} may not import {inner}"
+        elif package == "problems" and top == "anneal" and name:
+            public = getattr(importlib.import_module(module), "__all__", ())
+            if name not in public:
+                yield f"{module}.{name} is not public"
+
+
+@pytest.mark.parametrize("package", ["anneal", "problems"])
+def test_imports_follow_the_layers(package):
+    files = [file for file in FILES if file.is_relative_to(ROOT / package)]
+    assert files
+    assert [f"{file.relative_to(ROOT)}: {fault}" for file in files for fault in faults(file)] == []
