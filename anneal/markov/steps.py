@@ -36,7 +36,7 @@ class Steps:
         """Accept each proposal with its own probability. A pair of states may come many times."""
         # Summed, since 1 less the rest could leave a speck that makes a periodic chain aperiodic.
         kept = np.where(source == target, chance, -chance * np.expm1(log_acceptance))
-        stay = np.bincount(source, kept, count)
+        stay = np.bincount(source, kept, count).astype(float)
         moves = np.flatnonzero((source != target) & (log_acceptance > -np.inf))
         pairs = source[moves].astype(np.int64) * count + target[moves]
         order = np.argsort(pairs, kind="stable")

@@ -52,7 +52,7 @@ def are_balanced(forth: Sequence[Way], back: Sequence[Way]) -> bool:
 
 def spot_check(inquiry: Inquiry) -> None:
     """Enumerate the proposals at both ends of some moves that the spot checks made."""
-    report, tested = inquiry.report, set()
+    report, tested = inquiry.report, set[Sighting]()
     # Kinds take turns, so that each is tested even if the time runs out.
     by_kind = [_spread([s for s in inquiry.sightings if s.kind == k]) for k in inquiry.moves.kinds]
     turns = [seen for turn in itertools.zip_longest(*by_kind) for seen in turn if seen]

@@ -65,8 +65,13 @@ class Proof:
         rows = rows[(table.source != table.target)[rows] & self._allowed[table.target[rows]]]
         ways: dict[tuple[int, int], list[balance.Way]] = defaultdict(list)
         first_rows: dict[tuple[int, int], int] = {}
-        columns = table.source, table.target, table.kind, table.probability
-        columns += (table.log_proposal_ratio,)
+        columns = [
+            table.source,
+            table.target,
+            table.kind,
+            table.probability,
+            table.log_proposal_ratio,
+        ]
         for row, x, y, kind, *rest in zip(rows, *(c[rows].tolist() for c in columns), strict=True):
             ways[x, y].append(balance.Way(self._kinds[kind], *rest))
             first_rows.setdefault((x, y), row)
@@ -132,7 +137,7 @@ class Proof:
         table, moves = self._table, self._inquiry.moves
         kind: MoveKind = self._kinds[table.kind[row]]
         state, wanted = table.states[table.source[row]], key_of(table.states[table.target[row]])
-        found = []
+        found: list[Any] = []
 
         def attempt(rng: Any) -> bool:
             move = moves.propose(kind, state, rng)

@@ -87,7 +87,8 @@ class Explorer:
             if expected > (most := max(4096, self._max_states * _PROPOSALS_PER_STATE)):
                 raise TooLargeError(f"it is on course for more than {most:,} proposals")
         columns = np.frombuffer(rows).reshape(-1, 6).T
-        start = np.bincount(list(shares), list(shares.values()), len(self._states))
+        start = np.zeros(len(self._states))
+        start[list(shares)] = list(shares.values())
         return ProposalTable(
             self._states,
             np.array(self._energies),

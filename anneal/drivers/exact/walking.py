@@ -71,7 +71,7 @@ class WalkingRng(Rng):
             return super().choice(a, size, replace)  # It says what is wrong.
         for element in range(picks.size):
             pick = self._between(0, count - element, False, element)
-            for taken in sorted(picks.flat[:element]):
+            for taken in sorted(picks.flat[:element].tolist()):
                 pick += pick >= taken
             picks.flat[element] = pick
         return picks if is_count else np.asarray(a)[picks]
