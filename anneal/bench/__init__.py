@@ -1,8 +1,30 @@
 """Experiments: comparing schedules, and running and saving many independent jobs."""
 
+from anneal.bench.api import compare, load
+from anneal.bench.cells import Cell
+from anneal.bench.comparison import Comparison
+from anneal.bench.design import Budget
+from anneal.bench.exact import Chances, compare_exactly
 from anneal.bench.folder import ResultFolder
 from anneal.bench.identity import identify
 from anneal.bench.parcels import Finished
 from anneal.bench.pool import Pool
+from anneal.bench.runs import Record
+from anneal.bench.verdicts import Contest, Verdict
 
-__all__ = ["Finished", "Pool", "ResultFolder", "identify"]
+__all__ = [
+    "Budget",
+    "Cell",
+    "Chances",
+    "Comparison",
+    "Contest",
+    "Finished",
+    "Pool",
+    "Record",
+    "ResultFolder",
+    "Verdict",
+    "compare",
+    "compare_exactly",
+    "identify",
+    "load",
+]

@@ -9,7 +9,7 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from anneal.bench.parcels import CannotSend, Finished, Parcel, attempt, open_and_attempt
@@ -58,7 +58,7 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def run(self, function: Callable[..., Any], jobs: Jobs) -> Iterator[Finished]:
+    def run(self, function: Callable[..., Any], jobs: Jobs) -> Generator[Finished, None, None]:
         """Call `function(*jobs[key])` for each key, and yield the outcomes as they come.
 
         A `Problem` among the arguments is packed once and unpacked once a worker.

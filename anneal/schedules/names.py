@@ -1,10 +1,14 @@
-"""Schedules by name, as in `geometric` or `geometric(start=10, end=0.1)`."""
+"""Schedules by name, as in `geometric`, `geometric(start=10, end=0.1)` or `reheating(lam)`."""
 
 import ast
+import dataclasses
 from collections.abc import Callable
+from typing import Any
 
 from anneal.errors import InputError, look_up
+from anneal.schedules.adaptive import Huang, Lam, Thermodynamic
 from anneal.schedules.fixed import Constant, Geometric, Linear, Logarithmic, LundyMees
+from anneal.schedules.reheating import Reheating
 from anneal.schedules.stage import Schedule
 
 BY_NAME: dict[str, Callable[..., Schedule]] = {
@@ -13,6 +17,10 @@ BY_NAME: dict[str, Callable[..., Schedule]] = {
     "lundy-mees": LundyMees,
     "logarithmic": Logarithmic,
     "constant": Constant,
+    "huang": Huang,
+    "thermodynamic": Thermodynamic,
+    "lam": Lam,
+    "reheating": Reheating,
 }
 
 DEFAULT: Schedule = Geometric()
@@ -29,6 +37,19 @@ def resolve(schedule: Schedule | str) -> Schedule:
     return schedule
 
 
+def describe(schedule: Any) -> str:
+    """Return a built-in schedule as `resolve` would read it, and any other by its own name."""
+    name = next((name for name, kind in BY_NAME.items() if type(schedule) is kind), None)
+    if name is None:
+        return getattr(schedule, "__name__", type(schedule).__name__)
+    given = [
+        f"{field.name}={describe(value) if callable(value) else value}"
+        for field in dataclasses.fields(schedule)
+        if (value := getattr(schedule, field.name)) != field.default
+    ]
+    return f"{name}({', '.join(given)})".replace("(schedule=", "(") if given else name
+
+
 def _parse(text: str) -> Schedule:
     name, bracket, rest = text.strip().partition("(")
     build = look_up("schedule", name.strip().lower().replace("_", "-"), BY_NAME)
@@ -36,7 +57,15 @@ def _parse(text: str) -> Schedule:
         call = ast.parse(f"schedule({rest if bracket else ')'}", mode="eval").body
         if not isinstance(call, ast.Call):
             raise SyntaxError("expected name(parameter=value, ...)")
-        named = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}
-        return build(*map(ast.literal_eval, call.args), **named)
+        named = {str(keyword.arg): _argument(keyword.value) for keyword in call.keywords}
+        return build(*map(_argument, call.args), **named)
     except (SyntaxError, TypeError, ValueError) as error:
         raise InputError(f"schedule {text!r}: {error}") from None
+
+
+def _argument(node: ast.expr) -> Any:
+    """Return a number, or the text of a schedule within a schedule."""
+    try:
+        return ast.literal_eval(node)
+    except ValueError:
+        return ast.unparse(node).replace(" - ", "-")

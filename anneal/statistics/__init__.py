@@ -1,5 +1,17 @@
-"""Estimators for correlated draws. A series is an array of draws, or of chains x draws."""
+"""Estimators for correlated draws, and for comparing independent runs.
 
+A series is an array of draws, or of chains x draws.
+"""
+
+from anneal.statistics.comparisons import (
+    Interval,
+    PairedTest,
+    holm,
+    median,
+    paired_test,
+    success_rate,
+    time_to_solution,
+)
 from anneal.statistics.diagnostics import (
     autocorrelation,
     autocorrelation_time,
@@ -12,10 +24,17 @@ __all__ = [
     "ENOUGH_DRAWS",
     "MOST_R_HAT",
     "Estimate",
+    "Interval",
+    "PairedTest",
     "autocorrelation",
     "autocorrelation_time",
     "effective_sample_size",
+    "holm",
     "jackknife",
     "mean",
+    "median",
+    "paired_test",
     "r_hat",
+    "success_rate",
+    "time_to_solution",
 ]

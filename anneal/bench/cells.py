@@ -1,0 +1,136 @@
+"""The runs of one schedule on one problem at one budget, and what they add up to."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from anneal import statistics
+from anneal.bench.design import Budget
+from anneal.bench.runs import Record
+from anneal.kernels import Floats
+from anneal.statistics import Interval
+from anneal.statistics.comparisons import ROUNDING
+
+#: The shares of the budget at which curves are read.
+GRID = np.arange(1, 201) / 200
+
+
+class Subject(NamedTuple):
+    """What a comparison remembers of a problem."""
+
+    description: str
+    #: The name of what is measured: "tour length".
+    objective: str
+    maximize: bool
+    #: The hot and cold temperatures that every run was given, or None if each found its own.
+    end_points: tuple[float, float] | None
+    best_known: float | None = None
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.maximize else 1
+
+
+class Curves(NamedTuple):
+    """Three rows each, the lower quartile, the median and the upper, by share of the budget."""
+
+    fraction: Floats
+    best: Floats
+    temperature: Floats
+    acceptance: Floats
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Cell:
+    """A run that failed is left out of every figure. An infeasible one counts as the worst."""
+
+    problem: str
+    schedule: str
+    budget: Budget
+    subject: Subject
+    tolerance: float
+    records: list[Record]
+
+    def __repr__(self) -> str:
+        return f"<Cell: {self.schedule} on {self.problem} at {self.budget}>"
+
+    @cached_property
+    def finished(self) -> list[Record]:
+        return [record for record in self.records if record.error is None]
+
+    @cached_property
+    def scores(self) -> dict[int, float]:
+        """By run, a value for which lower is better."""
+        sign = self.subject.sign
+        return {r.run: sign * r.objective if r.feasible else math.inf for r in self.finished}
+
+    @cached_property
+    def objectives(self) -> Floats:
+        return self.subject.sign * np.array(list(self.scores.values()))
+
+    @cached_property
+    def median(self) -> Interval:
+        return statistics.median(self.objectives)
+
+    @property
+    def best(self) -> float:
+        return self.subject.sign * min(self.scores.values(), default=math.nan)
+
+    @property
+    def seconds(self) -> float:
+        """The mean of a run."""
+        return float(np.mean([r.seconds for r in self.finished] or math.nan))
+
+    @cached_property
+    def gap(self) -> Interval | None:
+        """The median's distance from the best known value, as a share of it unless that is 0."""
+        known = self.subject.best_known
+        if known is None or not self.finished:
+            return None
+        return statistics.median(self.subject.sign * (self.objectives - known) / (abs(known) or 1))
+
+    @cached_property
+    def success(self) -> Interval | None:
+        """The share of runs that came within the tolerance of the best known value."""
+        known = self.subject.best_known
+        if known is None or not self.finished:
+            return None
+        enough = self.subject.sign * known + (self.tolerance + ROUNDING) * (abs(known) or 1)
+        successes = sum(score <= enough for score in self.scores.values())
+        return statistics.success_rate(successes, len(self.scores))
+
+    def time_to_solution(self, unit: str = "seconds") -> Interval | None:
+        """Return TTS₉₉ in "seconds" or "steps"."""
+        if self.success is None:
+            return None
+        # A run that met a lower bound stopped early, and says nothing of a run's full length.
+        full = [r for r in self.finished if r.stop_reason != "lower_bound"] or self.finished
+        length = float(np.mean([getattr(record, unit) for record in full]))
+        return statistics.time_to_solution(self.success, length)
+
+    @cached_property
+    def curves(self) -> Curves:
+        """Where a run has stopped early its best value holds, and it has no temperature."""
+        if not self.finished:
+            return Curves(GRID, *np.full((3, 3, len(GRID)), math.nan))
+        ordered = np.sort([_on_grid(record) for record in self.finished], axis=0)  # NaN goes last.
+        last = np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0)
+
+        def ranked(rank: Floats) -> Floats:
+            return np.take_along_axis(ordered, rank.astype(int)[None], axis=0)[0]
+
+        middle = (ranked(np.floor(last / 2)) + ranked(np.ceil(last / 2))) / 2
+        quartiles = [ranked(np.floor(last / 4)), middle, ranked(np.ceil(last * 3 / 4))]
+        return Curves(GRID, *np.stack(quartiles, axis=1))
+
+
+def _on_grid(record: Record) -> Floats:
+    used, best, temperature, acceptance = record.course
+    ended = np.searchsorted(used, GRID + 1e-9)
+    best = np.concatenate([[math.nan], best])[ended]
+    best[ended == len(used)] = record.objective
+    under_way = np.searchsorted(used, GRID - 1e-9)
+    return np.array([best, *(np.append(x, math.nan)[under_way] for x in (temperature, acceptance))])

@@ -1,0 +1,102 @@
+"""What `compare` returns."""
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from anneal.bench import tables
+from anneal.bench.cells import Cell, Subject
+from anneal.bench.design import Budget
+from anneal.bench.folder import Key, ResultFolder
+from anneal.bench.runs import Record
+from anneal.bench.verdicts import Contest, Verdict, hold_contests, judge
+from anneal.errors import InputError
+
+KIND = "schedule comparison"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison:
+    """Every run, and the statistics that follow from them. Printing it shows the tables."""
+
+    #: In order of problem, budget, schedule and run.
+    runs: list[Record]
+    problems: dict[str, Subject]
+    #: Each schedule's name, and what it stands for.
+    schedules: dict[str, str]
+    #: The seed, budget and kernel, and a digest of each problem and schedule.
+    settings: dict[str, Any]
+    #: The versions under which the comparison was begun or extended.
+    software: list[str]
+    tolerance: float = 0.0
+
+    @classmethod
+    def of(cls, folder: ResultFolder, unsaved: Mapping[Key, Any] | None = None) -> Self:
+        notes = folder.notes
+        try:
+            problems = {name: Subject(**facts) for name, facts in notes["problems"].items()}
+            schedules, budgets = notes["schedules"], dict(notes["budgets"])
+            order = {
+                key: n for n, key in enumerate(itertools.product(problems, budgets, schedules))
+            }
+            results: dict[Any, Any] = {**folder, **(unsaved or {})}
+            runs = [
+                Record(problem, schedule, Budget(amount, budgets[amount]), run, **fields)
+                for (problem, schedule, amount, run), fields in results.items()
+            ]
+            runs.sort(key=lambda r: (order[r.problem, r.budget.amount, r.schedule], r.run))
+            tolerance = notes.get("tolerance", 0.0)
+            return cls(runs, problems, schedules, folder.settings, notes["software"], tolerance)
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"{folder.path}: this {KIND} is damaged: {error!r}") from None
+
+    @property
+    def seed(self) -> int:
+        return self.settings["seed"]
+
+    @property
+    def failures(self) -> list[Record]:
+        return [record for record in self.runs if record.error is not None]
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """The statistics of each problem, budget and schedule."""
+        grouped = itertools.groupby(self.runs, lambda r: (r.problem, r.schedule, r.budget))
+        return [
+            Cell(*key, self.problems[key[0]], self.tolerance, list(records))
+            for key, records in grouped
+        ]
+
+    @cached_property
+    def groups(self) -> dict[tuple[str, Budget], list[Cell]]:
+        """The cells that compete with each other, by problem and budget."""
+        grouped = itertools.groupby(self.cells, lambda cell: (cell.problem, cell.budget))
+        return {key: list(cells) for key, cells in grouped}
+
+    @cached_property
+    def contests(self) -> list[Contest]:
+        """A paired test for each two schedules, on each problem and across them."""
+        return hold_contests(self.groups)
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        """One for each problem and budget; then, with several problems, one for each budget."""
+        scopes: dict[tuple[str | None, Budget], list[Cell]] = dict(self.groups.items())
+        if len({problem for problem, _ in self.groups}) > 1:
+            for cell in self.cells:
+                scopes.setdefault((None, cell.budget), []).append(cell)
+        return [judge(*scope, cells, self.contests) for scope, cells in scopes.items()]
+
+    @property
+    def winner(self) -> str | None:
+        """The schedule shown to beat all others, across the problems and at the largest budget."""
+        return self.verdicts[-1].winner if self.verdicts else None
+
+    def __repr__(self) -> str:
+        parts = [
+            f"{tables.caption(cells[0])}\n{tables.as_text(tables.summary(cells))}"
+            for cells in self.groups.values()
+        ]
+        return "\n\n".join([*parts, "\n".join(map(str, self.verdicts))])

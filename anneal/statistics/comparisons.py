@@ -1,0 +1,122 @@
+"""Statistics of independent runs. None assumes a distribution, and every interval is at 95%."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from anneal.errors import InputError
+
+#: The chance of a false claim that a test or an interval allows.
+ALPHA = 0.05
+#: Two values this close, relative to their size, differ only by rounding.
+ROUNDING = 1e-12
+
+
+class Interval(NamedTuple):
+    """An estimate and its confidence interval. An end that the data leave open is infinite."""
+
+    value: float
+    low: float
+    high: float
+
+
+class PairedTest(NamedTuple):
+    """Two series of values compared pair by pair. The first wins where it is lower."""
+
+    wins: int
+    ties: int
+    losses: int
+    #: The median of first minus second.
+    difference: Interval
+    #: The rank-biserial correlation: 1 if the first always wins, -1 if it always loses.
+    effect: float
+    #: Two-sided, from Wilcoxon's signed-rank test.
+    p: float
+
+
+def median(values: ArrayLike) -> Interval:
+    """Return the median, between two order statistics. Under six values leave both ends open."""
+    from scipy import stats
+
+    ordered = np.sort(np.asarray(values, float))
+    if not len(ordered):
+        return Interval(math.nan, -math.inf, math.inf)
+    with np.errstate(invalid="ignore"):
+        middle = float(np.median(ordered))
+    outside = int(stats.binom.ppf(ALPHA / 2, len(ordered), 0.5))
+    if not outside:
+        return Interval(middle, -math.inf, math.inf)
+    return Interval(middle, float(ordered[outside - 1]), float(ordered[-outside]))
+
+
+def success_rate(successes: int, runs: int) -> Interval:
+    """Return the share of successes, with Clopper and Pearson's exact interval."""
+    from scipy import stats
+
+    low, high = stats.binomtest(successes, runs).proportion_ci(1 - ALPHA, "exact")
+    return Interval(successes / runs, float(low), float(high))
+
+
+def time_to_solution(rate: Interval, length: float) -> Interval:
+    """Return TTS₉₉ = t · max(1, ln 0.01 / ln(1 − p)), in the units of a run's `length` t.
+
+    With no success the value and the upper end are infinite, and only the lower bound is left.
+    """
+
+    def at(p: float) -> float:
+        if p == 0:
+            return math.inf
+        return length if p >= 0.99 else length * math.log(0.01) / math.log1p(-p)
+
+    return Interval(at(rate.value), at(rate.high), at(rate.low))
+
+
+def paired_differences(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
+    """Return first minus second, with zero where both are infinite or only rounding parts them."""
+    one, other = np.asarray(first, float), np.asarray(second, float)
+    if one.ndim != 1 or one.shape != other.shape or np.isnan([one, other]).any():
+        raise InputError("paired values must be two series of numbers, of the same length")
+    tied = np.isclose(one, other, rtol=ROUNDING, atol=0)
+    return np.subtract(one, other, out=np.zeros(len(one)), where=~tied)
+
+
+def paired_test(first: ArrayLike, second: ArrayLike) -> PairedTest:
+    """Test whether one series tends to lie below the other. Infinity is the worst of values."""
+    from scipy import stats
+
+    differences = paired_differences(first, second)
+    untied = differences[differences != 0]
+    wins, losses = int((untied < 0).sum()), int((untied > 0).sum())
+    effect, p = 0.0, 1.0
+    if len(untied):
+        ranks = np.sign(untied) * stats.rankdata(np.abs(untied))
+        effect = float(-ranks.sum() / np.abs(ranks).sum())
+        p = _signed_rank_p(ranks)
+    return PairedTest(wins, len(differences) - len(untied), losses, median(differences), effect, p)
+
+
+def _signed_rank_p(ranks: NDArray[np.float64]) -> float:
+    from scipy import stats
+
+    if len(ranks) > 50:
+        return float(stats.wilcoxon(ranks, method="asymptotic").pvalue)
+    # With tied ranks, SciPy enumerates every pattern of signs or approximates. This is exact and
+    # quick: the law of twice the sum of the positive ranks, built up one rank at a time.
+    doubled = np.rint(2 * np.abs(ranks)).astype(int)
+    law = np.zeros(doubled.sum() + 1)
+    law[0] = 1
+    for rank in doubled:
+        law = (law + np.roll(law, rank)) / 2
+    smaller = min(doubled[ranks > 0].sum(), doubled[ranks < 0].sum())
+    return min(1.0, 2 * float(law[: smaller + 1].sum()))
+
+
+def holm(p_values: ArrayLike) -> NDArray[np.float64]:
+    """Return p-values corrected so that α bounds the chance of any false claim among them all."""
+    p = np.asarray(p_values, float)
+    order = np.argsort(p)
+    corrected = np.empty(len(p))
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(corrected, 1)
