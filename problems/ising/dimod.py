@@ -8,11 +8,11 @@ import numpy as np
 
 from anneal.errors import InputError, look_up, real_number, whole_number
 from anneal.kernels import Floats, Kernel, MetropolisKernel
-from anneal.native import resolve_seed, streams
+from anneal.native import Streams, resolve_seed, streams
 from anneal.native.vectors import LANES
 from problems.ising.lanes import HeatBathKernel, LaneKernel
-from problems.ising.lanes.kernel import survey
-from problems.ising.model import SpinModel
+from problems.ising.lanes.kernel import search_layout, survey
+from problems.ising.model import SpinModel, State
 from problems.ising.terms import Terms
 from problems.ising.views import QUBO, Ising
 
@@ -72,12 +72,12 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
         self.remove_unknown_kwargs(**unknown)
         if interrupt_function is not None and not callable(interrupt_function):
             raise InputError(f"interrupt_function must be a function, not {interrupt_function!r}")
-        kernels: dict[str, type[Kernel]] = {
-            "metropolis": MetropolisKernel if randomize_order else LaneKernel,
+        kernels: dict[str, Callable[..., Kernel]] = {
+            "metropolis": MetropolisKernel if randomize_order else _fixed_order,
             "gibbs": HeatBathKernel,
         }
         criterion = str(proposal_acceptance_criteria).lower()
-        kernel_class = look_up("proposal_acceptance_criteria", criterion, kernels)
+        build = look_up("proposal_acceptance_criteria", criterion, kernels)
         seed, hold = resolve_seed(seed), whole_number("num_sweeps_per_beta", num_sweeps_per_beta, 1)
         starts = self.parse_initial_states(
             bqm, initial_states, initial_states_generator, num_reads, seed % 2**32
@@ -85,7 +85,9 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
         model = _model(bqm, starts.variables)
         if beta_range is None and beta_schedule is None:
             landscape = model.derived(survey)
-            beta_range = [1 / landscape.hot, 1 / landscape.cold]
+            # Without hops, nothing would move at a walled landscape's own cold end.
+            cold = max(landscape.cold, landscape.frozen / 10 * landscape.is_walled)
+            beta_range = [1 / landscape.hot, 1 / cold]
         betas = _betas(beta_schedule_type, beta_range, beta_schedule, num_sweeps, hold)
         temperatures = [1 / beta if beta else np.inf for beta in betas.tolist()]
 
@@ -94,7 +96,7 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
         for read in range(len(states)):
             if read % LANES == 0:
                 batch = slice(read, read + LANES)
-                kernel = kernel_class(model, generators[batch], states[batch])
+                kernel = build(model, generators[batch], states[batch])
                 for temperature in temperatures:
                     kernel.advance(temperature, hold * model.size)
             states[read] = kernel.state(read % LANES)
@@ -104,6 +106,10 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
         info = {"beta_range": beta_range, "beta_schedule_type": beta_schedule_type, "seed": seed}
         samples = np.array(states[:count]), starts.variables
         return dimod.SampleSet.from_samples_bqm(samples, bqm, info=info)
+
+
+def _fixed_order(model: SpinModel, generators: Streams, starts: Sequence[State]) -> Kernel:
+    return LaneKernel(model, generators, starts, model.derived(search_layout))
 
 
 def _model(bqm: dimod.BinaryQuadraticModel, order: Any) -> SpinModel:

@@ -13,8 +13,10 @@ from anneal.native.vectors import LANES, aligned, lane_streams
 from problems.ising.lanes.landscape import Landscape, melting_point
 from problems.ising.lanes.layout import Layout
 from problems.ising.lanes.rules import HEAT_BATH, METROPOLIS, NARROW_METROPOLIS, Rule
-from problems.ising.lanes.sweeps import Block, copy_lanes, recount
+from problems.ising.lanes.sweeps import Block, copy_lanes, fill_fields, recount, sweeper
 from problems.ising.model import SpinModel, State
+
+_FEWEST_ENTRIES_TO_ROUND = 4096
 
 
 class LaneKernel(Kernel):
@@ -26,13 +28,17 @@ class LaneKernel(Kernel):
     boltzmann = False
     lanes = LANES
     move_names = ("flip",)
-    saved = ("spins", "generators", "settled", "changes", "bests", "clocks")
+    saved = ("spins", "generators", "settled", "changes", "bests", "records", "clocks", "fields")
 
     def __init__(
-        self, problem: SpinModel, streams: Streams, starts: Sequence[State] | None = None
+        self,
+        problem: SpinModel,
+        streams: Streams,
+        starts: Sequence[State] | None = None,
+        layout: Layout | None = None,
     ) -> None:
         super().__init__(problem, streams)
-        self.layout: Layout = problem.derived(Layout.of)
+        self.layout = layout or problem.derived(Layout.of)
         self.rule = self.choose_rule()
         count = math.ceil(self.replicas / LANES)
         self.spins = np.zeros((count, problem.size), np.uint64)
@@ -43,9 +49,15 @@ class LaneKernel(Kernel):
         self.settled = np.zeros(count * LANES)
         self.changes = aligned(np.zeros(count * LANES, self.layout.total_type))
         self.bests = np.zeros((count, problem.size), np.int8)
+        self.records = np.full(count, math.inf)
+        # An odd number of cache lines a lane, or one site's fields would compete for a place.
+        width = (math.ceil(problem.size / 64) | 1) * 64 * self.layout.is_dense
+        self.fields = aligned(np.zeros((self.replicas, width), self.layout.rows.weights.dtype))
         #: The steps that each block has made.
         self.clocks = np.zeros(count, np.int64)
         self.blocks = [self._block(index) for index in range(count)]
+        for block in self.blocks if self.layout.is_dense else ():
+            fill_fields(self.layout.rows, block.spins, block.fields)
         self._recount()
 
     def _drawn(self, among: slice) -> np.ndarray:
@@ -66,9 +78,10 @@ class LaneKernel(Kernel):
             self.settled[among],
             self.changes[among],
             self.bests[index],
-            self.best_energies[among],
+            self.records[index : index + 1],
             self.energies[among],
             self.moments[among],
+            self.fields[among],
         )
 
     @classmethod
@@ -86,29 +99,34 @@ class LaneKernel(Kernel):
         return landscape.hot, landscape.cold
 
     def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
-        index, size = block.start // LANES, self.problem.size
-        if self.best_energies[block.start] <= stop_at:
-            return 0
-        if size == 0:
-            return steps
-        with np.errstate(over="ignore", divide="ignore"):
-            heat = self.rule.heat(fill_lanes(temperatures[block]) / self.layout.unit)
-        made, flips = self.rule.sweep(
-            self.layout.rows,
-            self.blocks[index],
-            heat,
-            self.layout.unit,
-            int(self.clocks[index]) % size,
-            steps,
-            float(stop_at),
-        )
-        return self._count(block, made, flips)
+        index, made = block.start // LANES, 0
+        heat = np.zeros(LANES)
+        heat[: block.stop - block.start] = temperatures[block]
+        while made < steps and self.best_energies[block.start] > stop_at and self.problem.size:
+            record = self.records[index]
+            # The loop stops for any energy that might be low enough, and a true count decides.
+            count, flips = self._run(index, heat, steps - made, stop_at + self.layout.error)
+            made += count
+            self.clocks[index] += count
+            self.proposed[block] += count
+            self.accepted[block.start] += flips  # By block, since only the sum is reported.
+            if self.records[index] != record:
+                self._publish_record(index, stop_at)
+        return made if self.best_energies[block.start] <= stop_at else steps
 
-    def _count(self, block: slice, made: int, flips: int) -> int:
-        self.clocks[block.start // LANES] += made
-        self.proposed[block] += made
-        self.accepted[block.start] += flips  # Counted by block, since only the sum is reported.
-        return made
+    def _run(self, index: int, temperatures: Floats, steps: int, stop_at: float) -> tuple[int, int]:
+        """Move a block by at least one step and at most `steps`. Return the steps and the flips."""
+        layout, row = self.layout, int(self.clocks[index]) % self.problem.size
+        with np.errstate(over="ignore", divide="ignore"):
+            heat = self.rule.heat(temperatures / layout.unit)
+        sweep = sweeper(self.rule.choose_flips, layout.is_dense)
+        return sweep(layout.rows, self.blocks[index], heat, layout.unit, row, steps, stop_at)
+
+    def _publish_record(self, index: int, stop_at: float) -> None:
+        """Count the best state afresh if its running energy drifts, or if it may end the run."""
+        first, record = index * LANES, self.records[index]
+        recounts = self.layout.is_float or record <= stop_at + self.layout.error
+        self.best_energies[first] = self.recounted_best(first)[1] if recounts else record
 
     def state(self, replica: int) -> State:
         index, lane = divmod(int(replica), LANES)
@@ -122,25 +140,26 @@ class LaneKernel(Kernel):
 
     def copy_replicas(self, sources: NDArray[np.intp]) -> None:
         copy_lanes(self.spins.copy(), self.spins, np.ascontiguousarray(sources, np.intp))
-        for values in (self.settled, self.changes, self.energies):
+        for values in (self.settled, self.changes, self.energies, self.fields):
             values[: self.replicas] = values[sources]
 
     def verify(self) -> None:
-        """Clear away the rounding of real weights, and see if half a sweep has found a best."""
-        if self.layout.rows.weights.dtype == np.float64:
-            for first in range(0, self.replicas, LANES):
-                self.best_energies[first] = self.evaluate(self.best_state(first))
+        """Clear away the drift of float64 sums, and see if half a sweep has found a best."""
+        if self.layout.is_float:
+            self.records[:] = self.best_energies[::LANES]
         self._recount()
 
     def _recount(self) -> None:
         for index, block in enumerate(self.blocks):
-            recount(self.layout.rows, block.spins, block.settled)
-            block.settled[:] = self.layout.origin + self.layout.unit * block.settled
-            block.changes[:], block.energies[:] = 0, block.settled[: len(block.energies)]
+            if self.layout.is_float or not self.clocks[index]:
+                recount(self.layout.rows, block.spins, block.settled)
+                block.settled[:] = self.layout.origin + self.layout.unit * block.settled
+                block.changes[:], block.energies[:] = 0, block.settled[: len(block.energies)]
             leader = int(block.energies.argmin())
-            if block.energies[leader] < block.best_energies[0]:
-                block.best_energies[0] = block.energies[leader]
+            if block.energies[leader] < block.record[0]:
+                block.record[0] = block.energies[leader]
                 block.best[:] = self.state(index * LANES + leader) == 1
+                self._publish_record(index, -math.inf)
 
 
 class HeatBathKernel(LaneKernel):
@@ -170,10 +189,15 @@ def survey(model: SpinModel) -> Landscape:
     return Landscape.of(model, minima, probe.energies)
 
 
-def fill_lanes(values: Floats) -> Floats:
-    lanes = np.zeros(LANES)
-    lanes[: len(values)] = values
-    return lanes
+def search_layout(model: SpinModel) -> Layout:
+    """Return the quickest layout that a search can trust."""
+    exact, landscape = model.derived(Layout.of), model.derived(survey)
+    if landscape.is_walled:
+        return exact.without_matrix()  # Hops would not keep the fields up to date.
+    if not exact.is_float or len(model.neighbours) < _FEWEST_ENTRIES_TO_ROUND:
+        return exact
+    rounded = Layout.of(model, rounded=True)
+    return rounded if rounded.error < landscape.frozen / 20 else exact
 
 
 def _packed(states: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:

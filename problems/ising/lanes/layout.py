@@ -1,4 +1,4 @@
-"""A model as the lanes read it: over bits, in the narrowest type that holds it exactly."""
+"""A model as the lanes read it: over bits, in the narrowest type that holds it."""
 
 import math
 from typing import NamedTuple
@@ -18,6 +18,8 @@ class Rows(NamedTuple):
     neighbours: np.ndarray
     weights: np.ndarray
     biases: np.ndarray
+    #: The weights again, by site and site, if it pays to keep each replica's fields. Else empty.
+    matrix: np.ndarray
 
 
 class Layout(NamedTuple):
@@ -28,43 +30,54 @@ class Layout(NamedTuple):
     origin: float
     #: The type in which a sweep's changes of energy add up without overflow.
     total_type: type
+    #: A safe bound on the error in a running energy.
+    error: float
 
     @classmethod
-    def of(cls, model: SpinModel) -> "Layout":
+    def of(cls, model: SpinModel, rounded: bool = False) -> "Layout":
+        """With `rounded`, real weights become int32, which takes half the time of float64."""
         pairs, span = model.pairs, 1 - model.low
         weights = span**2 * pairs.weights
         biases = span * (model.linear + model.low * sum_by(pairs.rows, pairs.weights, model.size))
-        unit, is_whole = _unit(np.concatenate([weights, biases]))
-        weights, biases = weights / unit, biases / unit
         highest = biases + sum_by(pairs.rows, np.maximum(weights, 0), model.size)
         lowest = biases + sum_by(pairs.rows, np.minimum(weights, 0), model.size)
         reach = np.maximum(highest, -lowest)
-        narrow = [
-            t for t in (np.int8, np.int16, np.int32) if reach.max(initial=0) <= np.iinfo(t).max
-        ]
-        if is_whole and narrow and reach.sum() < 2**31:
-            weight_type, total_type = narrow[0], np.int32
-        elif is_whole and narrow:
-            weight_type, total_type = np.int32, np.float64
-        else:
-            weight_type, total_type = np.float64, np.float64
-        if weight_type is not np.float64:
-            weights = weights.astype(np.int64)  # One may not fit. It wraps, and sums come right.
+        unit, is_whole = _unit(np.concatenate([weights, biases]))
+        weight_type, total_type = _types(reach / unit, is_whole)
+        error = 1e-14 * float(reach.sum()) if weight_type is np.float64 else unit / 1000
+        if rounded and weight_type is np.float64:
+            unit, weight_type = math.ldexp(1, math.frexp(1.01 * reach.max())[1] - 31), np.int32
+            error = 2 * unit * math.sqrt(len(weights) + model.size)
+        weights, biases = _cast(weights / unit, weight_type), _cast(biases / unit, weight_type)
+
+        # Kept fields must not drift, so they are whole. A flip then costs a row of the matrix.
+        is_dense = weight_type is not np.float64 and (
+            weights.nbytes > model.size * (250 + model.size * weights.itemsize / 4)
+        )
+        matrix = np.zeros((model.size * is_dense,) * 2, weight_type)
+        if is_dense:
+            matrix[pairs.rows, pairs.columns] = weights
 
         # Rows of one length in a run make the inner loop predictable. Even sites go before odd
         # ones, so that on a lattice no update has to wait for the one before.
         degrees = np.diff(model.row_starts)
-        sites = np.argsort(2 * degrees + np.arange(model.size) % 2, kind="stable")
-        starts = np.append(0, np.cumsum(degrees[sites]))
-        entries = entries_of(model, sites)
-        rows = Rows(
-            sites.astype(np.uint32),
-            starts.astype(np.uint64),
-            model.neighbours[entries],
-            weights[entries].astype(weight_type),
-            biases[sites].astype(weight_type),
-        )
-        return cls(rows, unit, model.energy(np.full(model.size, model.low, np.int8)), total_type)
+        sites = np.argsort(2 * degrees + np.arange(model.size) % 2, kind="stable").astype(np.uint32)
+        starts = np.append(0, np.cumsum(degrees[sites])).astype(np.uint64)
+        order = entries_of(model, sites)
+        rows = Rows(sites, starts, model.neighbours[order], weights[order], biases[sites], matrix)
+        origin = model.energy(np.full(model.size, model.low, np.int8))
+        return cls(rows, unit, origin, total_type, error)
+
+    @property
+    def is_dense(self) -> bool:
+        return self.rows.matrix.size > 0
+
+    @property
+    def is_float(self) -> bool:
+        return bool(self.rows.weights.dtype == np.float64)
+
+    def without_matrix(self) -> "Layout":
+        return self._replace(rows=self.rows._replace(matrix=self.rows.matrix[:0]))
 
 
 def entries_of(model: SpinModel, sites: np.ndarray) -> np.ndarray:
@@ -86,3 +99,18 @@ def _unit(values: Floats) -> tuple[float, bool]:
         if largest <= divisor * 2**32:
             return divisor, True
     return math.ldexp(1, exponent - 1), False
+
+
+def _types(reach: Floats, is_whole: bool) -> tuple[type, type]:
+    """Return exact types for a flip's cost and for a sweep's, given each site's largest cost."""
+    largest = reach.max(initial=0)
+    if not is_whole or largest >= 2**31:
+        return np.float64, np.float64
+    if reach.sum() >= 2**31:
+        return np.int32, np.float64
+    return np.int8 if largest < 2**7 else np.int16 if largest < 2**15 else np.int32, np.int32
+
+
+def _cast(values: Floats, dtype: type) -> np.ndarray:
+    # A weight may not fit where every cost does. It wraps round, and the sums come out right.
+    return values if dtype is np.float64 else np.rint(values).astype(np.int64).astype(dtype)

@@ -9,12 +9,11 @@ import numpy as np
 from anneal.kernels import Floats
 from anneal.native import inline
 from anneal.native.vectors import convert, exp, exponential, load, reinterpret, where
-from problems.ising.lanes.sweeps import sweeper
 
 
 class Rule(NamedTuple):
-    #: The compiled loop, from `sweeper`.
-    sweep: Any
+    #: For `sweeper`.
+    choose_flips: Callable[..., Any]
     #: Turns the lanes' temperatures, in the layout's unit, into the array that the rule reads.
     heat: Callable[[Floats], np.ndarray]
     #: The type of the random words that it takes, one for each lane and step.
@@ -60,8 +59,8 @@ def _fixed_point(temperatures: Floats) -> np.ndarray:
     return np.array([rates % 2**16, (2**16 - 1) // np.maximum(rates, 1)], np.uint16)
 
 
-HEAT_BATH = Rule(sweeper(_heat_bath), _betas, np.uint32)
+HEAT_BATH = Rule(_heat_bath, _betas, np.uint32)
 # These two are right to about 1%. They refuse that share of the flips that change nothing, or
 # else a fixed order of sites would carry domain walls along in step, never to meet.
-METROPOLIS = Rule(sweeper(_metropolis), _single_precision, np.uint16)
-NARROW_METROPOLIS = Rule(sweeper(_narrow_metropolis), _fixed_point, np.uint16)
+METROPOLIS = Rule(_metropolis, _single_precision, np.uint16)
+NARROW_METROPOLIS = Rule(_narrow_metropolis, _fixed_point, np.uint16)

@@ -1,5 +1,6 @@
 """The lane kernel that solves."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,10 +9,9 @@ import numpy as np
 from anneal.kernels import Floats, Plan
 from anneal.native import Streams
 from anneal.native.vectors import LANES
-from problems.ising.lanes.cooling import CoolAndQuench
+from problems.ising.lanes.cooling import FEWEST_STAGES, CoolAndQuench, cycles_for
 from problems.ising.lanes.hops import SWEEPS_A_HOP, hop
-from problems.ising.lanes.kernel import LaneKernel, fill_lanes, survey
-from problems.ising.lanes.layout import Layout
+from problems.ising.lanes.kernel import LaneKernel, search_layout, survey
 from problems.ising.lanes.recombination import adopt_better_parts
 from problems.ising.model import SpinModel, State
 
@@ -19,7 +19,11 @@ from problems.ising.model import SpinModel, State
 _MERGES, _SWEEPS_A_MERGE = 3 * LANES, 6
 _DEFAULT_SECONDS = 2.0
 #: A stage this long hides what the driver does between stages.
-_STAGE_SECONDS = 4e-4
+_STAGE_SECONDS, _MOST_STAGES = 4e-4, 100
+#: What is enough for a lane that will be recombined, and what a dense replica should have.
+_LOCAL_SWEEPS, _DENSE_SWEEPS = 2000, 1000
+#: From here a second block costs the search little, and gives a second worker something to do.
+_SWEEPS_FOR_TWO_BLOCKS = 2000
 
 
 class SearchKernel(LaneKernel):
@@ -35,7 +39,7 @@ class SearchKernel(LaneKernel):
     def __init__(
         self, problem: SpinModel, streams: Streams, starts: Sequence[State] | None = None
     ) -> None:
-        super().__init__(problem, streams, starts)
+        super().__init__(problem, streams, starts, problem.derived(search_layout))
         #: For each block, since it was last warm.
         self.merges = np.zeros(len(self.blocks), np.int64)
 
@@ -49,69 +53,55 @@ class SearchKernel(LaneKernel):
     @classmethod
     def plan(cls, problem: Any, steps: int | None, time_limit: float | None, workers: int) -> Plan:
         size, seconds = cls.sweep_size(problem), _sweep_seconds(problem)
-        landscape = problem.derived(survey)
+        landscape, is_dense = problem.derived(survey), problem.derived(search_layout).is_dense
+        in_time = math.inf if time_limit is None else time_limit / seconds
+        replicas = super().plan(problem, steps, time_limit, workers).replicas
+        if is_dense and (steps is not None or workers == 1):
+            # Here each replica has its price, so a few long runs beat many short ones.
+            total = LANES * in_time if steps is None else steps / size
+            replicas = min(max(int(total / _DENSE_SWEEPS), 1), LANES)
+            in_time *= LANES / replicas
+        if steps is not None and steps >= 2 * LANES * size * _SWEEPS_FOR_TWO_BLOCKS:
+            replicas, in_time = 2 * LANES, in_time / 2
+        sweeps = max(in_time if steps is None else min(in_time, steps / (size * replicas)), 1)
+
         # About here a replica has a fair chance of the optimum. Short of it, resampling helps. Past
         # it, resampling would cull the rare deep valleys, and fresh starts gain more.
         degree = max(len(problem.neighbours) / size, 1)
-        enough = 2000 if landscape.is_local else max(2 * (size / degree) ** 2, size)
-        replicas = super().plan(problem, steps, time_limit, workers).replicas
-        if steps is None:
-            sweeps = (time_limit or 0) / seconds
-        else:
-            # A second block gives a second worker something to do.
-            replicas *= 1 + (steps >= 2 * LANES * size * 2000)
-            sweeps = steps / (size * replicas)
-        shortest = max(enough, 100 * _STAGE_SECONDS / seconds)
-        cycles = min(max(int((sweeps / shortest) ** 0.7), 1), 200)
-        length = max(sweeps / cycles, 1)
-        stages = round(min(max(length * seconds / _STAGE_SECONDS, 16), 100))
+        enough = _LOCAL_SWEEPS if landscape.is_local else max(2 * (size / degree) ** 2, size)
+        # Resampling also leaves replicas alike, and so with nothing to recombine.
+        is_apart = landscape.is_local or sweeps >= enough or replicas == 1
+        shortest = max(enough, _MOST_STAGES * _STAGE_SECONDS / seconds)
+        cycles = cycles_for(sweeps, shortest)
+        length = sweeps / cycles
+        stages = min(max(round(length * seconds / _STAGE_SECONDS), FEWEST_STAGES), _MOST_STAGES)
         merging = _MERGES * (_SWEEPS_A_MERGE if steps is None else 1) * landscape.is_local
         quench = min(max((merging + 10) / length, 2 / stages), 0.2)
-        # Resampling leaves replicas alike, and so with nothing to recombine.
-        is_apart = landscape.is_local or sweeps >= enough or replicas == 1
-        method = "annealing" if is_apart else "population"
-        schedule = CoolAndQuench(landscape, quench, cycles)
-        return Plan(replicas, method, stages * cycles, schedule)
+        schedule = CoolAndQuench(landscape, quench, shortest * size)
+        return Plan(replicas, "annealing" if is_apart else "population", stages * cycles, schedule)
 
-    def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
-        landscape = self.problem.derived(survey)
-        is_frozen = temperatures[block].max() <= landscape.frozen
-        if is_frozen and landscape.is_walled:
-            return self._hop(block, temperatures, steps, stop_at)
-        if is_frozen and landscape.is_local:
-            return self._sweep_and_merge(block, temperatures, steps, stop_at)
-        self.merges[block.start // LANES] = 0
-        return super().advance_block(block, temperatures, steps, stop_at)
-
-    def _hop(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
-        """Make each hop whole, at the step that completes its price."""
-        if self.has_reached(stop_at, block):
-            return 0
-        index, price = block.start // LANES, SWEEPS_A_HOP * self.problem.size
-        clock, layout = int(self.clocks[index]), self.layout
-        first, last, heat = (
-            clock // price,
-            (clock + steps) // price,
-            fill_lanes(temperatures[block]),
-        )
-        hops, flips = hop(
-            layout.rows, self.blocks[index], heat, layout.unit, first, last, float(stop_at)
-        )
-        made = (first + hops) * price - clock if self.has_reached(stop_at, block) else steps
-        return self._count(block, made, flips)
-
-    def _sweep_and_merge(
-        self, block: slice, temperatures: Floats, steps: int, stop_at: float
-    ) -> int:
-        index, size, made = block.start // LANES, self.problem.size, 0
-        while (
-            self.merges[index] < _MERGES and made < steps and not self.has_reached(stop_at, block)
-        ):
+    def _run(self, index: int, temperatures: Floats, steps: int, stop_at: float) -> tuple[int, int]:
+        landscape, size = self.problem.derived(survey), self.problem.size
+        if temperatures.max() > landscape.frozen:
+            self.merges[index] = 0
+        elif landscape.is_walled:
+            return self._hop(index, temperatures, steps, stop_at)
+        elif landscape.is_local and self.merges[index] < _MERGES:
             left = size - int(self.clocks[index]) % size
-            made += super().advance_block(block, temperatures, min(steps - made, left), stop_at)
-            if self.clocks[index] % size == 0:
+            made, flips = super()._run(index, temperatures, min(steps, left), stop_at)
+            if made == left:
                 self._merge(index)
-        return made + super().advance_block(block, temperatures, steps - made, stop_at)
+            return made, flips
+        return super()._run(index, temperatures, steps, stop_at)
+
+    def _hop(self, index: int, temperatures: Floats, steps: int, stop_at: float) -> tuple[int, int]:
+        """Make each hop whole, at the step that completes its price."""
+        clock, price = int(self.clocks[index]), SWEEPS_A_HOP * self.problem.size
+        first, last = clock // price, (clock + steps) // price
+        rows, unit = self.layout.rows, self.layout.unit
+        hops, flips = hop(rows, self.blocks[index], temperatures, unit, first, last, stop_at)
+        has_stopped = hops and self.blocks[index].energies.min() <= stop_at
+        return (first + hops) * price - clock if has_stopped else steps, flips
 
     def _merge(self, index: int) -> None:
         model, block = self.problem, self.blocks[index]
@@ -119,11 +109,13 @@ class SearchKernel(LaneKernel):
         lane = int(self.merges[index]) % len(block.energies)
         for invert in (False, True):
             change = adopt_better_parts(block.best, block.spins, lane, invert, model.low, terms)
-            block.best_energies[0] += change
+            block.record[0] += change
         self.merges[index] += 1
 
 
 def _sweep_seconds(model: SpinModel) -> float:
     """Guess a block's time for a sweep. It is never measured, so that a plan can be repeated."""
-    rows = model.derived(Layout.of).rows
-    return 1e-9 * (300 + 10 * model.size + 0.45 * rows.weights.nbytes)
+    layout = model.derived(search_layout)
+    if layout.is_dense:
+        return 1e-9 * (100 * model.size + 0.09 * layout.rows.matrix.nbytes)
+    return 1e-9 * (300 + 10 * model.size + 0.45 * layout.rows.weights.nbytes)

@@ -1,5 +1,6 @@
 """The compiled loops. A site's value in 64 replicas is one word, whose bit r is lane r's."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -30,12 +31,14 @@ class Block(NamedTuple):
     #: Each lane's energy as the sweep began, and its change since then, in units.
     settled: Floats
     changes: np.ndarray
-    #: The bits of the block's best state.
+    #: The bits of the block's best state, and in an array of one, its running energy.
     best: np.ndarray
+    record: Floats
     #: The rest have no entries for lanes that are not in use.
-    best_energies: Floats
     energies: Floats
     moments: Floats
+    #: If the rows have a matrix, what `rise_at` would give, by lane and site.
+    fields: np.ndarray
 
 
 @inline
@@ -45,6 +48,28 @@ def rise_at(rows: Rows, spins: np.ndarray, row: np.uint64) -> Any:
     for entry in range(rows.starts[row], rows.starts[row + np.uint64(1)]):
         rise = where(spins[rows.neighbours[entry]], rise + rows.weights[entry], rise)
     return rise
+
+
+@inline
+def _kept_rise(block: Block, site: int, scratch: np.ndarray) -> Any:
+    for lane in range(len(block.fields)):
+        scratch[lane] = block.fields[lane, site]
+    return load(scratch, 0)
+
+
+@inline
+def _update_fields(block: Block, weights: np.ndarray, flips: np.uint64, highs: np.uint64) -> None:
+    """Pass a site's flips on to its neighbours. `highs` are the lanes in which it is now high."""
+    while flips:
+        lowest = flips & -flips
+        fields = block.fields[count_lanes(lowest - np.uint64(1))]
+        if highs & lowest:
+            for site in range(len(weights)):
+                fields[site] += weights[site]
+        else:
+            for site in range(len(weights)):
+                fields[site] -= weights[site]
+        flips ^= lowest
 
 
 @inline
@@ -58,15 +83,19 @@ def end_sweep(block: Block, unit: float) -> float:
             leader = lane
     for lane in range(LANES):
         block.changes[lane] = 0
-    if block.settled[leader] < block.best_energies[0]:
-        block.best_energies[0] = block.settled[leader]
+    if block.settled[leader] < block.record[0]:
+        block.record[0] = block.settled[leader]
         for site in range(len(block.spins)):
             block.best[site] = (block.spins[site] >> np.uint64(leader)) & np.uint64(1)
     return block.settled[leader]
 
 
-def sweeper(choose_flips: Callable[..., Any]) -> Any:
-    """Return the loop for a rule `(spins, rise, heat, random words) -> flips`."""
+@functools.cache
+def sweeper(choose_flips: Callable[..., Any], is_dense: bool) -> Any:
+    """Return the loop for a rule `(spins, rise, heat, random words) -> flips`.
+
+    A sparse loop adds up a site's field at each visit. A dense one pays for each flip instead.
+    """
 
     @jit
     def sweep(
@@ -77,17 +106,21 @@ def sweeper(choose_flips: Callable[..., Any]) -> Any:
         spins, size = block.spins, len(block.spins)
         in_use = ~np.uint64(0) >> np.uint64(LANES - len(block.energies))
         generator, made, flipped = load_generator(block.generator), 0, 0
+        scratch = np.zeros(LANES, rows.weights.dtype) if is_dense else rows.weights
         while made < steps:
             end = min(size, row + steps - made)
             changes = load(block.changes, 0)
             for k in range(np.uint64(row), np.uint64(end)):
-                site, rise = rows.sites[k], rise_at(rows, spins, k)
+                site = rows.sites[k]
+                rise = _kept_rise(block, site, scratch) if is_dense else rise_at(rows, spins, k)
                 words, generator = next_words(generator)
                 flips = choose_flips(spins[site], rise, heat, words) & in_use
                 change = where(flips, where(spins[site], rise * -1, rise), 0)
                 changes += convert(change, changes)
                 spins[site] ^= flips
                 flipped += count_lanes(flips)
+                if is_dense:
+                    _update_fields(block, rows.matrix[site], flips, spins[site])
             store(block.changes, 0, changes)
             made, row = made + end - row, 0
             if end == size and end_sweep(block, unit) <= stop_at:
@@ -109,6 +142,16 @@ def recount(rows: Rows, spins: np.ndarray, levels: Floats) -> None:
         rise = convert(rise_at(rows, spins, np.uint64(row)), np.float64)
         twice += where(spins[rows.sites[row]], rise + rows.biases[row], 0)
     store(levels, 0, twice * 0.5)
+
+
+@jit
+def fill_fields(rows: Rows, spins: np.ndarray, fields: np.ndarray) -> None:
+    rows, spins = borrow(rows), borrow(spins)
+    scratch = np.empty(LANES, fields.dtype)
+    for row in range(len(spins)):
+        store(scratch, 0, rise_at(rows, spins, np.uint64(row)))
+        for lane in range(len(fields)):
+            fields[lane, rows.sites[row]] = scratch[lane]
 
 
 @jit

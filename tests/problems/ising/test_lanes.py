@@ -11,8 +11,8 @@ from scipy import sparse, stats
 import anneal
 from anneal.native import streams
 from problems import QUBO, Ising, MaxCut
-from problems.ising.lanes import HeatBathKernel, SearchKernel
-from problems.ising.lanes.kernel import survey
+from problems.ising.lanes import HeatBathKernel, LaneKernel, SearchKernel
+from problems.ising.lanes.kernel import search_layout, survey
 from problems.ising.lanes.layout import Layout
 from problems.ising.lanes.recombination import adopt_better_parts
 
@@ -51,9 +51,9 @@ def all_energies(model):
 
 def assert_true_energies(kernel):
     recounted = [kernel.problem.energy(kernel.state(r)) for r in range(kernel.replicas)]
-    np.testing.assert_allclose(kernel.energies, recounted, rtol=1e-12, atol=1e-11)
+    np.testing.assert_allclose(kernel.energies, recounted, rtol=1e-12, atol=kernel.layout.error)
     best = kernel.best_replica()
-    assert kernel.best_energies[best] == pytest.approx(kernel.recounted_best(best)[1], rel=1e-12)
+    assert abs(kernel.best_energies[best] - kernel.recounted_best(best)[1]) <= kernel.layout.error
 
 
 @pytest.mark.parametrize("dtype", RANGES)
@@ -81,6 +81,7 @@ def test_weights_at_the_edge_of_a_type_stay_exact(weights):
         *((SearchKernel, glass(13, largest)) for largest in RANGES.values()),
         (SearchKernel, plane_glass(12)),
         (SearchKernel, choose(4, 13)),
+        (SearchKernel, glass(300, None)),
         (HeatBathKernel, glass(13)),
         (HeatBathKernel, glass(13, None)),
     ],
@@ -102,6 +103,41 @@ def test_slices_copies_and_checkpoints_change_nothing(kernel_class, model):
             kernel.copy_replicas(sources)
         np.testing.assert_array_equal([whole.state(r) for r in range(70)], expected)
         assert_true_energies(whole)
+
+
+def test_kept_fields_give_the_same_run_as_sums():
+    model = glass(300, None)
+    layout = search_layout(model)
+    assert layout.is_dense and 0 < layout.error < 1e-3
+    runs = [
+        LaneKernel(model, streams(1, 70), None, each) for each in (layout, layout.without_matrix())
+    ]
+    for kernel in runs:
+        kernel.advance(5.0, 1000)
+        kernel.copy_replicas(np.arange(70)[::-1] // 2)
+        kernel.advance(2.0, 1000)
+    np.testing.assert_array_equal(runs[0].spins, runs[1].spins)
+
+
+def test_weights_are_not_rounded_if_small_steps_would_be_lost():
+    matrix = random_matrix(130, None)
+    matrix[0, 1] = 1e12
+    assert search_layout(QUBO(matrix)).is_float
+
+
+def test_a_target_is_met_when_the_common_weight_is_not_a_binary_fraction():
+    model = Ising(0.1 * np.sign(np.triu(random_matrix(12, 3), 1)), constant=0.3)
+    result = anneal.solve(model, steps=10**9, target=all_energies(model).min(), seed=0)
+    assert result.stop_reason == "target"
+
+
+def test_a_long_budget_is_cooled_in_cycles_unless_stages_are_few():
+    def reheatings(**options):
+        trace = anneal.solve(glass(13), steps=13 * 128 * 400_000, seed=0, **options).trace
+        assert trace.temperature[-1] == trace.temperature.min()
+        return (np.diff(trace.temperature) > 0).sum()
+
+    assert reheatings() >= 1 and reheatings(stages=10) == 0
 
 
 def test_a_replica_does_not_depend_on_its_company():
@@ -244,7 +280,9 @@ def test_a_knapsack_whose_penalty_swamps_its_values(penalty):
     assert anneal.solve(model, seed=0).best_energy == -best[capacity]
 
 
-def test_a_target_stops_the_run_even_with_real_weights():
-    model = glass(12, None)
-    result = anneal.solve(model, steps=10**12, target=all_energies(model).min(), seed=0)
-    assert result.stop_reason == "target" and result.steps < 10**10
+@pytest.mark.parametrize("size", [12, 300])
+def test_a_target_stops_the_run_even_with_real_weights(size):
+    model = glass(size, None)
+    target = anneal.solve(model, steps=10**6, seed=1).best_energy
+    result = anneal.solve(model, steps=10**10, target=target, seed=0)
+    assert result.stop_reason == "target" and result.best_energy <= target and result.steps < 10**9
