@@ -8,7 +8,6 @@ from anneal.drivers.check.motion import judge_motion
 from anneal.drivers.check.proof import Proof, enumerate_chain
 from anneal.drivers.check.report import Report
 from anneal.drivers.check.spots import SpotChecks
-from anneal.drivers.exact.explorer import require_one_chain
 from anneal.errors import InputError, look_up, real_number
 from anneal.kernels import available_kernels
 from anneal.native import resolve_seed
@@ -32,7 +31,7 @@ def check(
     time_limit = real_number("time_limit", time_limit, 0, finite=False)
     report = Report(type(problem).__name__, purpose, resolve_seed(seed))
     try:
-        require_one_chain(problem)
+        contract.require_one_chain(problem)
     except InputError as error:
         report.unchecked.append(f"its energy and moves: {error}")
         return report

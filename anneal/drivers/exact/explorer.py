@@ -14,7 +14,7 @@ from anneal.drivers.exact.outcomes import MAX_OUTCOMES, outcomes
 from anneal.drivers.exact.proposals import Moves, key_of
 from anneal.drivers.exact.refusals import NotEnumerableError, StateChangedError, TooLargeError
 from anneal.drivers.exact.table import ProposalTable
-from anneal.errors import InputError, ProblemError, whole_number
+from anneal.errors import InputError, whole_number
 from anneal.kernels import checked_start
 from anneal.native import Rng
 from anneal.problem import Problem
@@ -36,7 +36,7 @@ def explore(
 
     The search begins at every outcome of `initial_state`, or at the states in `starts`.
     """
-    require_one_chain(contract.require_problem(problem))
+    contract.require_one_chain(problem)
     try:
         return Explorer(problem, whole_number("max_states", max_states, 1)).table(starts)
     except TooLargeError as error:
@@ -44,19 +44,6 @@ def explore(
             f"{type(problem).__name__} is too large for exact analysis: {error}. Study a smaller "
             "instance, or use anneal.check, which takes any size"
         ) from None
-
-
-def require_one_chain(problem: Problem) -> None:
-    """Refuse a problem that hands its budget to others."""
-    if not problem.is_series:
-        return
-    reason = f"this {type(problem).__name__} solves a series of problems and has no single chain"
-    try:
-        contract.move_kinds(problem)
-    except InputError as error:  # The problem may know best how to ask for one of the series.
-        if not isinstance(error, ProblemError):
-            raise InputError(f"{reason}; {error}") from None
-    raise InputError(f"{reason}; pass one of the series")
 
 
 class Explorer:
