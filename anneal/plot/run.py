@@ -25,7 +25,7 @@ def plot_energy(trace: Trace, ax: Axes) -> None:
 def plot_temperature(trace: Trace, ax: Axes) -> None:
     ax.plot(trace.steps, trace.temperature, color="C3")
     ax.set(xlabel="steps", ylabel="temperature")
-    if len(trace) and trace.temperature.min() > 0:
+    if len(trace) and 0 < 100 * trace.temperature.min() < trace.temperature.max():
         ax.set_yscale("log")
 
 
