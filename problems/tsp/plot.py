@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,8 +24,9 @@ def plot_route(problem: TSP, route: Cities, ax: Axes) -> None:
     points = _lay_out(problem, ax)
     stops = points[np.append(route, route[:1]) if problem.closed else route]
     size = float(np.clip(40 / np.sqrt(problem.n + 1), 0.8, 4))
-    marker = "o" if problem.n <= _MOST_DOTS else ""
-    ax.plot(*stops.T, marker=marker, markersize=size, linewidth=size / 3)
+    ax.plot(*(_round_the_globe(stops) if _is_map(problem) else stops).T, linewidth=size / 3)
+    if problem.n <= _MOST_DOTS:
+        ax.plot(*points.T, "o", color="C0", markersize=size)
     if problem.first_city >= 0 or not problem.closed:
         ax.plot(*stops[:1].T, "o", color="C2", markersize=8, label="start")
         if not problem.closed:
@@ -35,11 +37,24 @@ def plot_route(problem: TSP, route: Cities, ax: Axes) -> None:
             ax.annotate(
                 str(label), point, (3, 3), textcoords="offset points", size=7, parse_math=False
             )
-        if not problem.symmetric:
+        if not problem.symmetric:  # Arrows.
             legs = np.diff(stops, axis=0) / 2
             ax.quiver(*stops[:-1].T, *legs.T, angles="xy", scale_units="xy", scale=1, color="C0")
     kind = "Tour" if problem.closed else "Path"
     ax.set_title(f"{kind} of length {problem.leg_lengths(route).sum():,.10g}")
+
+
+def _is_map(problem: TSP) -> bool:
+    return METRICS.get(problem.metric) in ON_SPHERE
+
+
+def _round_the_globe(stops: Floats) -> Floats:
+    """Break each leg that goes round the back of the map into two halves."""
+    for leg in np.flatnonzero(abs(np.diff(stops[:, 0])) > 180)[::-1]:
+        a, b = stops[leg], stops[leg + 1]
+        half = (b - a - [math.copysign(360, b[0] - a[0]), 0]) / 2
+        stops = np.insert(stops, leg + 1, [a + half, [np.nan, np.nan], b - half], axis=0)
+    return stops
 
 
 def _lay_out(problem: TSP, ax: Axes) -> Floats:
@@ -50,7 +65,7 @@ def _lay_out(problem: TSP, ax: Axes) -> Floats:
     if problem.coordinates is None:
         ax.set(xticks=[], yticks=[], xlabel="positions estimated from the distances")
         return _embed(problem._distances.table)
-    if METRICS.get(problem.metric) not in ON_SPHERE:
+    if not _is_map(problem):
         return np.pad(problem.coordinates, ((0, 0), (0, 1)))[:, :2]
     latitude, longitude = problem.coordinates.T
     if np.ptp(longitude % 360) < np.ptp(longitude) / 2:  # The places straddle the date line.

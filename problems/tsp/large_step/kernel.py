@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from anneal.kernels import Floats, Kernel
 from anneal.native import Streams
 from problems.tsp.large_step.crossover import Workshop
-from problems.tsp.large_step.replica import CROSSING, Replica, Terrain
+from problems.tsp.large_step.replica import CROSSING, Replica
+from problems.tsp.large_step.terrain import Terrain
 from problems.tsp.metrics import Cities
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _REACH = 50
 
 
 class LargeStepKernel(Kernel):
-    """Every tour that it visits is a local optimum, so it solves but can't sample."""
+    """It moves between local optima, so it solves but can't sample."""
 
     boltzmann = False
     move_names = ("lin_kernighan", "crossover")
@@ -34,8 +35,11 @@ class LargeStepKernel(Kernel):
     def __init__(self, problem: TSP, streams: Streams, starts: Sequence[Any] | None = None) -> None:
         super().__init__(problem, streams, starts)
         self._terrain = terrain = Terrain(problem)
-        routes = [terrain.survey.tour] * self.replicas if starts is None else starts
-        self._replicas = [Replica.starting_from(terrain, route) for route in routes]
+        tours = [
+            terrain.first_tour() if start is None else terrain.tour_of(start)
+            for start in starts or [None] * self.replicas
+        ]
+        self._replicas = [Replica.starting_from(terrain, tour) for tour in tours]
         self._bests = np.array([replica.lowest for replica in self._replicas])
         self.energies[:] = self.best_energies[:] = [replica.length for replica in self._replicas]
         self._scratch = threading.local()
@@ -60,14 +64,13 @@ class LargeStepKernel(Kernel):
             return steps
         coolness, made = terrain.coolness(temperatures[r]), replica.ahead
         while made < steps and self.best_energies[r] > stop_at:
-            replica.move_on(terrain, coolness, stream, self._bests[r])
-            if crossing := replica.phase == CROSSING:
-                count, accepted = replica.cross(
-                    terrain, stream, moments, self._shop(), steps - made
-                )
+            made += replica.move_on(terrain, coolness, stream, self._bests[r])
+            left, crossing = max(0, steps - made), replica.phase == CROSSING
+            if crossing:
+                count, accepted = replica.cross(terrain, stream, moments, self._shop(), left)
             else:
                 count, accepted = replica.kick(
-                    terrain, stream, moments, temperatures[r], steps - made, stop_at
+                    terrain, stream, moments, temperatures[r], left, stop_at
                 )
             made += count
             self.proposed[r, int(crossing)] += count

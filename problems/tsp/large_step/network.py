@@ -54,13 +54,13 @@ def build_network(problem: TSP, survey: Survey) -> Network:
     own = np.repeat(np.arange(n), candidates.shape[2])
     costs = np.empty(candidates.shape)
     for way, (a, b) in enumerate(((own, candidates[OUT].ravel()), (candidates[IN].ravel(), own))):
-        legs = leg_lengths(problem._distances, a, b) + potentials[OUT, a] + potentials[IN, b]
+        legs = leg_lengths(survey.distances, a, b) + potentials[OUT, a] + potentials[IN, b]
         costs[way] = np.where(a == b, np.inf, legs).reshape(costs[way].shape)
     tolls = np.zeros((2, n + 1))
     if not problem.closed:
         for way, city in ((IN, problem.first_city), (OUT, problem.last_city)):
             if city >= 0:
-                tolls[slice(None) if problem.symmetric else way, city] = -np.inf
+                tolls[way if survey.one_way else slice(None), city] = -np.inf
         # The gate is a candidate of every city, and has none of its own.
         candidates = np.pad(candidates, ((0, 0), (0, 1), (0, 1)), constant_values=n)
         costs = np.pad(costs, ((0, 0), (0, 1), (0, 1)), constant_values=np.inf)
@@ -68,11 +68,11 @@ def build_network(problem: TSP, survey: Survey) -> Network:
         potentials = np.pad(potentials, ((0, 0), (0, 1)))
     order = np.argsort(costs, axis=2, kind="stable")
     return Network(
-        problem._distances,
+        survey.distances,
         potentials,
         tolls,
         np.take_along_axis(candidates, order, axis=2).astype(np.uint32),
         np.take_along_axis(costs, order, axis=2),
-        not problem.symmetric,
+        survey.one_way,
         survey.unit,
     )

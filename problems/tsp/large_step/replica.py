@@ -6,26 +6,20 @@ schedule has cooled by a set share fits the pool to any budget, on any machine.
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from anneal.kernels import Floats
 from anneal.native import Streams
-from problems.tsp.large_step.construction import walking_tour
 from problems.tsp.large_step.crossover import Workshop
 from problems.tsp.large_step.moves import TOLERANCE
-from problems.tsp.large_step.network import OUT, build_network
 from problems.tsp.large_step.pool import PATIENCE, Pool, breed
 from problems.tsp.large_step.steps import take_steps
-from problems.tsp.large_step.survey import survey
+from problems.tsp.large_step.terrain import Terrain
 from problems.tsp.large_step.tour import WAITING, Tour
-from problems.tsp.metrics import Cities, route_length
-
-if TYPE_CHECKING:
-    from problems.tsp.model import TSP
+from problems.tsp.metrics import Cities
 
 GATHERING, CROSSING, KICKING = "gathering", "crossing", "kicking"
 
@@ -33,50 +27,6 @@ GATHERING, CROSSING, KICKING = "gathering", "crossing", "kicking"
 _LAST_CROSSING = 0.97
 #: The best of a smaller pool gains more from kicks than from a fresh start.
 _FULL_GROWN = 32
-_WHIM = 0.2
-
-
-class Terrain:
-    """What all replicas share, and the way between a problem's routes and the search's tours."""
-
-    def __init__(self, problem: TSP) -> None:
-        self.problem = problem
-        self.survey = survey(problem._distances, problem.symmetric)
-        self.network = build_network(problem, self.survey)
-        self.hot, self.cold = 2 * self.survey.slack, self.survey.slack / 8
-        n = problem.n
-        self.largest_pool = max(1, min(n, 400, 2**23 // (n + 1)))
-        self.gathering_share = 0.8 / (1.6 + min(n / 1200, 6))
-
-    def coolness(self, temperature: float) -> float:
-        """Return 0 at the hot end point and above, rising to 1 at the cold one and below."""
-        clipped = min(max(temperature, self.cold), self.hot)
-        return math.log(self.hot / clipped) / math.log(self.hot / self.cold)
-
-    def tour_of(self, cities: Cities) -> Tour:
-        """Return a tour of the cities in their order, but with any fixed ends at the gate."""
-        problem = self.problem
-        if problem.closed:
-            return Tour.of(cities)
-        first, last = problem.first_city, problem.last_city
-        if max(first, last) >= 0:
-            cities = np.roll(cities, -np.argmax(cities == max(first, last)))
-        between = cities[(cities != first) & (cities != last)]
-        order = np.concatenate(([first], between, [last, problem.n]))
-        return Tour.of(order[order >= 0])
-
-    def route_of(self, order: Cities) -> Cities:
-        problem, route = self.problem, order.astype(np.int64)
-        if problem.closed:
-            fixed = problem.first_city >= 0
-            return np.roll(route, -np.argmax(route == problem.first_city)) if fixed else route
-        gate = np.argmax(route == problem.n)
-        route = np.concatenate((route[gate + 1 :], route[:gate]))
-        backward = problem.first_city in route[-1:] or problem.last_city in route[:1]
-        return route[::-1].copy() if backward else route
-
-    def length(self, order: Cities) -> float:
-        return route_length(self.problem._distances, self.route_of(order), self.problem.closed)
 
 
 @dataclass
@@ -96,12 +46,11 @@ class Replica:
     pool: Pool | None = None
     turn: int = 0
     deadline: int = 0
-    #: Steps made beyond those asked for, since a pair of parents can't be left half way.
+    #: Steps made beyond those asked for, since some work can't be left half way.
     ahead: int = 0
 
     @classmethod
-    def starting_from(cls, terrain: Terrain, cities: Cities) -> Replica:
-        tour = terrain.tour_of(cities)
+    def starting_from(cls, terrain: Terrain, tour: Tour) -> Replica:
         length = terrain.length(tour.order)
         return cls(tour, length, tour.order.copy(), length)
 
@@ -119,14 +68,15 @@ class Replica:
         pool = data["pool"] and Pool(*data["pool"])
         return cls(**data | {"tour": Tour(*data["tour"]), "pool": pool})
 
-    def move_on(self, terrain: Terrain, coolness: float, stream: Streams, best: Cities) -> None:
-        """Begin the next tour or phase, if one is due."""
+    def move_on(self, terrain: Terrain, coolness: float, stream: Streams, best: Cities) -> int:
+        """Begin the next tour or phase, if one is due. Return the steps that this took."""
+        tour, steps = None, 0
         if self.phase == GATHERING and self.tour.marks[WAITING] == 0:
             self.gathered.append(self.tour.order)
             size = len(self.gathered)
             is_hot = coolness < terrain.gathering_share
             if size < terrain.largest_pool and (is_hot or size < self.last_size):
-                self._begin(self._fresh_tour(terrain, stream), terrain)
+                tour, steps = terrain.fresh_tour(stream)
             elif size == 1:
                 self.phase, self.gathered = KICKING, []
             else:
@@ -139,17 +89,13 @@ class Replica:
             another_fits = 2 * coolness - self.begun_at < _LAST_CROSSING
             self.pool, self.gathered, self.begun_at = None, [], coolness
             if another_fits and not is_late and self.last_size >= _FULL_GROWN:
-                self.phase, tour = GATHERING, self._fresh_tour(terrain, stream)
+                self.phase, (tour, steps) = GATHERING, terrain.fresh_tour(stream)
             else:
                 self.phase, tour = KICKING, Tour.of(best)
-            self._begin(tour, terrain)
-
-    def _fresh_tour(self, terrain: Terrain, stream: Streams) -> Tour:
-        return terrain.tour_of(walking_tour(terrain.survey.candidates[OUT], stream, _WHIM))
-
-    def _begin(self, tour: Tour, terrain: Terrain) -> None:
-        self.tour, self.lowest = tour, tour.order.copy()
-        self.length = self.record = terrain.length(tour.order)
+        if tour is not None:
+            self.tour, self.lowest = tour, tour.order.copy()
+            self.length = self.record = terrain.length(tour.order)
+        return steps
 
     def kick(
         self,

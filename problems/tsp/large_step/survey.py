@@ -7,21 +7,26 @@ import numpy as np
 from anneal.kernels import Floats
 from problems.tsp.large_step import bounds, construction, neighbours
 from problems.tsp.large_step.network import IN, OUT
-from problems.tsp.metrics import Cities, Distances
+from problems.tsp.metrics import MATRIX, Cities, Distances
 
 CANDIDATES = 8
+_FROM_EACH = 6
 
 
 class Survey(NamedTuple):
+    distances: Distances
+    one_way: bool
     #: By way and city.
     potentials: Floats
-    #: By way and city, the likeliest first. A short list is padded with the city itself.
+    #: By way and city, the likeliest first. The city itself fills a gap in its list.
     candidates: Cities
     tour: Cities
     #: A power of two near the typical difference between the lengths of rival legs.
     unit: float
     #: The mean excess of a likely leg over the best choice, which sets the temperatures.
     slack: float
+    #: For one-way distances that are nearly symmetric, as on roads: a survey of their means.
+    two_way: "Survey | None" = None
 
 
 def survey(distances: Distances, symmetric: bool) -> Survey:
@@ -29,8 +34,8 @@ def survey(distances: Distances, symmetric: bool) -> Survey:
     if n < 3:
         others = np.tile(np.arange(n)[::-1, None], (2, 1, 1))
         unit = bounds.unit_length(abs(distances.table))
-        return Survey(np.zeros((2, n)), others, np.arange(n), unit, unit)
-    return _by_trees(distances) if symmetric else _by_assignment(distances.table)
+        return Survey(distances, not symmetric, np.zeros((2, n)), others, np.arange(n), unit, unit)
+    return _by_trees(distances) if symmetric else _one_way(distances.table)
 
 
 def _by_trees(distances: Distances) -> Survey:
@@ -54,7 +59,23 @@ def _by_trees(distances: Distances) -> Survey:
     listed = lists.cities.take(ranks, mode="clip")
     candidates = np.where(ranks < lists.starts[1:, None], listed, np.arange(n)[:, None])
     slack = _slack(nearness, 5 * n // 2, unit)
-    return Survey(np.array([potentials] * 2), np.array([candidates] * 2), tour, unit, slack)
+    both_ways = np.array([potentials] * 2), np.array([candidates] * 2)
+    return Survey(distances, False, *both_ways, tour, unit, slack)
+
+
+def _one_way(matrix: Floats) -> Survey:
+    """Draw on both relaxations: an assignment knows of direction, and a tree of clusters."""
+    directed = _by_assignment(matrix)
+    trees = _by_trees(Distances(MATRIX, (matrix + matrix.T) / 2))
+    both = np.concatenate([each.candidates[..., :_FROM_EACH] for each in (directed, trees)], axis=2)
+    is_repeat = np.tril(both[..., :, None] == both[..., None, :], -1).any(axis=3)
+    cities, successors = np.arange(len(matrix)), directed.candidates[OUT, :, 0]
+    # The more symmetric the distances, the more cities an assignment sends there and back.
+    is_road_like = np.mean(successors[successors] == cities) > 1 / 3
+    return directed._replace(
+        candidates=np.where(is_repeat, cities[:, None], both),
+        two_way=trees if is_road_like else None,
+    )
 
 
 def _by_assignment(matrix: Floats) -> Survey:
@@ -72,7 +93,8 @@ def _by_assignment(matrix: Floats) -> Survey:
     tour = construction.walking_tour(candidates[OUT], np.zeros(4, np.uint64), 0.0)
     reduced = np.take_along_axis(matrix, candidates[OUT], axis=1)
     reduced += potentials[OUT, :, None] + potentials[IN, candidates[OUT]]
-    return Survey(potentials, candidates, tour, unit, _slack(reduced, 4 * n, unit))
+    slack = _slack(reduced, 4 * n, unit)
+    return Survey(Distances(MATRIX, matrix), True, potentials, candidates, tour, unit, slack)
 
 
 def _slack(excesses: Floats, count: int, unit: float) -> float:

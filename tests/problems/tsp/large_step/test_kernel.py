@@ -9,13 +9,15 @@ import anneal
 from anneal.native import streams
 from problems import TSP
 from problems.tsp.large_step import LargeStepKernel
-from tests.problems.tsp.cases import ENDS, small_problem
+from problems.tsp.metrics import full_matrix
+from tests.problems.tsp.cases import ENDS, random_matrix, small_problem
 
 SHAPES = [
     TSP.random(70, 0),
     TSP.random(70, 1, start=3),
     small_problem(40, 0, False, "tour"),
     small_problem(40, 1, False, "both ends"),
+    TSP.from_matrix(20 * random_matrix(40, 0, True) + random_matrix(40, 1, False), end=5),
 ]
 
 
@@ -41,7 +43,7 @@ def test_neither_slices_nor_a_restore_change_the_run(problem):
             data, sliced = sliced.export(), LargeStepKernel(problem, streams(1, 1, 0))
             sliced.restore(data)
         assert snapshot(sliced) == snapshot(whole)
-    assert whole.accepted.all()
+    assert whole.proposed.all() and whole.accepted.any()
 
 
 @given(st.integers(3, 40), st.integers(0, 99), st.booleans(), st.sampled_from(list(ENDS)))
@@ -109,7 +111,7 @@ GRID = np.indices((24, 25)).reshape(2, -1).T
         (TSP(np.tile([(0, 0), (3, 0), (0, 4)], (30, 1))), 12),
         (TSP(np.tile(GRID[:50], (12, 1))), 50),
         (TSP(np.random.default_rng(0).permutation(600)[:, None]), 2 * 599),
-        (TSP(np.random.default_rng(0).permutation(600)[:, None], start=None, closed=False), 599),
+        (TSP(np.random.default_rng(0).permutation(600)[:, None], closed=False), 599),
         (TSP(GRID + 1e9), 600),
         (TSP(np.c_[RING.real, RING.imag]), 1200 * math.sin(math.pi / 600)),
         (TSP(np.c_[0 * RING.real, np.angle(RING, deg=True)], metric="great_circle"), 40030.2289),
@@ -141,3 +143,12 @@ def test_the_default_run_finds_published_optima(data, best_known, name):
     optimum = best_known[f"tsp/{name}"]
     result = anneal.solve(anneal.read(data / "tsp" / name).problem, seed=0, target=optimum)
     assert result.best_energy == optimum
+
+
+def test_road_like_distances_get_the_optimum(data, best_known):
+    """A toll for climbing that is refunded going down makes legs one-way, but changes no tour."""
+    matrix = full_matrix(anneal.read(data / "tsp/lin318.tsp").problem._distances)
+    heights = np.random.default_rng(0).integers(0, 30, len(matrix))
+    optimum = best_known["tsp/lin318.tsp"]
+    problem = TSP.from_matrix(matrix + heights[:, None] - heights)
+    assert anneal.solve(problem, seed=0, target=optimum).best_energy == optimum
