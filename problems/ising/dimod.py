@@ -112,15 +112,13 @@ def _fixed_order(model: SpinModel, generators: Streams, starts: Sequence[State])
     return LaneKernel(model, generators, starts, model.derived(search_layout))
 
 
-def _model(bqm: dimod.BinaryQuadraticModel, order: Any) -> SpinModel:
+def _model(bqm: Any, order: Any) -> SpinModel:
     linear, (rows, columns, quadratic), _ = bqm.to_numpy_vectors(order)
-    size = len(linear)
+    sites, rows, columns = np.arange(len(linear)), rows.astype(np.int64), columns.astype(np.int64)
     if bqm.vartype is dimod.SPIN:
-        return Ising(
-            Terms(size, rows.astype(np.int64), columns.astype(np.int64), -quadratic), -linear
-        )
-    ends = (np.append(np.arange(size), end).astype(np.int64) for end in (rows, columns))
-    return QUBO(Terms(size, next(ends), next(ends), np.append(linear, quadratic)))
+        return Ising(Terms(len(sites), rows, columns, -quadratic), -linear)
+    rows, columns = np.append(sites, rows), np.append(sites, columns)
+    return QUBO(Terms(len(sites), rows, columns, np.append(linear, quadratic)))
 
 
 def _betas(kind: str, ends: Any, custom: Any, sweeps: int | None, hold: int) -> Floats:

@@ -27,14 +27,11 @@ def plot_spins(model: SpinModel, state: State, ax: Any) -> None:
 
 
 def _draw_graph(model: SpinModel, is_high: np.ndarray, ax: Any) -> list[Any]:
-    import networkx as nx
     from matplotlib.collections import LineCollection
 
     pairs = model.pairs
     edges = np.column_stack([pairs.rows, pairs.columns])[pairs.rows < pairs.columns]
-    graph = nx.empty_graph(model.size)
-    graph.add_edges_from(edges.tolist())
-    places = np.array(list(nx.spring_layout(graph, seed=0).values())).reshape(-1, 2)
+    places = _places(model.size, edges)
     differ = is_high[edges[:, 0]] != is_high[edges[:, 1]]
     width = min(1.2, 12 / math.sqrt(len(edges) + 1))
     lines = [
@@ -54,6 +51,18 @@ def _draw_graph(model: SpinModel, is_high: np.ndarray, ax: Any) -> list[Any]:
             ax.text(*place, str(label), ha="center", va="center", fontsize=8, parse_math=False)
     ax.margins(0.08)
     return lines
+
+
+def _places(size: int, edges: np.ndarray) -> np.ndarray:
+    import networkx as nx
+
+    graph = nx.empty_graph(size)
+    graph.add_edges_from(edges.tolist())
+    found = dict(nx.shortest_path_length(graph))
+    # Unconnected parts count as near, or they would fly off and squash the rest.
+    apart = 1 + max((max(row.values()) for row in found.values()), default=0)
+    distances = {u: {v: found[u].get(v, apart) for v in graph} for u in graph}
+    return np.array(list(nx.kamada_kawai_layout(graph, distances).values())).reshape(-1, 2)
 
 
 def _draw_grid(model: SpinModel, is_high: np.ndarray, ax: Any) -> list[Any]:

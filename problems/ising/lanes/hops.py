@@ -7,7 +7,6 @@ import numpy as np
 from anneal.kernels import Floats
 from anneal.native import borrow, jit
 from anneal.native.vectors import (
-    LANES,
     convert,
     count_lanes,
     exponential,
@@ -20,7 +19,7 @@ from anneal.native.vectors import (
     where,
 )
 from problems.ising.lanes.layout import Rows
-from problems.ising.lanes.sweeps import end_sweep, rise_at
+from problems.ising.lanes.sweeps import end_sweep, lanes_in_use, rise_at
 
 SWEEPS_A_HOP = 2
 _GOLDEN = (5**0.5 - 1) / 2
@@ -43,7 +42,7 @@ def hop(
     """
     rows, block = borrow(rows), borrow(arrays)
     spins, size = block.spins, len(block.spins)
-    in_use = ~np.uint64(0) >> np.uint64(LANES - len(block.energies))
+    in_use = lanes_in_use(block)
     generator, made, flipped = load_generator(block.generator), 0, 0
     moved = np.zeros(size, np.uint64)
     for number in range(first, last):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,16 @@ class LaneKernel(Kernel):
     boltzmann = False
     lanes = LANES
     move_names = ("flip",)
-    saved = ("spins", "generators", "settled", "changes", "bests", "records", "clocks", "fields")
+    saved: ClassVar[tuple[str, ...]] = (
+        "spins",
+        "generators",
+        "settled",
+        "changes",
+        "bests",
+        "records",
+        "clocks",
+        "fields",
+    )
 
     def __init__(
         self,

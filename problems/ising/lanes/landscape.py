@@ -50,7 +50,8 @@ class Landscape(NamedTuple):
 
         lowest = np.unique(energies)[: len(energies) // 8] / unit
         gap = float(np.ptp(lowest)) if len(lowest) else 0.0
-        is_walled = 1e-14 * hot < gap < max(np.quantile(costs, 0.02), np.median(costs) / 20)
+        cheap, typical = np.quantile(costs, [0.02, 0.5]).tolist()
+        is_walled = 1e-14 * hot < gap < max(cheap, typical / 20)
         if is_walled:
             top = min(gap, frozen)
             ladder, times = np.append(ladder, [top, top / 30]), np.append(times / 3, [1 / 3, 1])
@@ -114,7 +115,7 @@ def _is_local(model: SpinModel) -> bool:
     degrees = np.diff(model.row_starts)
     if not (coupled := np.count_nonzero(degrees)):
         return False
-    reached, frontier = np.zeros(model.size, np.bool_), degrees.argmax(keepdims=True)
+    reached, frontier = np.zeros(model.size, np.bool_), np.array([degrees.argmax()])
     for _ in range(max(2, round(math.sqrt(coupled) / 4))):
         reached[frontier] = True
         found = model.neighbours[entries_of(model, frontier)]

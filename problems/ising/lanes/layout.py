@@ -54,7 +54,7 @@ class Layout(NamedTuple):
         is_dense = weight_type is not np.float64 and (
             weights.nbytes > model.size * (250 + model.size * weights.itemsize / 4)
         )
-        matrix = np.zeros((model.size * is_dense,) * 2, weight_type)
+        matrix: np.ndarray = np.zeros((model.size * is_dense,) * 2, weight_type)
         if is_dense:
             matrix[pairs.rows, pairs.columns] = weights
 

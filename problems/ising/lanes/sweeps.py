@@ -42,6 +42,11 @@ class Block(NamedTuple):
 
 
 @inline
+def lanes_in_use(block: Block) -> np.uint64:
+    return ~np.uint64(0) >> np.uint64(LANES - len(block.energies))
+
+
+@inline
 def rise_at(rows: Rows, spins: np.ndarray, row: np.uint64) -> Any:
     """Return each lane's energy with the row's site high, less that with it low."""
     rise = splat(rows.biases[row])
@@ -104,7 +109,7 @@ def sweeper(choose_flips: Callable[..., Any], is_dense: bool) -> Any:
         """Visit `steps` rows in turn from `row`. Return the steps made and the flips."""
         rows, block, heat = borrow(rows), borrow(arrays), borrow(heat)
         spins, size = block.spins, len(block.spins)
-        in_use = ~np.uint64(0) >> np.uint64(LANES - len(block.energies))
+        in_use = lanes_in_use(block)
         generator, made, flipped = load_generator(block.generator), 0, 0
         scratch = np.zeros(LANES, rows.weights.dtype) if is_dense else rows.weights
         while made < steps:
