@@ -53,7 +53,7 @@ class LaneKernel(Kernel):
         self.spins = np.zeros((count, problem.size), np.uint64)
         for index in range(count):
             among = slice(index * LANES, (index + 1) * LANES)
-            self.spins[index] = self._drawn(among) if starts is None else _packed(starts[among])
+            self.spins[index] = self._drawn(among) if starts is None else packed(starts[among])
         self.generators = lane_streams(self.streams, self.rule.word_type)
         self.settled = np.zeros(count * LANES)
         self.changes = aligned(np.zeros(count * LANES, self.layout.total_type))
@@ -77,7 +77,7 @@ class LaneKernel(Kernel):
             words.append(source.random_raw(self.problem.size // 64 + 1))
             stream[:] = source.state["state"]["state"]
         bits = np.unpackbits(np.array(words, "<u8").view(np.uint8), axis=1, count=self.problem.size)
-        return _packed(bits)
+        return packed(bits)
 
     def _block(self, index: int) -> Block:
         among = slice(index * LANES, (index + 1) * LANES)
@@ -209,7 +209,7 @@ def search_layout(model: SpinModel) -> Layout:
     return rounded if rounded.error < landscape.frozen / 20 else exact
 
 
-def _packed(states: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+def packed(states: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
     """Return a word for each site, whose bit r says whether state r is high there."""
     octets = np.zeros((len(states[0]), 8), np.uint8)
     for first in range(0, len(states), 8):
