@@ -133,7 +133,10 @@ def lower_bound(problem: Problem) -> float:
 
 
 def is_feasible(problem: Problem, state: Any) -> bool:
-    return not defines(problem, "is_feasible") or bool(problem.is_feasible(state))  # type: ignore[attr-defined]
+    verdict = problem.is_feasible(state) if hasattr(problem, "is_feasible") else True
+    if verdict is None:
+        raise ProblemError("is_feasible returned None; it must return True or False")
+    return bool(verdict)
 
 
 def is_constrained(problem: Problem) -> bool:

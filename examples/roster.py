@@ -32,12 +32,12 @@ class Roster(anneal.Problem):
         return rng.integers(4, size=(self.nurses, self.days))
 
     def energy(self, plan):
-        rows = sum([self.row_cost(plan, nurse) for nurse in range(self.nurses)])
-        return rows + self.HARD * sum([self.missing(plan, day) for day in range(self.days)])
+        rows = sum(self.row_cost(plan, nurse) for nurse in range(self.nurses))
+        return rows + self.HARD * sum(self.missing(plan, day) for day in range(self.days))
 
     def is_feasible(self, plan):
-        gaps = sum([self.missing(plan, day) for day in range(self.days)])
-        return gaps + sum([self.short_rests(plan, nurse) for nurse in range(self.nurses)]) == 0
+        gaps = sum(self.missing(plan, day) for day in range(self.days))
+        return gaps + sum(self.short_rests(plan, nurse) for nurse in range(self.nurses)) == 0
 
     def missing(self, plan, day):
         total = 0

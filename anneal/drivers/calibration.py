@@ -12,7 +12,7 @@ from anneal.native import working_time
 #: Calibration takes at most this share of a budget.
 SHARE = 0.1
 #: Any temperature will do for an energy that never changed.
-_FLAT = (1.0, 0.01)
+FLAT = (1.0, 0.01)
 
 
 def calibration_steps(sweep: int, budget: int | None = None) -> int:
@@ -45,24 +45,41 @@ def calibrate(
             count -= len(parts[-1])
         return np.concatenate(parts)
 
-    walk = probe(math.inf, (steps + 3) // 4, seconds / 4)
+    # Short walks from one state, since a long one may run off to where energies are astronomical.
+    sweep, walks, left = kernel.sweep_size(kernel.problem), [np.empty(0)], (steps + 3) // 4
+    home = None
+    while left > 0 and (
+        len(walks) == 1 or (len(walks[-1]) and working_time() - began < seconds / 4)
+    ):
+        if home:
+            kernel.place(*home)
+        elif kernel.energies[0] < math.inf:
+            home = kernel.state(0), float(kernel.energies[0])
+        walks.append(probe(math.inf, min(left, max(3 * sweep, 10)), seconds / 4))
+        left -= len(walks[-1])
+    walk = np.concatenate(walks)
+    large = _sizes(walk, float(kernel.peaks[0]))
+    if home:
+        kernel.place(*home)
     quench = probe(0.0, steps - len(walk), seconds)
-    noise = 64 * np.finfo(float).eps * float(kernel.peaks[0])
     kernel.verify()
-    large, small = _sizes(walk, noise), _sizes(quench[len(quench) // 2 :], noise)
-    everything = _sizes(np.concatenate([walk, quench]), noise)
+    small = _sizes(quench[len(quench) // 2 :], abs(float(kernel.energies[0])))
+    everything = np.concatenate([large, small])
     if not len(everything):
-        return _FLAT, len(walk) + len(quench)
+        return FLAT, len(walk) + len(quench)
     hot = temperature_for(large if len(large) else everything, 0.5)
     # Cold enough that an uphill move is accepted about once in a hundred sweeps.
-    rarely = 0.01 / kernel.sweep_size(kernel.problem)
-    cold = temperature_for(np.concatenate([small, large]) if len(small) else everything, rarely)
+    rarely = 0.01 / sweep
+    cold = temperature_for(everything, rarely)
     return (max(hot, 2 * cold), cold), len(walk) + len(quench)
 
 
-def _sizes(changes: Floats, noise: float) -> Floats:
+def _sizes(changes: Floats, energy: float) -> Floats:
+    """Return the sizes of the steps that are finite, and more than the rounding of `energy`."""
     sizes = np.abs(changes[np.isfinite(changes)])
-    return sizes[sizes > noise]
+    # Where the energy is near zero, it is the terms of a typical step that round.
+    typical = float(np.median(sizes)) if len(sizes) else 0.0
+    return sizes[sizes > 64 * np.finfo(float).eps * max(energy, typical)]
 
 
 def temperature_for(steps: Floats, acceptance: float) -> float:

@@ -99,6 +99,9 @@ def population_annealing(
     population = build_kernel(kernel_class, problem, streams(seed, replicas), starts)
     log_z, ancestors, rows = getattr(problem, "log_state_count", 0.0), np.arange(replicas), []
     log_z = log_z() if callable(log_z) else log_z
+    has_one_state = log_z == 0 and hasattr(problem, "log_state_count")
+    if (rng.stream == streams(seed, 1, 1)[0]).all() and not has_one_state:
+        raise ProblemError("ln Z needs an initial_state that draws every state equally often")
     with population.spread_over(1 if workers is None else whole_number("workers", workers, 1)):
         for before, after in zip([math.inf, *ladder], ladder, strict=False):
             log_ratio, sources = resample(population, before, after, rng)

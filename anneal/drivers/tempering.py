@@ -10,6 +10,8 @@ from anneal.errors import InputError
 from anneal.kernels import Floats, Kernel
 from anneal.native import Rng, Streams
 
+__all__ = ["Tempering", "TemperingReport", "default_rungs"]
+
 #: A round of swaps costs as much as some hundreds of compiled steps.
 _FEWEST_STEPS_A_ROUND = 256
 _ROUNDS_TO_ADAPT = 16

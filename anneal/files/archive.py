@@ -70,7 +70,7 @@ def _encode(value: Any, arrays: dict[str, Any], classes: bool = True, top: bool 
     if kind is dict:
         return {"dict": [each(value.keys()), each(value.values())]}
     if kind in (set, frozenset):
-        return {kind.__name__: each(value)}
+        return {kind.__name__: each(sorted(value, key=repr))}
     # A NamedTuple comes back plain. Its class can be restored only where tuples alone lead to it.
     if kind is tuple or (isinstance(value, tuple) and (classes or top)):
         return {"tuple": each(value, top)}

@@ -42,6 +42,7 @@ class MetropolisKernel(Kernel):
         self._states = [self._walker.adopt(state) for state in self.starting_states(starts)]
         self._bests = [self._duplicate(state) for state in self._states]
         self.energies[:] = self.best_energies[:] = [self.evaluate(s) for s in self._states]
+        self._walker.confirm(self._states[0], self.energies[0])
         self.best_is_feasible[:] = self.energies < math.inf
         if self._walker.constrained:
             self.best_is_feasible &= [contract.is_feasible(problem, s) for s in self._states]
@@ -84,6 +85,10 @@ class MetropolisKernel(Kernel):
         """Advance the first replica, and return the energy step of each proposal."""
         changes = np.empty(steps)
         return changes[: self._walk(0, temperature, steps, stop_at, changes)]
+
+    def place(self, state: Any, energy: float) -> None:
+        """Put the first replica back on a state that it has had."""
+        self._states[0], self.energies[0] = self._duplicate(state), energy
 
     def _walk(
         self, r: int, temperature: float, steps: int, stop_at: float, changes: Floats = _NO_CHANGES
@@ -148,14 +153,16 @@ class MetropolisKernel(Kernel):
     def verify(self) -> None:
         if not any(kind.delta for kind in self._walker.kinds):
             return  # Every energy was counted afresh.
-        for r in np.flatnonzero(self.unverified):
+        for r in np.flatnonzero(self.unverified).tolist():
             self.energies[r] = self._recount(r, self._states[r], self.energies[r])
             self.best_energies[r] = self._recount(r, self._bests[r], self.best_energies[r])
         self.peaks[:], self.unverified[:] = self._magnitudes(), 0
 
     def recounted_best(self, replica: int) -> tuple[Any, float]:
         state = self.best_state(replica)
-        return state, self._recount(replica, state, self.best_energies[replica])
+        energy = self._recount(replica, state, self.best_energies[replica])
+        self._walker.confirm(state, energy)
+        return state, energy
 
     def _recount(self, replica: int, state: Any, running: float) -> float:
         fresh = self.evaluate(state)

@@ -74,6 +74,9 @@ class Walker(ABC):
             raise ProblemError(f"energy returned {energy}; only +inf may forbid a state")
         return energy
 
+    def confirm(self, state: Any, energy: float) -> None:  # noqa: B027
+        """Raise if the problem's own `energy` would not give this."""
+
     def walk_watched(self, chain: Chain, temperature: float, steps: int, stop_at: float) -> None:
         """Walk a step at a time, and refuse a `neighbour` that edits its argument."""
         made, changes = 0, chain.changes
@@ -139,6 +142,7 @@ class CompiledWalker(Walker):
         program, self._fields = compile_methods(problem, names)
         self._walk = program.entry(_build_walk, tuple(self.kinds), self.constrained)
         self._energy = program.entry(_build_energy)
+        self._reads_list = program.reads_list
         self._sample: Any = None
 
     def adopt(self, state: Any) -> Any:
@@ -168,6 +172,18 @@ class CompiledWalker(Walker):
         )  # fmt: skip
         if not self.in_place:
             chain.state, chain.best = like(state, chain.state), like(best, chain.best)
+
+    def confirm(self, state: Any, energy: float) -> None:
+        if not self._reads_list:
+            return
+        with np.errstate(all="ignore"):
+            interpreted = self.problem.energy(state)
+        if not math.isclose(interpreted, energy, rel_tol=1e-4, abs_tol=1e-6):
+            raise CompileError(
+                f"compiled, {type(self.problem).__name__} gives a state the energy {energy}, but "
+                f"Python gives {interpreted}. Compiled code sees a list as an array, for which +, "
+                "* and == mean something else: make the lists that it reads into arrays yourself"
+            )
 
     def _call(self, entry: Function, *arguments: Any) -> Any:
         try:

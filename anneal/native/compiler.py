@@ -19,7 +19,7 @@ from anneal.native.fingerprint import (
     source_digest,
 )
 from anneal.native.record import Layout
-from anneal.native.translate import Translator, as_data, is_data, is_own_function
+from anneal.native.translate import Translator, as_data, holds_list, is_data, is_own_function
 
 C = TypeVar("C", bound=type)
 
@@ -49,6 +49,7 @@ class Survey:
         self.values: dict[str, Any] = {}
         self.unusable: dict[str, str] = {}
         self.inherited: list[Any] = []
+        self.saw_list = False
         self._instance = instance
         self._visited: set[Any] = set()
         for name in roots:
@@ -70,6 +71,7 @@ class Survey:
             self._visit_function(value)
         elif is_data(data := as_data(value)):
             self.values[name] = data
+            self.saw_list |= holds_list(value)
         else:
             self.unusable[name] = type(value).__name__
 
@@ -106,7 +108,8 @@ class Program:
         self.key = key
         self._entries: dict[str, Any] = {}
         self._diagnostics = Diagnostics(owner.__name__, survey.unusable)
-        translate = Translator(owner, key, self._diagnostics).function
+        translator = Translator(owner, key, self._diagnostics)
+        translate = translator.function
         self._layout = Layout(
             key,
             tuple(survey.values),
@@ -116,6 +119,8 @@ class Program:
                 for name, function in survey.functions.items()
             },
         )
+        #: Whether the code reads a list, which it sees as an array.
+        self.reads_list = survey.saw_list or translator.saw_list
         #: In compiled code, turns the tuple from `compile_methods` into a `self`.
         self.as_record = self._layout.constructor()
 
@@ -154,8 +159,8 @@ def compile_methods(instance: Any, roots: Iterable[str]) -> tuple[Program, tuple
     """Return the program for some of an object's methods, and the values that they read."""
     survey = Survey(instance, roots)
     key = fingerprint(
-        (survey.methods, survey.functions, survey.inherited, tuple(survey.values)),
-        source_digest("compiler.py", "translate.py", "record.py", "borrow.py"),
+        (survey.methods, survey.functions, survey.inherited, tuple(survey.values), survey.saw_list),
+        source_digest("compiler.py", "translate.py", "rewrite.py", "record.py", "borrow.py"),
     )
     if key not in _programs:
         _programs[key] = Program(type(instance), survey, key)

@@ -51,7 +51,7 @@ def python_function(thing: Any) -> Any:
 @functools.lru_cache(maxsize=4096)
 def names_used(code: types.CodeType) -> tuple[frozenset[str], frozenset[str]]:
     """Return the globals and the attributes that the code, inner functions included, reads."""
-    found = [item for part in _nested(code) for item in dis.get_instructions(part)]
+    found = [item for part in nested_code(code) for item in dis.get_instructions(part)]
     return (
         frozenset(item.argval for item in found if item.opname == "LOAD_GLOBAL"),
         frozenset(item.argval for item in found if item.opname.endswith(("_ATTR", "D_METHOD"))),
@@ -68,11 +68,11 @@ def outside_values(function: types.FunctionType) -> dict[str, Any]:
     return values
 
 
-def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
+def nested_code(code: types.CodeType) -> Iterator[types.CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _nested(constant)
+            yield from nested_code(constant)
 
 
 @functools.cache

@@ -104,7 +104,7 @@ class Rng:
         if size is None:
             return loc + scale * draws.gaussian(self)
         values = np.empty(size)
-        values.flat = [draws.gaussian(self) for _ in range(values.size)]
+        values.flat[:] = [draws.gaussian(self) for _ in range(values.size)]
         return loc + scale * values
 
     def choice(self, a: Any, size: Size = None, replace: bool = True, p: Any = None) -> Any:
@@ -166,7 +166,7 @@ class Rng:
     def _many_below(self, span: int, size: int | tuple[int, ...]) -> NDArray[np.int64]:
         if span > draws.NARROW_SPAN:
             values = np.empty(size, np.int64)
-            values.flat = [self._below(span) for _ in range(values.size)]
+            values.flat[:] = [self._below(span) for _ in range(values.size)]
             return values
         # The top word of a 128-bit product, from its two halves.
         upper, lower = np.divmod(self._words(size), np.uint64(2**32))

@@ -1,12 +1,10 @@
 """Turns plain Python functions, and the helpers and constants that they name, into Numba's."""
 
-import ast
 import collections
 import dataclasses
 import enum
 import functools
 import inspect
-import textwrap
 import types
 from collections.abc import Callable
 from typing import Any
@@ -17,8 +15,11 @@ import numpy as np
 from anneal.native.cache import DiskCache
 from anneal.native.diagnostics import Diagnostics
 from anneal.native.fingerprint import is_library, names_used, outside_values, python_function
+from anneal.native.rewrite import PARENT, REPLACE, replace_field, rewritten
 
-_PARENT = "__parent__"
+#: A list that no array can hold becomes a tuple, whose length is part of its type and slows
+#: compilation.
+_LONGEST_TUPLE = 200
 
 
 class Translator:
@@ -29,18 +30,22 @@ class Translator:
         self._tag = tag
         self._diagnostics = diagnostics
         self._done: dict[Any, Any] = {}
+        self.saw_list = False
 
     def function(self, original: Any) -> Any:
         """Return a dispatcher for a function, to be called from compiled code only."""
         if original in self._done:
             return self._done[original]
         function = python_function(original)
-        code, outside = function.__code__, outside_values(function)
-        if "super" in names_used(code)[0] and "__class__" in outside:
-            code = _without_super(function)
-            outside[_PARENT] = super(outside["__class__"], self._owner)
+        code, outside = rewritten(function), outside_values(function)
+        if "__class__" in outside:
+            outside[PARENT] = super(outside["__class__"], self._owner)
         cells = {name: types.CellType() for name in code.co_freevars}
-        space = {"__name__": __name__, "__builtins__": function.__builtins__}
+        space = {
+            "__name__": __name__,
+            "__builtins__": function.__builtins__,
+            REPLACE: replace_field,
+        }
         clone = types.FunctionType(
             code, space, function.__name__, function.__defaults__, tuple(cells.values())
         )
@@ -63,7 +68,7 @@ class Translator:
         if is_own_function(value):
             return self.function(value)
         if isinstance(value, list | range | tuple | np.ndarray):
-            data = as_data(value)
+            data, self.saw_list = as_data(value), self.saw_list or holds_list(value)
             return data.copy() if isinstance(data, np.ndarray) else data
         if depth < 4 and _is_namespace(value):
             # Numba reads a module's attributes as constants, so one stands in for the object.
@@ -103,11 +108,10 @@ def _is_namespace(value: Any) -> bool:
 def as_data(value: Any) -> Any:
     """Return lists of numbers as arrays and dataclasses as named tuples, which Numba can read."""
     if isinstance(value, list | range):
-        try:
-            array = np.array(value)
-        except ValueError:  # Rows of different lengths.
-            return value
-        return array if array.dtype.kind in "biufc" else value
+        array = _as_array(value)
+        if array is None and len(value) <= _LONGEST_TUPLE:
+            return as_data(tuple(value))
+        return value if array is None else array
     if type(value) is tuple:
         return tuple(map(as_data, value))
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -117,6 +121,28 @@ def as_data(value: Any) -> Any:
         usable = {name: item for name, item in fields.items() if name[0] != "_" and is_data(item)}
         return _named_tuple(tuple(usable))(**usable)
     return value
+
+
+def _as_array(items: Any) -> np.ndarray | None:
+    try:
+        array = np.array(items)
+    except ValueError:  # Rows of different lengths.
+        return None
+    # Records such as (machine, hours) would lose their field names, or their integers.
+    first = items[0] if len(items) else None
+    is_record = isinstance(first, tuple) and (
+        hasattr(first, "_fields")
+        or array.dtype.kind == "f"
+        and any(all(isinstance(x, int) for x in column) for column in zip(*items, strict=True))
+    )
+    return array if array.dtype.kind in "biufc" and not is_record else None
+
+
+def holds_list(value: Any) -> bool:
+    """Return whether `as_data` meets a list, for which `+` and `*` mean something else after."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = tuple(getattr(value, field.name) for field in dataclasses.fields(value))
+    return isinstance(value, list) or (isinstance(value, tuple) and any(map(holds_list, value)))
 
 
 def is_data(value: Any) -> bool:
@@ -133,20 +159,3 @@ def is_data(value: Any) -> bool:
 @functools.cache
 def _named_tuple(fields: tuple[str, ...]) -> type:
     return collections.namedtuple("Fields", fields)
-
-
-def _without_super(function: types.FunctionType) -> types.CodeType:
-    """Return the function's code with `super().name(...)` as `__parent__.name(self, ...)`."""
-    code = function.__code__
-    try:
-        tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
-    except (OSError, SyntaxError):
-        return code  # Without source, Numba's complaint about `super` points at the line.
-    for node in ast.walk(tree):
-        match node:
-            case ast.Call(func=ast.Attribute(value=ast.Call(func=ast.Name(id="super"))) as method):
-                method.value = ast.Name(_PARENT, ast.Load())
-                node.args.insert(0, ast.Name(code.co_varnames[0], ast.Load()))
-    ast.increment_lineno(ast.fix_missing_locations(tree), code.co_firstlineno - 1)
-    module = compile(tree, code.co_filename, "exec")
-    return next(part for part in module.co_consts if getattr(part, "co_name", "") == code.co_name)

@@ -43,8 +43,8 @@ def plot_run(result: Result, title: str | None = None) -> Figure:
     """Return a figure of the best state, if the problem has a `plot` method, and the trace."""
     draw_state = getattr(result.problem, "plot", None)
     figure = Figure(figsize=(12 if draw_state else 6.5, 6), layout="constrained")
-    rows = [["energy"], ["energy"], ["temperature"], ["acceptance"]]
-    axes = figure.subplot_mosaic([["state", *row] if draw_state else row for row in rows])  # type: ignore[arg-type]
+    panels = ("energy", "energy", "temperature", "acceptance")
+    axes = figure.subplot_mosaic([["state", name] if draw_state else [name] for name in panels])
     if draw_state:
         draw_state(result.best_state, axes["state"])
     plot_energy(result.trace, axes["energy"])

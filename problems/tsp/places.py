@@ -92,7 +92,7 @@ def _signed(cell: str, role: str) -> str:
     """Turn 33.9° S into -33.9."""
     if role not in _COMPASS:
         return cell
-    positive, negative = _COMPASS[role][0]
+    positive, negative = tuple(_COMPASS[role][0])
     if found := re.fullmatch(rf"([\d.,]+) ?°? ?([{positive}{negative}])", cell, re.IGNORECASE):
         return "-" * (found[2].upper() == negative) + found[1]
     return cell.removesuffix("°").rstrip()

@@ -54,6 +54,10 @@ def check(
     if tuned := [name for name in available_kernels(problem) if name != "metropolis"]:
         names = ", ".join(map(repr, tuned))
         report.unchecked.append(f"the tuned kernels ({names}), which have moves of their own")
+    if contract.defines(problem, "delta") and not any(
+        k.delta for k in contract.move_kinds(problem)
+    ):
+        report.unchecked.append("delta, which is not used: it belongs with propose and one energy")
     if contract.defines(problem, "tune"):
         report.unchecked.append("the moves after tune has changed them")
     return report

@@ -104,7 +104,8 @@ class Proof:
             self._inquiry.fault("disconnected", "initial_state", message, state=trap)
             return
         if len(classes) == 1 and not len(lost):
-            self._report.proved.append(f"every start reaches every allowed state ({self._scope})")
+            claim = "every start reaches every allowed state that any start does"
+            self._report.proved.append(f"{claim} ({self._scope}; should there be more?)")
             return
         best = int(table.energies.argmin())
         misses_best = not self._inquiry.rounding.energies_agree(lowest.max(), table.energies[best])

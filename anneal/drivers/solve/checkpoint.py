@@ -3,11 +3,10 @@
 import contextlib
 import dataclasses
 import hashlib
+import itertools
 import os
 from collections.abc import Iterator
 from typing import Any
-
-import numpy as np
 
 from anneal import contract
 from anneal.drivers.solve.settings import Settings
@@ -16,6 +15,7 @@ from anneal.files import archive
 from anneal.files.atomic import require_writable
 from anneal.native import Rng
 from anneal.problem import Problem
+from anneal.states import copy_state
 
 KIND, VERSION = "checkpoint", 1
 
@@ -76,18 +76,37 @@ def _require_storable(problem: Problem) -> None:
 
 def _identify(problem: Problem) -> str:
     """Digest a problem's data and behaviour. Its code may be reformatted or upgraded meanwhile."""
-    rng = Rng(0)
     if contract.defines(problem, "identity") and contract.keeps_tuned_kernels(problem):
         facts = problem.identity()  # type: ignore[attr-defined]
     else:
-        arrays = {
-            name: value
-            for name, value in sorted(vars(problem).items())
-            if isinstance(value, np.ndarray) and not value.dtype.hasobject
-        }
-        energies = [f"{float(problem.energy(problem.initial_state(rng))):.9g}" for _ in range(3)]
-        facts = (arrays, energies)
+        before, energies, after = _attributes(problem), _behaviour(problem), _attributes(problem)
+        # What changes as the methods run is a counter or a cache, and no part of the problem.
+        facts = ({name: data for name, data in before.items() if after.get(name) == data}, energies)
     return hashlib.sha256((type(problem).__name__ + archive.digest(facts)).encode()).hexdigest()
+
+
+def _attributes(problem: Problem) -> dict[str, str]:
+    digests = {}
+    for name, value in sorted(vars(problem).items()):
+        with contextlib.suppress(archive.NotStorable, RecursionError):
+            digests[name] = archive.digest(value)
+    return digests
+
+
+def _behaviour(problem: Problem) -> list[str]:
+    """Return the energies along a seeded walk, which show what no attribute holds."""
+    rng = Rng(0)
+    state = copy_state(problem.initial_state(rng))
+    kinds, energies = [] if problem.is_series else contract.move_kinds(problem), []
+    for step, kind in zip(range(24), itertools.cycle(kinds)):
+        move = getattr(problem, kind.propose)(state, rng)
+        if move is not None and kind.apply:
+            getattr(problem, kind.apply)(state, move)
+        elif move is not None:
+            state = move
+        if step % 4 == 3:
+            energies.append(f"{float(problem.energy(state)):.9g}")
+    return energies
 
 
 def _describe(problem: Problem, settings: Settings) -> dict[str, str]:

@@ -88,6 +88,12 @@ class Result:
         return f"<table><caption>Result for {title}</caption>{rows}</table>{notes}"
 
 
+NEVER_CHANGED = (
+    "The energy never changed. If it should have, a move is doing nothing: anneal.check(problem) "
+    "says why."
+)
+
+
 def temperature_notes(trace: Trace, natural: tuple[float, float] | None) -> list[str]:
     """Say if a finished run started frozen or ended hot. `natural` is the kernel's own range."""
     if not len(trace):
@@ -106,11 +112,11 @@ def temperature_notes(trace: Trace, natural: tuple[float, float] | None) -> list
     if frozen:
         notes.append(
             f"The run started frozen: at T = {first:.4g} it could hardly move uphill, so it may "
-            "have stopped in the nearest minimum. Start hotter, or leave the start out."
+            "have stopped in the nearest minimum. Start hotter, or let the temperatures be found."
         )
     if molten:
         notes.append(
             f"The run ended hot: at T = {last:.4g} it was still moving uphill freely, so it never "
-            "settled. End colder, or leave the end out."
+            "settled. End colder, or let the temperatures be found."
         )
     return notes

@@ -11,7 +11,7 @@ from anneal.drivers.slices import Slicer
 from anneal.drivers.solve.best import Best, BestSoFar
 from anneal.drivers.solve.end_points import given_ends, settle_ends
 from anneal.drivers.solve.methods import METHODS
-from anneal.drivers.solve.result import Result, StopReason, temperature_notes
+from anneal.drivers.solve.result import NEVER_CHANGED, Result, StopReason, temperature_notes
 from anneal.drivers.solve.settings import CALIBRATION, METHOD, REPLICAS, Settings
 from anneal.drivers.solve.supervisor import Progress, Supervisor
 from anneal.drivers.solve.timetable import Timetable
@@ -227,9 +227,13 @@ class Run:
             kernel=self.kernel_name,
             method=self.method_name,
             replicas=kernel.replicas,
-            notes=temperature_notes(trace, kernel.end_points()) if finished and not report else [],
+            notes=self._notes(trace) if finished and not report else [],
             tempering=report,
         )
+
+    def _notes(self, trace: Trace) -> list[str]:
+        is_idle = len(trace) > 1 and self._end_points == calibration.FLAT and not trace.spread.any()
+        return [NEVER_CHANGED] if is_idle else temperature_notes(trace, self.kernel.end_points())
 
     def _stop_reason(self) -> StopReason:
         if self._best.has_reached(self.stop_at):
@@ -271,6 +275,7 @@ class Run:
         run.kernel.restore(data["kernel"])
         run.method.restore(data["method"])
         run._best.restore(data["scouted"])
+        run._best.recounted(torn=False)  # It raises if the problem now gives other energies.
         # Asking the schedule again rebuilds whatever it remembers, wherever it keeps it.
         for index, row in enumerate(run.rows):
             run._temperature(row.progress, index)

@@ -50,7 +50,7 @@ def parse_numbers(
     mark = _settle(table, *doubtful, small) if doubtful and len(marks) > 1 else marks[0]
     table.decimal, translation = mark, _TO_PYTHON[mark]
     values = np.fromiter((float(cell.translate(translation)) for cell in cells), float, len(cells))
-    for index in np.flatnonzero(np.abs(values) == math.inf):
+    for index in np.flatnonzero(np.abs(values) == math.inf).tolist():
         raise table.source.error(lines[index], f"{what} is too large: {cells[index][:40]!r}")
     return values
 

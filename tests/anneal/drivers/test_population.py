@@ -58,3 +58,10 @@ def test_the_ladder_must_fall_and_stay_above_zero(ladder):
 def test_bad_counts_are_refused(name, value):
     with pytest.raises(anneal.InputError, match=name):
         anneal.population_annealing(Slope(), [1], **{name: value})
+
+
+def test_a_fixed_start_would_give_a_wrong_z_and_is_refused():
+    from tests.toys import Parabola
+
+    with pytest.raises(anneal.ProblemError, match="equally often"):
+        anneal.population_annealing(Parabola(), [1.0])

@@ -1,3 +1,4 @@
+import linecache
 import math
 import os
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 import anneal
 from anneal import contract
 from anneal.native.compiler import compile_methods
+from anneal.native.rewrite import rewritten
 from tests.toys import Bits, course
 
 
@@ -41,6 +43,7 @@ class Packing(anneal.Problem):
 
     def __init__(self):
         self._weights = [5, 3, 8, 2, 7, 4]
+        self.extras = [(0, 1.5), (3, 0.5)]
         self.limits = Limits(14, {})
         self.unread = {"a": object()}
 
@@ -56,7 +59,8 @@ class Packing(anneal.Problem):
         return Load(np.zeros(self.n, np.int64), np.zeros(1, np.int64))
 
     def worth(self, load, scale=1):
-        return scale * sum([BONUS[i] * load.taken[i] for i in range(self.n)])
+        extra = any(load.taken[i] and rate > 1 for i, rate in self.extras)
+        return scale * sum(BONUS[i] * load.taken[i] for i in range(self.n)) + int(extra)
 
     def energy(self, load):
         over = excess(load.total[0], self.limits.capacity)
@@ -105,7 +109,7 @@ class Drift(anneal.Problem):
         return Point(3, 0)
 
     def neighbour(self, point, rng):
-        return Point(point.x + self.width * rng.uniform(-1, 1), point.turns + 1)
+        return point._replace(x=point.x + self.width * rng.uniform(-1, 1), turns=point.turns + 1)
 
     def energy(self, point):
         return math.fabs(point.x - 0.5)
@@ -206,6 +210,28 @@ def test_messages_point_at_the_users_line():
         assert f"{__file__}, line {function.__code__.co_firstlineno + 1}," in message
         assert cause in message
         assert len(message.splitlines()) <= 4
+
+
+def test_a_list_that_means_something_else_as_an_array_is_an_error():
+    @anneal.compiled
+    class Joined(Bits):
+        first, second = [1, 2], [3, 4]
+
+        def energy(self, bits):
+            return len(self.first + self.second)
+
+    with pytest.raises(anneal.CompileError, match="energy 2.*Python gives 4"):
+        anneal.solve(Joined(), steps=10)
+
+
+def test_source_that_was_edited_since_the_import_is_not_compiled(tmp_path):
+    file, space = tmp_path / "edited.py", {}
+    source = "def total(items):\n    return sum(x + 1 for x in items)\n"
+    exec(compile(source, file, "exec"), space)
+    for text, is_respelt in [(source, True), (source.replace("1", "2"), False)]:
+        file.write_text(text)
+        linecache.clearcache()
+        assert (rewritten(space["total"]) is not space["total"].__code__) == is_respelt
 
 
 def test_a_state_that_machine_code_cannot_hold_is_named():

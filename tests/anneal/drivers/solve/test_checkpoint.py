@@ -173,6 +173,24 @@ def test_another_run_is_refused_and_the_file_is_unchanged(change, word, tmp_path
     assert file.read_bytes() == before
 
 
+def test_a_problem_with_a_fixed_start_is_known_by_its_data_and_its_behaviour(tmp_path):
+    class Shifted(Parabola):
+        def __init__(self, far):
+            super().__init__(0)
+            self.far, self.calls = far, 0
+
+        def energy(self, x):
+            self.calls += 1
+            return slope * x + self.far[0] * (x == 10)
+
+    options, slope, problem = {"steps": 500, "checkpoint": tmp_path / "run"}, 1, Shifted([1])
+    for _ in range(2):
+        anneal.solve(problem, **options)
+    for slope, other in [(1, Shifted([-99])), (2, problem)]:  # noqa: B007
+        with pytest.raises(anneal.InputError, match="another problem"):
+            anneal.solve(other, **options)
+
+
 def test_damage_is_refused_or_harmless(tmp_path):
     file = tmp_path / "run"
     options = {"steps": 300, "seed": 0, "checkpoint": file}

@@ -69,7 +69,7 @@ def test_the_cold_end_follows_the_size():
 
 def test_a_flat_energy():
     result = anneal.solve(Bits([0] * 5, constant=7), steps=1000)
-    assert result.best_energy == 7 and not result.notes
+    assert result.best_energy == 7 and "never changed" in str(result)
     assert np.isfinite(result.trace.temperature).all()
 
 
@@ -94,6 +94,24 @@ def test_a_huge_penalty_does_not_swamp_the_objective(seed):
             return 10**6 * max(values) * over - sum(itertools.compress(values, taken))
 
     assert anneal.solve(Knapsack(), seed=seed, target=-most[-1]).best_energy == -most[-1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_energy_without_bounds_still_cools(seed):
+    class Decay(anneal.Problem):
+        def initial_state(self, rng):
+            return 1.0, 1.0
+
+        def neighbour(self, fit, rng):
+            return fit[0] + rng.normal(0, 0.3), fit[1] + rng.normal(0, 0.3)
+
+        def energy(self, fit):
+            size, rate = fit
+            curve = (size * math.exp(min(-rate * t, 300)) for t in range(10))
+            return sum((y - 3 * math.exp(-0.5 * t)) ** 2 for t, y in enumerate(curve))
+
+    result = anneal.solve(Decay(), steps=20_000, seed=seed)
+    assert result.final_state == pytest.approx((3, 0.5), abs=0.15)
 
 
 class Slow(Parabola):
