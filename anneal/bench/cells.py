@@ -27,6 +27,8 @@ class Subject(NamedTuple):
     maximize: bool
     #: The hot and cold temperatures that every run was given, or None if each found its own.
     end_points: tuple[float, float] | None
+    #: The objective is all penalty, as conflicts are, so it ranks infeasible runs too.
+    is_penalty: bool = False
     best_known: float | None = None
 
     @property
@@ -64,8 +66,10 @@ class Cell:
     @cached_property
     def scores(self) -> dict[int, float]:
         """By run, a value for which lower is better."""
-        sign = self.subject.sign
-        return {r.run: sign * r.objective if r.feasible else math.inf for r in self.finished}
+        sign, always = self.subject.sign, self.subject.is_penalty
+        return {
+            r.run: sign * r.objective if r.feasible or always else math.inf for r in self.finished
+        }
 
     @cached_property
     def objectives(self) -> Floats:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import anneal
+from anneal import contract
 from anneal.bench.design import Budget
 from anneal.bench.identity import identify
 from anneal.drivers.solve import find_end_points
@@ -51,6 +52,7 @@ def take_notes(
                 "description": instance.description,
                 "objective": instance.objective_name,
                 "maximize": instance.maximize,
+                "is_penalty": _is_penalty(instance.problem),
                 "end_points": _end_points(copies[name], base),
             }
     packages = {name: importlib.metadata.version(name) for name in ("numpy", "numba", "scipy")}
@@ -58,6 +60,10 @@ def take_notes(
     software = ", ".join(map(" ".join, versions.items())) + f" on {platform.platform()}"
     if software not in notes.setdefault("software", []):
         notes["software"].append(software)
+
+
+def _is_penalty(problem: Problem) -> bool:
+    return problem.energy_is_penalty and not contract.is_constrained(problem)
 
 
 def _end_points(problem: Problem, base: Settings) -> tuple[float, float] | None:

@@ -96,7 +96,8 @@ def _finding(schedules: list[str], contests: list[Contest], family: int) -> tupl
         return None, "no difference shown, since no two schedules have runs to compare"
     if not any(contest.winner for contest in contests):
         pairs = max(contest.pairs for contest in contests)
-        finding = f"no difference shown between {_listed(schedules)} in {pairs:,} paired runs"
+        finding = f"no difference shown between {_listed(schedules)} in {pairs:,} paired run"
+        finding += "s" * (pairs > 1)
         # Even a clean sweep of n pairs has p = 2 / 2ⁿ.
         needed = int(np.ceil(np.log2(2 * family / ALPHA)))
         return None, finding + (f" (it takes {needed} to show any)" if pairs < needed else "")

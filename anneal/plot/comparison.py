@@ -43,7 +43,7 @@ def plot_comparison(
             )
             ax.plot(cell.curves.fraction, middle, linewidth=1.3, **style)
         ax.set(xlabel="share of the budget", ylabel=name, xlim=(0, 1))
-    if any((cell.curves.temperature > 0).any() for cell in cells):
+    if any(0 < t < np.inf for cell in cells for t in cell.curves.temperature[1]):
         temperature.set_yscale("log", nonpositive="mask")
     acceptance.set_ylim(0, None)
     best.set_ylabel(f"best {cells[0].subject.objective} so far", parse_math=False)
@@ -65,7 +65,8 @@ def plot_budgets(comparison: Comparison, problem: str | None = None) -> Figure:
         style = _style(comparison, schedule)
         ax.fill_between(budgets, low, high, color=style["color"], alpha=0.15, linewidth=0)
         ax.plot(budgets, middle, marker="o", markersize=4, **style)
-    ax.set(xscale="log", xlabel=cells[0].budget.unit)
+    limits = cells[0].budget.amount / 1.2, cells[-1].budget.amount * 1.2
+    ax.set(xlim=limits, xscale="log", xlabel=cells[0].budget.unit)
     ax.set_ylabel(f"median {cells[0].subject.objective}", parse_math=False)
     return figure
 
