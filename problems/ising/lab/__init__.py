@@ -1,0 +1,25 @@
+"""The Ising lab: lattices, samplers, scans with error bars, and finite-size scaling.
+
+The pictures are in `problems.ising.lab.plot`.
+"""
+
+from problems.ising.lab import exact
+from problems.ising.lab.dynamics import evolve
+from problems.ising.lab.lattice import Lattice
+from problems.ising.lab.measurement import Measurement
+from problems.ising.lab.model import LatticeIsing
+from problems.ising.lab.scanning.api import scan
+from problems.ising.lab.scanning.points import Point
+from problems.ising.lab.scanning.result import Scan, load_scan
+
+__all__ = [
+    "Lattice",
+    "LatticeIsing",
+    "Measurement",
+    "Point",
+    "Scan",
+    "evolve",
+    "exact",
+    "load_scan",
+    "scan",
+]

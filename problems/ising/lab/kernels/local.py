@@ -1,0 +1,126 @@
+"""Single-spin updates in vector lanes. Every lane has random numbers of its own.
+
+The heat bath visits the sites in order. Metropolis picks them at random, since in a fixed order it
+can't reach every state.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anneal.kernels import Floats
+from anneal.native import inline, load_rng, store_rng
+from anneal.native.vectors import (
+    aligned,
+    convert,
+    count_lanes,
+    exp,
+    load,
+    load_generator,
+    next_words,
+    splat,
+    store,
+    store_generator,
+    where,
+    word_cutoffs,
+)
+from problems.ising.lab.kernels.block import (
+    FLIPS,
+    METROPOLIS,
+    Block,
+    Recipe,
+    entries,
+    lanes_in_use,
+    pulls_up,
+)
+from problems.ising.lab.stencil import Stencil
+
+#: Beyond it, a table is slower than an exponential.
+MOST_TABULATED_DEGREE = 12
+#: The changes in so many updates fit in 16 bits.
+MOST_UPDATES = 2048
+
+
+def tabulate(recipe: Recipe, betas: Floats) -> NDArray[np.uint32]:
+    """Return the cutoffs for ending up, by the old spin, the sum of the neighbours and the lane."""
+    local = recipe.coupling * np.arange(-recipe.degree, recipe.degree + 1) + recipe.field
+    with np.errstate(over="ignore"):
+        odds = np.exp(np.clip(2 * np.outer(local, betas), -700, 700))
+    if recipe.local == METROPOLIS:
+        return aligned(word_cutoffs([np.minimum(odds, 1), np.maximum(1 - 1 / odds, 0)]))
+    return aligned(word_cutoffs([odds / (1 + odds)]))
+
+
+@inline
+def _pick(recipe: Recipe, rng: Any, site: int, size: int) -> tuple[int, np.uint64]:
+    """Return the site to update, and a mask that now and then skips it, for aperiodicity."""
+    if recipe.local != METROPOLIS:
+        return site, ~np.uint64(0)
+    site = rng.integers(size + 1)
+    return (site, ~np.uint64(0)) if site < size else (0, np.uint64(0))
+
+
+@inline
+def _look_up(table: np.ndarray, row: int, votes: Any, degree: int) -> Any:
+    cutoffs = load(table, row)
+    for count in range(degree):
+        cutoffs = where(votes > count, load(table, row + 2 * count + 2), cutoffs)
+    return cutoffs
+
+
+@inline
+def update_by_table(
+    stencil: Stencil, recipe: Recipe, block: Block, table: np.ndarray, first: int, last: int
+) -> None:
+    spins, in_use, flipped = block.spins, lanes_in_use(block), 0
+    generator, rng = load_generator(block.generator), load_rng(block.streams[0])
+    bonds, ups = splat(np.int16(0)), splat(np.int16(0))
+    for turn in range(first, last):
+        site, allowed = _pick(recipe, rng, turn, len(spins))
+        begin, end = entries(stencil, site)
+        old, degree = spins[np.uint64(site)], np.int64(end - begin)
+        votes = splat(np.int8(0))
+        for entry in range(begin, end):
+            votes = where(pulls_up(stencil, spins, site, entry), votes + 1, votes)
+        cutoffs = _look_up(table, recipe.degree - degree, votes, degree)
+        if recipe.local == METROPOLIS:
+            row = 3 * recipe.degree + 1 - degree
+            cutoffs = where(old, _look_up(table, row, votes, degree), cutoffs)
+        words, generator = next_words(generator)
+        flips = ((words < cutoffs) ^ old) & in_use & allowed
+        spins[np.uint64(site)] = old ^ flips
+        flipped += count_lanes(flips)
+        pull, one = votes + votes - degree, splat(np.int8(1))
+        bonds += convert(where(flips, where(old, pull * -1, pull), 0), np.int16)
+        ups += convert(where(flips, where(old, one * -1, one), 0), np.int16)
+    store(block.totals, 0, load(block.totals, 0) + convert(bonds, np.float64) * 2)
+    store(block.totals, 1, load(block.totals, 1) + convert(ups, np.float64) * 2)
+    block.counts[FLIPS] += flipped
+    store_generator(generator, block.generator)
+    store_rng(rng, block.streams[0])
+
+
+@inline
+def update_by_formula(
+    stencil: Stencil, recipe: Recipe, block: Block, betas: Floats, first: int, last: int
+) -> None:
+    """For any couplings and fields. The first total then stands for the whole energy."""
+    spins, in_use = block.spins, lanes_in_use(block)
+    generator, rng = load_generator(block.generator), load_rng(block.streams[0])
+    for turn in range(first, last):
+        site, allowed = _pick(recipe, rng, turn, len(spins))
+        begin, end = entries(stencil, site)
+        local = splat(stencil.fields[stencil.kinds[site]])
+        for entry in range(begin, end):
+            strength = abs(stencil.couplings[entry])
+            local += where(pulls_up(stencil, spins, site, entry), splat(strength), -strength)
+        cost = where(spins[site], local * 2, local * -2)
+        odds_against = exp(cost * load(betas, 0)) + (0.0 if recipe.local == METROPOLIS else 1.0)
+        words, generator = next_words(generator)
+        flips = ((convert(words, np.float64) + 0.5) * odds_against < 2.0**32) & in_use & allowed
+        spins[site] ^= flips
+        block.counts[FLIPS] += count_lanes(flips)
+        store(block.totals, 0, load(block.totals, 0) - where(flips, cost, 0))
+    store_generator(generator, block.generator)
+    store_rng(rng, block.streams[0])

@@ -1,0 +1,137 @@
+"""One plot each: an observable, the data collapse, and the correlation function."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+
+from anneal.errors import InputError, look_up
+from anneal.kernels import Floats
+from problems.ising.lab import exact
+from problems.ising.lab.model import LatticeIsing
+from problems.ising.lab.scanning.points import Point
+from problems.ising.lab.scanning.result import Scan
+
+LABELS = {
+    "energy": "Energy per site $e$",
+    "magnetization": r"Magnetisation $\langle|m|\rangle$",
+    "signed_magnetization": r"Magnetisation $\langle m\rangle$",
+    "staggered_magnetization": r"Staggered magnetisation $\langle|m_s|\rangle$",
+    "order_parameter": r"Order parameter $\langle|m|\rangle$",
+    "overlap": r"Overlap $\langle|q|\rangle$",
+    "specific_heat": "Specific heat $c$",
+    "susceptibility": r"Susceptibility $\chi$",
+    "staggered_susceptibility": r"Staggered susceptibility $\chi_s$",
+    "glass_susceptibility": r"Glass susceptibility $N\langle q^2\rangle$",
+    "binder": "Binder cumulant $U$",
+    "correlation_length": r"Correlation length $\xi$",
+    "autocorrelation_time": r"Autocorrelation time $\tau$ (sweeps)",
+}
+_MARKERS = "osD^v<>p"
+
+
+def plot_observable(scan: Scan, name: str, ax: Any) -> None:
+    """Draw points with their errors. Lines are exact where that is known, or else reweighted."""
+    look_up("observable", name, {key: key for point in scan.points for key in point})
+    temperatures = [point.temperature for point in scan.points]
+    grid = np.unique(np.linspace(min(temperatures), max(temperatures), 161))
+    keys = {}
+    for size, points, style in _by_size(scan):
+        points = [point for point in points if name in point]
+        _draw_points(ax, [p.temperature for p in points], [p[name] for p in points], points, style)
+        if name in (known := _exact(scan.models.get(size), name, grid)):
+            ax.plot(grid, known[name], color=style["color"], lw=1)
+            keys["exact"] = "-"
+        elif size in scan.curves and name in (found := scan.curves[size].samples(grid)):
+            ax.plot(grid, found[name][0], color=style["color"], lw=1, ls="--")
+            keys["interpolated" if points[0].order == "overlap" else "reweighted"] = "--"
+    for label, line in keys.items():
+        ax.plot([], [], color="0.4", lw=1, ls=line, label=label)
+    if not all(point.equilibrated for point in scan.points):
+        ax.plot([], [], "x", color="red", label="not equilibrated")
+    _draw_infinite(scan, name, grid, ax)
+    if critical := scan.critical_temperature:
+        label = f"$T_c$ = {critical}" if name == "binder" else None
+        ax.axvline(critical.value, color="0.6", lw=0.8, ls=":", label=label, zorder=0)
+    if name in ("correlation_length", "autocorrelation_time") and ax.dataLim.ymax > 0:
+        ax.set_yscale("log")
+    ax.set_xlabel("Temperature $T$")
+    ax.set_ylabel(LABELS.get(name, name), parse_math=name in LABELS)
+    ax.legend(frameon=False, fontsize="small")
+
+
+def plot_collapse(scan: Scan, ax: Any) -> None:
+    """Scale the order parameter by the measured Tc and exponents, so that all sizes coincide."""
+    if not scan.transition:
+        raise InputError(" ".join(scan.notes))
+    critical = scan.transition.temperature.value
+    nu, beta = scan.exponents["nu"], scan.exponents["beta_over_nu"]
+    for size, points, style in _by_size(scan):
+        x = [(point.temperature / critical - 1) * size ** (1 / nu.value) for point in points]
+        y = np.array([point[str(point.order)] for point in points]) * size**beta.value
+        _draw_points(ax, x, y, points, style)
+    symbol = "q" if scan.points[0].order == "overlap" else "m"
+    ax.set_xlabel(r"$(T/T_c - 1)\,L^{1/\nu}$")
+    ax.set_ylabel(rf"$\langle|{symbol}|\rangle\,L^{{\beta/\nu}}$")
+    ax.legend(frameon=False, fontsize="small", title=f"$\\nu$ = {nu}\n$\\beta/\\nu$ = {beta}")
+
+
+def plot_correlation(scan: Scan, ax: Any) -> None:
+    """Draw the correlation function of the largest size, at up to seven temperatures."""
+    if not scan.points[-1].correlation:
+        raise InputError("only a lattice of spins has a correlation function")
+    points = spread_out(scan, 7)
+    for point, shade in zip(points, np.linspace(0, 0.85, len(points)), strict=True):
+        colour, label = colormaps["plasma"](shade), f"$T$ = {point.temperature:.4g}"
+        distances, values, errors = point.correlation or ()
+        errors = np.nan_to_num(errors, posinf=0)
+        ax.errorbar(distances, values, errors, fmt="o-", ms=3, lw=0.8, color=colour, label=label)
+    ax.set(xlabel="Distance $r$", ylabel=f"Correlation $G(r)$ for $L$ = {scan.sizes[-1]}")
+    ax.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def spread_out(scan: Scan, count: int) -> list[Point]:
+    """Return up to `count` points of the largest size, from the coldest to the hottest."""
+    points = [point for point in scan.points if point.size == scan.sizes[-1]]
+    return [
+        points[i] for i in np.unique(np.linspace(0, len(points) - 1, count).round().astype(int))
+    ]
+
+
+def _by_size(scan: Scan) -> Iterator[tuple[int, list[Point], dict[str, Any]]]:
+    shades = np.linspace(0.75, 0.05, len(scan.sizes))
+    for index, (size, shade) in enumerate(zip(scan.sizes, shades, strict=True)):
+        points = [point for point in scan.points if point.size == size]
+        symbol = "N" if size == points[0].sites else "L"
+        style = {"color": colormaps["viridis"](shade), "marker": _MARKERS[index % len(_MARKERS)]}
+        yield size, points, style | {"label": f"${symbol}$ = {size}"}
+
+
+def _draw_points(ax: Any, x: Any, measured: Any, points: list[Point], style: Any) -> None:
+    values, errors = np.reshape(measured, (-1, 2)).T
+    errors = np.nan_to_num(errors, posinf=0)
+    ax.errorbar(x, values, errors, ls="none", ms=3.5, capsize=2, elinewidth=0.8, **style)
+    doubted = np.array([not point.equilibrated for point in points], bool)
+    ax.plot(np.array(x)[doubted], values[doubted], "x", color="red", ms=9)
+
+
+def _exact(model: Any, name: str, grid: Floats) -> dict[str, Floats]:
+    could_be_known = name in LABELS and not name.startswith(("auto", "correlation", "glass"))
+    return exact.known(model, grid) if could_be_known else {}
+
+
+def _draw_infinite(scan: Scan, name: str, grid: Floats, ax: Any) -> None:
+    model = scan.models.get(scan.sizes[-1])
+    if type(model) is not LatticeIsing or model.lattice.name != "square" or len(grid) == 1:
+        return
+    if model.field or model.is_frustrated or not model.coupling:
+        return
+    grid = np.linspace(grid[0], grid[-1], 2001)
+    known = exact.infinite_square(grid, abs(model.coupling))
+    known[str(scan.points[-1].order)] = known.pop("magnetization")
+    if name in known:
+        top = ax.get_ylim()[1]
+        ax.plot(grid, known[name], color="black", lw=0.8, label=r"exact, $L = \infty$", zorder=1)
+        if name == "specific_heat":  # It has no peak to show.
+            ax.set_ylim(top=1.15 * top)

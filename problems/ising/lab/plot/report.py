@@ -1,0 +1,66 @@
+"""The figures that a scan's folder holds."""
+
+import functools
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from anneal.storage import replacing
+from problems.ising.lab.plot import panels
+from problems.ising.lab.plot.spins import draw_layer
+from problems.ising.lab.scanning.result import Scan
+
+_SUSCEPTIBILITIES = ("glass_susceptibility", "staggered_susceptibility", "susceptibility")
+
+
+def _panels(scan: Scan) -> dict[str, Callable[[Any], None]]:
+    """Return the built-in plots that apply, with those of the summary first."""
+    point = scan.points[-1]
+    susceptibility = next((name for name in _SUSCEPTIBILITIES if name in point), "")
+    names = ["energy", str(point.order), "binder", "specific_heat", susceptibility]
+    names += ["collapse", "correlation_length", "autocorrelation_time", *panels.LABELS]
+    drawn: dict[str, Callable[[Any], None]] = {}
+    for name in names:
+        if name in point:
+            drawn[name] = functools.partial(panels.plot_observable, scan, name)
+        elif name == "collapse" and scan.transition and math.isfinite(scan.exponents["nu"].value):
+            drawn[name] = functools.partial(panels.plot_collapse, scan)
+    if point.correlation:
+        drawn["correlation"] = functools.partial(panels.plot_correlation, scan)
+    return drawn
+
+
+def summary_figure(scan: Scan) -> Figure:
+    """Return up to six plots on one page."""
+    chosen = list(_panels(scan).values())[:6]
+    rows = math.ceil(len(chosen) / 3)
+    figure = Figure((12, 3.5 * rows + 0.2), layout="constrained")
+    for index, draw in enumerate(chosen, 1):
+        draw(figure.add_subplot(rows, 3, index))
+    figure.suptitle(scan.title, parse_math=False)
+    return figure
+
+
+def _snapshots(scan: Scan) -> Figure:
+    points = panels.spread_out(scan, 5)
+    figure = Figure((2.4 * len(points), 2.7), layout="constrained")
+    for index, point in enumerate(points, 1):
+        ax = figure.add_subplot(1, len(points), index, title=f"$T$ = {point.temperature:.4g}")
+        draw_layer(point.records[0]["snapshot"], ax)
+    return figure
+
+
+def save_figures(scan: Scan, folder: Path) -> None:
+    figures = {"summary.png": summary_figure(scan)}
+    if "snapshot" in scan.points[-1].records[0]:
+        figures["snapshots.png"] = _snapshots(scan)
+    for name, draw in _panels(scan).items():
+        figures[f"{name}.pdf"] = figure = Figure((5, 3.7), layout="constrained")
+        draw(figure.add_subplot())
+    (folder / "collapse.pdf").unlink(missing_ok=True)  # More points may have undone it.
+    for name, figure in figures.items():
+        with replacing(folder / name) as scratch:
+            figure.savefig(scratch, dpi=130)

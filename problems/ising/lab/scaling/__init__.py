@@ -1,0 +1,1 @@
+"""Finite-size scaling: curves between the temperatures, and where they cross."""

@@ -1,0 +1,1 @@
+"""Scans over sizes and temperatures, for spins or for any problem."""

@@ -1,0 +1,231 @@
+"""The `scan` function: checks everything, then runs the jobs that its folder lacks."""
+
+import functools
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from anneal import AnnealWarning, InputError, Problem
+from anneal.bench import Pool, ResultFolder, identify
+from anneal.errors import real_number, whole_number
+from anneal.kernels import Kernel, available_kernels, choose_kernel
+from anneal.native import resolve_seed
+from anneal.progress import ProgressBar
+from problems.ising.lab.model import LatticeIsing, SpinSystem
+from problems.ising.lab.scanning.job import Observables, Settings, run_job
+from problems.ising.lab.scanning.result import KIND, OUTPUTS, Scan
+from problems.ising.lab.scanning.sources import LadderSource, source_for
+from problems.ising.model import SpinModel
+from problems.ising.terms import real_array
+
+MOST_TEMPERATURES, MOST_RECORDS, MOST_BYTES = 500, 20_000, 4 * 2**30
+_DEFAULT_REALIZATIONS = 32
+_BUILT_IN = {
+    *("energy", "specific_heat", "binder", "correlation_length", "autocorrelation_time"),
+    *("magnetization", "signed_magnetization", "staggered_magnetization", "order_parameter"),
+    *("susceptibility", "staggered_susceptibility", "overlap", "glass_susceptibility"),
+    *("size", "temperature", "equilibrated", "sweeps"),
+}
+
+
+def scan(
+    model: str | Problem | Callable[[int], Problem],
+    *,
+    temperatures: ArrayLike,
+    sizes: Iterable[int] | None = None,
+    sweeps: int | None = None,
+    precision: float | None = None,
+    kernel: str | None = None,
+    realizations: int | None = None,
+    observables: Observables | None = None,
+    seed: int | None = None,
+    output: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    executor: Any = None,
+    progress: bool = False,
+    callback: Callable[[int, int], object] | None = None,
+) -> Scan:
+    """Measure a model in equilibrium at each size and temperature.
+
+    Args:
+        model: A lattice's name, a function from a size to a problem, or one problem.
+        temperatures: Each above zero.
+        sizes: Linear sizes. Leave them out for one problem.
+        sweeps: For each chain, after a warm-up of at most as many. By default, the size decides,
+            and a point that has not equilibrated runs longer.
+        precision: Run until the energy and the order parameter, for one site, have errors this
+            small. `sweeps` is then the most.
+        kernel: By default, the problem's own choice for sampling.
+        realizations: Of a lattice's disorder, to average over. 32 by default.
+        observables: Functions of the state, by name.
+        seed: It fixes every point, whatever the workers and the other points.
+        output: A folder for the results, tables and figures. A later scan resumes or extends it,
+            and returns all of its points.
+        workers: Processes on this machine. One by default.
+        executor: An executor, a Dask client or a scheduler's address, in place of `workers`.
+        progress: Show a bar.
+        callback: Called with the number of jobs done, and of all jobs.
+    """
+    temperatures = _checked_temperatures(temperatures)
+    sweeps = None if sweeps is None else whole_number("sweeps", sweeps, 1)
+    precision = None if precision is None else real_number("precision", precision, 1e-12)
+    observables = _checked_observables(observables)
+    pool = Pool(executor, 1 if executor is None and workers is None else workers)
+    models = _models(model, sizes)
+    first = next(iter(models.values()))
+    realizations = _checked_realizations(first, realizations)
+    if (count := len(models) * len(temperatures) * realizations) > MOST_RECORDS:
+        raise InputError(
+            f"{count:,} runs would not fit in memory; the limit on sizes × temperatures × "
+            f"realizations is {MOST_RECORDS:,}"
+        )
+    kernels = {size: _kernel(one, kernel, temperatures) for size, one in models.items()}
+
+    with ResultFolder(output, KIND, OUTPUTS) as folder, pool:
+        seed = resolve_seed(folder.settings.get("seed") if seed is None else seed)
+        folder.notes = _describe(first) | folder.notes
+        folder.agree(
+            {
+                "model": first.options if type(first) is LatticeIsing else type(first).__name__,
+                **{"seed": seed, "sweeps": sweeps, "precision": precision, "kernel": kernel},
+                "list of observables": sorted(observables),
+                **({} if output is None else _identities(models, observables)),
+            }
+        )
+        settings = Settings(seed, sweeps, precision, observables)
+        done = {(key[0], key[1], temperature) for key in folder for temperature in key[2:]}
+        jobs = {}
+        for size in sorted(models, reverse=True):  # The longest first, to keep every core busy.
+            is_tempered = isinstance(
+                source_for(models[size], kernels[size], temperatures), LadderSource
+            )
+            for number in range(realizations):
+                missing = [t for t in temperatures if (size, number, t) not in done]
+                for group in [missing] if is_tempered and missing else [[t] for t in missing]:
+                    arguments = models[size], kernels[size], size, number, group, settings
+                    jobs[size, number, *group] = arguments
+        _run(pool, jobs, folder, ProgressBar() if progress else None, callback)
+        result = Scan(folder, models)
+        if output is not None:
+            result.write(output)
+    if result.doubts:
+        warnings.warn(" ".join(result.doubts), AnnealWarning, stacklevel=2)
+    return result
+
+
+def _run(pool: Pool, jobs: dict[Any, Any], folder: ResultFolder, bar: Any, callback: Any) -> None:
+    for count, finished in enumerate(pool.run(run_job, jobs), 1):
+        if finished.error is not None:
+            size, _, temperature, *_ = finished.key
+            error = InputError(f"size {size} at T = {temperature:g} failed: {finished.error}")
+            error.add_note(finished.traceback)
+            raise error
+        folder.save(finished.key, finished.value)
+        if bar:
+            bar.update(count / len(jobs), f"{count:,} of {len(jobs):,} runs", count == len(jobs))
+        if callback:
+            callback(count, len(jobs))
+
+
+def _checked_temperatures(temperatures: ArrayLike) -> list[float]:
+    values = np.ravel(real_array("temperatures", temperatures))
+    if not 0 < len(values) <= MOST_TEMPERATURES:
+        raise InputError(f"a scan takes 1 to {MOST_TEMPERATURES} temperatures, not {len(values):,}")
+    if values.min() < 1e-100:
+        raise InputError(
+            f"a temperature must be above zero, not {values.min():g}; anneal.solve finds a ground "
+            "state"
+        )
+    # Rounded, so that two ranges which meet at 2.3 agree on it.
+    return sorted({float(f"{value:.12g}") for value in values})
+
+
+def _checked_observables(observables: Any) -> dict[str, Any]:
+    observables = {} if observables is None else observables
+    if not isinstance(observables, Mapping) or not all(
+        isinstance(name, str) and name not in _BUILT_IN and callable(function)
+        for name, function in observables.items()
+    ):
+        raise InputError(
+            "observables must map names that the scan doesn't use itself to functions of the "
+            f"state, not {observables!r:.80}"
+        )
+    return dict(observables)
+
+
+def _checked_realizations(model: Problem, realizations: int | None) -> int:
+    has_disorder = isinstance(model, LatticeIsing) and model.disorder is not None
+    if realizations is None:
+        return _DEFAULT_REALIZATIONS if has_disorder else 1
+    if whole_number("realizations", realizations, 1) > 1 and not has_disorder:
+        raise InputError("realizations are of a lattice's disorder, and this model has none")
+    return int(realizations)
+
+
+def _models(model: Any, sizes: Any) -> dict[int, Any]:
+    if isinstance(model, Problem):
+        if sizes is not None:
+            raise InputError("one problem has one size; for sizes, pass a function that makes it")
+        model = _as_system(model)
+        lattice = model.lattice if isinstance(model, SpinSystem) else None
+        return {lattice.size if lattice else Kernel.sweep_size(model): model}
+    make = functools.partial(LatticeIsing, model) if isinstance(model, str) else model
+    if not callable(make):
+        raise InputError(
+            "model must be a lattice's name, a problem, or a function from a size to a problem, "
+            f"not a {type(model).__name__}; for a graph, use Ising.from_networkx"
+        )
+    listed = sizes if isinstance(sizes, Iterable) else [] if sizes is None else [sizes]
+    wanted = {whole_number("a size", size, 1) for size in listed}
+    if not wanted:
+        raise InputError("give one or more sizes, as in sizes=[8, 16, 32]")
+    models = {}
+    for size in sorted(wanted, reverse=True):  # The largest is refused before any other is built.
+        if not isinstance(made := make(size), Problem):
+            raise InputError(f"the function must return a problem, not a {type(made).__name__}")
+        models[size] = _as_system(made)
+        if sum(map(Kernel.sweep_size, models.values())) > MOST_BYTES // 16:
+            raise InputError("these sizes together would not fit in memory; scan fewer at a time")
+    return models
+
+
+def _as_system(problem: Problem) -> Problem:
+    """Give an `Ising` the lab's kernels, unless a subclass has changed its energy or moves."""
+    is_plain = isinstance(problem, SpinModel) and len(available_kernels(problem)) > 1
+    return SpinSystem.of(problem) if is_plain else problem  # type: ignore[arg-type]
+
+
+def _kernel(model: Problem, name: str | None, temperatures: list[float]) -> type[Kernel]:
+    if name == "metropolis" and "metropolis-lanes" in available_kernels(model):
+        name = "metropolis-lanes"  # The same chain, many times faster.
+    kernel = choose_kernel(model, name, "sample")[1]
+    source = source_for(model, kernel, temperatures)
+    # A replica is unpacked to bytes now and then, and a site has its word, kind and cluster marks.
+    if (need := source.sites * (4 * source.replicas + 24)) > MOST_BYTES:
+        raise InputError(
+            f"a run of {source.replicas} replicas of {source.sites:,} sites would not fit in "
+            f"memory: it takes {need / 2**30:.1f} GiB, and the limit is {MOST_BYTES // 2**30}"
+        )
+    return kernel
+
+
+def _identities(models: Mapping[int, Problem], observables: Observables) -> dict[str, str]:
+    return {f"model of size {size}": identify(model) for size, model in models.items()} | {
+        f"observable {name}": identify(function) for name, function in observables.items()
+    }
+
+
+def _describe(model: Any) -> dict[str, Any]:
+    has_field = isinstance(model, SpinSystem) and bool(model.stencil.fields.any())
+    if type(model) is not LatticeIsing:
+        title = "Ising model on a graph" if type(model) is SpinSystem else type(model).__name__
+        return {"title": title, "has_field": has_field}
+    edges = "periodic" if model.lattice.periodic else "open"
+    title = f"Ising model, {edges} {model.lattice.name} lattice, J = {model.coupling:g}"
+    title += f", h = {model.field:g}" * has_field
+    title += f", {model.disorder} disorder" * bool(model.disorder)
+    return {"title": title, "has_field": has_field, "lattice": model.options}

@@ -1,0 +1,115 @@
+"""The result at one size and temperature, averaged over any disorder."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anneal.errors import look_up
+from anneal.kernels import Floats
+from problems.ising.lab.measurement import Measurement, binder, jackknifed, leave_one_out
+from problems.ising.lab.scanning.job import Record
+
+
+class Correlation(NamedTuple):
+    """⟨s(x) s(x + r)⟩ along an axis. For an antiferromagnet, the alternating sign is taken out."""
+
+    distances: np.ndarray
+    values: Floats
+    errors: Floats
+
+
+class Point(Mapping[str, Measurement]):
+    """The observables by name, each for one site."""
+
+    def __init__(self, size: int, records: Sequence[Record]) -> None:
+        first = records[0]
+        self.size = size
+        #: One for each realization of the disorder.
+        self.records = records
+        self.temperature: float = first["temperature"]
+        self.sites: int = first["sites"]
+        #: The name of the order parameter, to which `binder` belongs.
+        self.order: str | None = first["order"]
+        #: The sweeps that each chain was measured for.
+        self.sweeps: int = min(record["sweeps"] for record in records)
+        self.is_precise = all(record["is_precise"] for record in records)
+        doubted = [record["doubts"][0] for record in records if record["doubts"]]
+        where = f"in {len(doubted)} of {len(records)} realizations, " * (len(records) > 1)
+        #: Why the point counts as not equilibrated, or None.
+        self.doubt: str | None = where + doubted[0] if doubted else None
+        self._values = {
+            name: Measurement(*map(float, _average([r["values"][name] for r in records])))
+            for name in first["values"]
+        }
+        if len(records) > 1:  # The cumulant is of the averaged moments.
+            self._values["binder"] = jackknifed(binder(*self.moments().T[3:]))
+
+    @property
+    def equilibrated(self) -> bool:
+        """False if the run was seen to be too short. True means only that nothing was seen."""
+        return self.doubt is None
+
+    @property
+    def correlation(self) -> Correlation | None:
+        if "correlation" not in self.records[0]:
+            return None
+        distances = self.records[0]["correlation"][:, 0].astype(int)
+        return Correlation(distances, *_average([r["correlation"].T[1:] for r in self.records]))
+
+    def moments(self) -> Floats:
+        """Return jackknife samples of e, the thermal variance of e, |m|, m² and m⁴."""
+        sums = [record["histogram"].sum(axis=1) for record in self.records]
+        if len(sums) == 1:
+            return as_moments(leave_one_out(sums[0]), self.records[0]["origin"])
+        each = [
+            as_moments(part.sum(axis=0), record["origin"])
+            for part, record in zip(sums, self.records, strict=True)
+        ]
+        return leave_one_out(np.array(each)) / leave_one_out(np.ones((len(each), 1)))
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "size": self.size,
+            "temperature": self.temperature,
+            **{name: value._asdict() for name, value in self.items()},
+            "equilibrated": self.equilibrated,
+            "sweeps": self.sweeps,
+        }
+
+    def __getitem__(self, name: str) -> Measurement:
+        return look_up("observable", name, self._values)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._values
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self._values.get(name, default)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name} {value}" for name, value in self.items())
+        mark = f"; not equilibrated: {self.doubt}" if self.doubt else ""
+        return f"<size {self.size}, T = {self.temperature:g}: {values}{mark}>"
+
+
+def as_moments(sums: Floats, origin: float) -> Floats:
+    """Turn a histogram's six sums, on the last axis, into e, its variance, |m|, m² and m⁴."""
+    means = sums[..., 1:] / sums[..., :1]
+    means[..., 1] -= means[..., 0] ** 2
+    means[..., 0] += origin
+    return means
+
+
+def _average(pairs: list[Any]) -> tuple[Any, Any]:
+    """The scatter between realizations holds their thermal errors too."""
+    values, errors = np.moveaxis(np.array(pairs), 1, 0)
+    if len(values) == 1:
+        return values[0], errors[0]
+    return values.mean(axis=0), values.std(axis=0, ddof=1) / math.sqrt(len(values))

@@ -1,0 +1,205 @@
+"""Where a scan's readings come from: compiled sweeps, a user's problem, or a tempering ladder."""
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from anneal.drivers.tempering import Tempering
+from anneal.kernels import Floats, Kernel, build_kernel
+from anneal.native import Streams
+from anneal.native.vectors import LANES
+from problems.ising.lab.kernels import MOST_SITES_IN_LANES, SpinKernel
+
+#: The steps between chances for Ctrl-C.
+STEPS_A_CALL = 2**18
+_MOST_FILLING_RUNGS = 32
+
+
+def advance(kernel: Kernel, temperature: float, sweeps: int) -> None:
+    steps = sweeps * kernel.sweep_size(kernel.problem)
+    for made in range(0, steps, STEPS_A_CALL):
+        kernel.advance(temperature, min(STEPS_A_CALL, steps - made))
+
+
+class Source(ABC):
+    """Independent chains at one or more temperatures, which are read every `stride` sweeps."""
+
+    kernel: Kernel
+    chains: int
+    #: The quantities in a reading, each for one site. The first is the energy.
+    columns: list[str]
+    #: The column whose Binder cumulant locates a transition.
+    order: str | None
+    default_sweeps: int
+    stride = 1
+
+    def __init__(self, model: Any, kernel: type[Kernel], temperatures: Sequence[float]) -> None:
+        self.model, self.temperatures, self._kernel_class = model, temperatures, kernel
+        self.sites = kernel.sweep_size(model)
+
+    @property
+    def replicas(self) -> int:
+        return self.chains
+
+    def start(self, streams: Streams) -> None:
+        """Take a stream for each replica, and one more."""
+        self.kernel = build_kernel(self._kernel_class, self.model, streams[:-1])
+
+    @abstractmethod
+    def read(self, draws: int) -> Floats:
+        """Run on, and return readings indexed [temperature, column, chain, draw]."""
+
+    @abstractmethod
+    def states(self) -> Sequence[Any]:
+        """Return the chains' states at each temperature."""
+
+    def adapt(self) -> None:
+        self.kernel.verify()
+        self.kernel.end_stage(self.temperatures[0], self.kernel.summarise().acceptance)
+
+    def doubts(self) -> list[str]:
+        """Say what went wrong since `adapt` that the readings may not show."""
+        return []
+
+
+class PlainSource(Source):
+    """Any problem and kernel. It calls the problem's `order_parameter(state)`, if there is one."""
+
+    def __init__(self, model: Any, kernel: type[Kernel], temperatures: Sequence[float]) -> None:
+        super().__init__(model, kernel, temperatures)
+        self.order = "order_parameter" if hasattr(model, "order_parameter") else None
+        self.columns = ["energy", self.order] if self.order else ["energy"]
+        self.chains, self.default_sweeps = 4, 4096
+        self.stride = min(math.ceil(4096 / self.sites), 16)
+
+    def read(self, draws: int) -> Floats:
+        readings = np.empty((1, len(self.columns), self.chains, draws))
+        for draw in range(draws):
+            advance(self.kernel, self.temperatures[0], self.stride)
+            readings[0, 0, :, draw] = self.kernel.energies / self.sites
+            if self.order:
+                (states,) = self.states()
+                readings[0, 1, :, draw] = [abs(self.model.order_parameter(s)) for s in states]
+        self.kernel.verify()
+        return readings
+
+    def states(self) -> Sequence[Any]:
+        return [[self.kernel.state(chain) for chain in range(self.chains)]]
+
+
+class SpinSource(Source):
+    """The lab's kernels, which measure every sweep in machine code."""
+
+    kernel: SpinKernel
+
+    def __init__(self, model: Any, kernel: type[SpinKernel], temperatures: Sequence[float]) -> None:
+        super().__init__(model, kernel, temperatures)
+        is_staggered = (model.stencil.pattern < 0).any()
+        self.order = "staggered_magnetization" if is_staggered else "magnetization"
+        rows = {
+            "energy": 0,
+            "magnetization": 1,
+            "staggered_magnetization": 2 if is_staggered else None,
+            "wave": 3 if model.lattice and model.lattice.periodic else None,
+            "signed_magnetization": 1 if model.stencil.fields.any() else None,
+        }
+        self.columns = [name for name, row in rows.items() if row is not None]
+        self._rows = [row for row in rows.values() if row is not None]
+        if self.sites <= MOST_SITES_IN_LANES:
+            self.chains = LANES if kernel.local else 4
+        else:
+            self.chains = 2 if self.sites <= 16 * MOST_SITES_IN_LANES else 1
+        self.default_sweeps = min(max(2**23 // self.sites, 2**10), 2**14)
+
+    def start(self, streams: Streams) -> None:
+        """Half of the chains start in order and half at random, so that a trap shows."""
+        super().start(streams)
+        self.kernel.set_every_other(self.model.ordered_state())
+
+    def read(self, draws: int) -> Floats:
+        readings = self.kernel.measure(self.temperatures[0], draws)[self._rows] / self.sites
+        for name, values in zip(self.columns, readings, strict=True):
+            if name not in ("energy", "signed_magnetization"):
+                np.abs(values, out=values)
+        return readings[None]
+
+    def states(self) -> Sequence[Any]:
+        return [self.kernel.states()]
+
+
+class LadderSource(Source):
+    """Frustrated spins. A chain is a pair of tempering ladders, whose overlap is the order."""
+
+    kernel: SpinKernel
+
+    def __init__(self, model: Any, kernel: type[Kernel], temperatures: Sequence[float]) -> None:
+        super().__init__(model, kernel, temperatures)
+        self.order = "overlap"
+        self.columns = ["energy", "magnetization", "overlap"]
+        self.columns += ["signed_magnetization"] * bool(model.stencil.fields.any())
+        self._rungs = self._fill(sorted({*temperatures, self._melting_point()}))
+        self.chains = max(LANES // (2 * len(self._rungs)), 1)
+        self.default_sweeps = 4096
+        self.stride = min(max(2048 // self.sites, 2), 8)
+
+    @property
+    def replicas(self) -> int:
+        return 2 * self.chains * len(self._rungs)
+
+    def _melting_point(self) -> float:
+        """The mean-field transition of a glass or of a ferromagnet, and above the coldest rung."""
+        couplings, kinds = self.model.stencil.couplings, len(self.model.stencil.fields)
+        glass, magnet = math.sqrt((couplings**2).sum() / kinds), couplings.sum() / kinds
+        return max(glass, magnet, 1.1 * min(self.temperatures), *self.temperatures)
+
+    def _fill(self, wanted: list[float]) -> Floats:
+        """Add rungs where neighbours would seldom swap."""
+        span = math.log(wanted[-1] / wanted[0])
+        gap = max(1.5 / math.sqrt(self.sites), span / _MOST_FILLING_RUNGS)
+        parts = [
+            np.geomspace(cold, hot, math.ceil(math.log(hot / cold) / gap), endpoint=False)
+            for cold, hot in itertools.pairwise(wanted)
+        ]
+        return np.concatenate([*parts, wanted[-1:]])
+
+    def start(self, streams: Streams) -> None:
+        super().start(streams)
+        cold, hot, interval = self._rungs[0], self._rungs[-1], self.stride * self.sites
+        self._ladder = Tempering(self.kernel, cold, hot, streams[-1], 2 * self.chains, interval)
+        self._ladder.temperatures[:] = self._rungs
+        self._wanted = np.searchsorted(self._rungs, self.temperatures)
+
+    def read(self, draws: int) -> Floats:
+        readings = np.empty((len(self.temperatures), 4, self.chains, draws))
+        for draw in range(draws):
+            self._ladder.advance(self._ladder.interval)
+            ours, theirs = np.split(self._ladder.occupants[:, self._wanted].T, 2, axis=1)
+            states = self.kernel.states()
+            readings[:, 0, :, draw] = self.kernel.energies[ours]
+            readings[:, 2, :, draw] = np.abs((states[ours] * states[theirs]).sum(axis=2))
+            readings[:, 3, :, draw] = states[ours].sum(axis=2)
+        readings[:, 1] = np.abs(readings[:, 3])
+        return readings[:, : len(self.columns)] / self.sites
+
+    def states(self) -> Sequence[Any]:
+        return list(self.kernel.states()[self._ladder.occupants[: self.chains, self._wanted].T])
+
+    def adapt(self) -> None:
+        self.kernel.verify()
+        self._ladder.forget()
+
+    def doubts(self) -> list[str]:
+        if (trips := self._ladder.round_trips) >= 4 * self.chains:
+            return []
+        return [f"replicas made only {trips} round trips of the tempering ladders"]
+
+
+def source_for(model: Any, kernel: type[Kernel], temperatures: Sequence[float]) -> Source:
+    if not issubclass(kernel, SpinKernel):
+        return PlainSource(model, kernel, temperatures)
+    kernel.require_fit(model)
+    return (LadderSource if model.is_frustrated else SpinSource)(model, kernel, temperatures)

@@ -1,0 +1,122 @@
+"""Boils readings down to block means and a histogram, whose size is the same for any run."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from anneal import statistics
+from anneal.kernels import Floats
+from problems.ising.lab.measurement import Measurement, binder
+from problems.ising.lab.scanning.sources import Source
+
+#: The histogram is kept in this many nearly independent parts, for a jackknife.
+GROUPS = 32
+_BINS, _BINS_A_DEVIATION = 256, 8
+_SUSCEPTIBILITIES = {
+    "magnetization": "susceptibility",
+    "order_parameter": "susceptibility",
+    "staggered_magnetization": "staggered_susceptibility",
+}
+
+
+class Tally:
+    """The readings at one temperature. `sample` is some earlier energies, to centre the bins on."""
+
+    def __init__(
+        self, source: Source, temperature: float, blocks: int, draws: int, sample: Floats
+    ) -> None:
+        self.source, self.temperature, self.draws = source, temperature, draws
+        self.sweeps = blocks * draws * source.stride
+        #: Energies are counted from here, so that their variance keeps its digits.
+        self.origin = float(np.quantile(sample, 0.5, method="lower"))
+        self.width = max(float(sample.std()), temperature / source.sites) / _BINS_A_DEVIATION
+        #: The mean of x, x² and x⁴, indexed [column, power, chain, block].
+        self.means = np.zeros((len(source.columns), 3, source.chains, blocks))
+        #: Sums of 1, e, e², |m|, m² and m⁴, indexed [sum, group and bin of energy].
+        self._histogram = np.zeros((6, GROUPS * _BINS))
+        cells = np.arange(source.chains * blocks).reshape(-1, blocks)
+        self._groups = cells * GROUPS // cells.size
+
+    def add(self, block: int, readings: Floats) -> None:
+        """Take some of a block's readings, indexed [column, chain, draw]."""
+        readings[0] -= self.origin
+        squares = readings * readings
+        self.means[:, 0, :, block] += readings.sum(axis=2) / self.draws
+        self.means[:, 1, :, block] += squares.sum(axis=2) / self.draws
+        order = self.source.columns.index(self.source.order or "energy")
+        fourths = squares[order] * squares[order]
+        self.means[order, 2, :, block] += fourths.sum(axis=1) / self.draws
+        bins = np.clip(readings[0] / self.width + (_BINS + 1) / 2, 0, _BINS - 1).astype(np.intp)
+        cells = (bins + _BINS * self._groups[:, block, None]).ravel()
+        parts = (None, readings[0], squares[0], readings[order], squares[order], fourths)
+        for sums, part in zip(self._histogram, parts, strict=True):
+            sums += np.bincount(cells, None if part is None else part.ravel(), len(sums))
+
+    def histogram(self) -> Floats:
+        """Return the bins that were met, indexed [group, bin, sum]."""
+        sums = self._histogram.T.reshape(GROUPS, _BINS, -1)
+        return sums[:, sums[:, :, 0].any(axis=0)]
+
+    def of(self, column: str) -> Floats:
+        return self.means[self.source.columns.index(column)]
+
+    def autocorrelation_time(self) -> Measurement:
+        """Return τ = 1 + 2Σρ in sweeps, of the energy or the order, whichever is slower."""
+        return max(self._time(name) for name in ("energy", self.source.order or "energy"))
+
+    def _time(self, column: str) -> Measurement:
+        """τ is the variance of the mean, over what independent draws would give."""
+        blocks, squares, _ = self.of(column)
+        variance, tau = squares.mean() - blocks.mean() ** 2, 1.0
+        slowness = statistics.autocorrelation_time(blocks)
+        if variance > 1e-14 * squares.mean():
+            tau = self.draws * slowness * blocks.var() / variance
+        tau *= self.source.stride
+        # Madras and Sokal's error, for a sum over lags that is cut at about twice the time.
+        return Measurement(float(tau), float(tau * math.sqrt((8 * slowness + 2) / blocks.size)))
+
+    def mean(self, column: str) -> Measurement:
+        value, error = measured(statistics.mean(self.of(column)[0]))
+        return Measurement(value + self.origin * (column == "energy"), error)
+
+    def observables(self) -> dict[str, Measurement]:
+        sites, temperature = self.source.sites, self.temperature
+        values = {name: self.mean(name) for name in self.source.columns if name != "wave"}
+        values["specific_heat"] = self._variance("energy", sites / temperature, temperature)
+        for column, name in _SUSCEPTIBILITIES.items():
+            if column in self.source.columns:
+                values[name] = self._variance(column, sites, temperature)
+        if self.source.order:
+            _, squares, fourths = self.of(self.source.order)
+            values["binder"] = _ratio(binder, squares, fourths)
+            if self.source.order == "overlap":
+                values["glass_susceptibility"] = measured(statistics.mean(sites * squares))
+            if "wave" in self.source.columns:
+                values["correlation_length"] = self._length(squares, self.of("wave")[1])
+        return values | {"autocorrelation_time": self.autocorrelation_time()}
+
+    def _variance(self, column: str, factor: float, divisor: float) -> Measurement:
+        found = statistics.jackknife(lambda x, square: square - x * x, *self.of(column)[:2])
+        return Measurement(max(found.value, 0) * factor / divisor, found.error * factor / divisor)
+
+    def _length(self, uniform: Floats, wave: Floats) -> Measurement:
+        """The second-moment length √(S(0)/S(k) − 1) / (2 sin(k/2)), at the smallest k."""
+        if wave.mean() < 1e-24:  # Nothing but rounding, so the spins are frozen in order.
+            return Measurement(math.nan, math.nan)
+        lattice = self.source.model.lattice
+        unit = lattice.geometry.spacing / (2 * math.sin(math.pi / lattice.size))
+        excess, error = _ratio(lambda bottom, top: top / bottom - 1, wave, uniform)
+        root = math.sqrt(max(excess, 0))
+        return Measurement(unit * root, unit * (math.sqrt(root**2 + error) - root))
+
+
+def measured(estimate: statistics.Estimate) -> Measurement:
+    return Measurement(estimate.value, estimate.error)
+
+
+def _ratio(function: Callable[..., Any], bottom: Floats, top: Floats) -> Measurement:
+    if not bottom.any():
+        return Measurement(math.nan, math.nan)
+    return measured(statistics.jackknife(function, bottom, top))
