@@ -22,16 +22,20 @@ _MOST_ROUNDS = 200
 _WORK = 12_000_000
 
 
-def unit_length(spreads: Floats) -> float:
-    """Return a power of two near the typical difference between the lengths of rival edges."""
-    positive = spreads[spreads > 0]
-    return math.ldexp(1, math.frexp(np.median(positive))[1]) if len(positive) else 1.0
+def unit_length(lengths: Floats, shortest: Floats) -> float:
+    """Return a power of two near the typical excess of a leg over the shortest of its rivals."""
+    excesses = (lengths - shortest)[lengths > shortest]
+    # Most legs may have a huge length that stands for "no road".
+    real = excesses[excesses < 2**16 * abs(shortest).max(initial=0)]
+    typical = np.median(real if len(real) else excesses) if len(excesses) else 1.0
+    return math.ldexp(1, math.frexp(typical)[1])
 
 
 def by_cost(costs: Floats, unit: float) -> NDArray[np.int64]:
     """Return the order of rising cost. Ties go by index, so it is the same on every machine."""
-    levels = np.clip((costs - costs.min()) * (1024 / unit), 0, 2**36).astype(np.int64)
-    return np.sort(levels << 26 | np.arange(len(costs))) & (2**26 - 1)
+    bits = len(costs).bit_length()
+    levels = np.minimum((costs - costs.min()) * (1024 / unit), 2.0 ** (62 - bits)).astype(np.int64)
+    return np.sort(levels << bits | np.arange(len(costs))) & (2**bits - 1)
 
 
 @jit

@@ -41,8 +41,11 @@ class Workshop(NamedTuple):
 
     @classmethod
     def empty(cls, n: int) -> "Workshop":
-        shapes: Any = [(n, 2), n, (2, n, 2), n, 4 * n + 1, (2, n), (6 * n, 4), (6 * n, 4), n + 1]
-        return cls(*(np.zeros(shape, np.uint32) for shape in [*shapes, n, n, n, n]))
+        shapes: dict[str, Any] = dict.fromkeys(cls._fields, n + 1)
+        shapes |= {"links": (n, 2), "unshared": (2, n, 2), "visited_at": (2, n), "trail": 2 * n + 1}
+        # A cycle has at most 2n legs and leaves at most n loops, each joined by four edits.
+        shapes["edits"] = shapes["best_edits"] = (6 * n, 4)
+        return cls._make(np.zeros(shape, np.uint32) for shape in shapes.values())
 
 
 @inline
@@ -90,7 +93,7 @@ def next_cycle(shop: Workshop, stop: int, one_way: bool, rng: Rng) -> tuple[int,
         unshared[parent, other, 1 - way if unshared[parent, other, 1 - way] == city else way] = NONE
         stop += 1
         trail[stop] = other
-        start = np.int64(shop.visited_at[stop & 1, other])
+        start: Any = np.int64(shop.visited_at[stop & 1, other])
         if start != NONE:
             for index in range(start, stop):
                 shop.visited_at[index & 1, trail[index]] = NONE

@@ -38,7 +38,7 @@ def kick(network: Network, tour: Tour, city: Any, rng: Rng) -> tuple[int, int, f
         place = wrap(tour.place[city] + rng.integers(2), n)
         length = cost(network, OUT, order[wrap(place - 1, n)], order[place])
         if count == 0:
-            origin = np.int64(place)
+            origin = place
         offset = wrap(place - origin, n)
         if length > -math.inf and (count == 0 or locate(pieces, offset)[1] >= 0):
             if count == 0:

@@ -65,8 +65,9 @@ class Replica:
 
     @classmethod
     def restored(cls, data: dict[str, Any]) -> Replica:
-        pool = data["pool"] and Pool(*data["pool"])
-        return cls(**data | {"tour": Tour(*data["tour"]), "pool": pool})
+        replica = cls(**data)
+        replica.tour, replica.pool = Tour(*data["tour"]), data["pool"] and Pool(*data["pool"])
+        return replica
 
     def move_on(self, terrain: Terrain, coolness: float, stream: Streams, best: Cities) -> int:
         """Begin the next tour or phase, if one is due. Return the steps that this took."""
@@ -76,7 +77,7 @@ class Replica:
             size = len(self.gathered)
             is_hot = coolness < terrain.gathering_share
             if size < terrain.largest_pool and (is_hot or size < self.last_size):
-                tour, steps = terrain.fresh_tour(stream)
+                tour, steps = terrain.fresh_tour(stream, size)
             elif size == 1:
                 self.phase, self.gathered = KICKING, []
             else:
@@ -89,7 +90,7 @@ class Replica:
             another_fits = 2 * coolness - self.begun_at < _LAST_CROSSING
             self.pool, self.gathered, self.begun_at = None, [], coolness
             if another_fits and not is_late and self.last_size >= _FULL_GROWN:
-                self.phase, (tour, steps) = GATHERING, terrain.fresh_tour(stream)
+                self.phase, (tour, steps) = GATHERING, terrain.fresh_tour(stream, 0)
             else:
                 self.phase, tour = KICKING, Tour.of(best)
         if tour is not None:

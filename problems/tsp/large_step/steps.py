@@ -58,7 +58,7 @@ def take_steps(
                 direction, count, change = find_move(network, tour, way, city)
                 if count:
                     break
-            origin = np.int64(tour.place[city])
+            origin = tour.place[city]
         while is_kick and tour.marks[WAITING]:
             dequeue(tour)
         keep = accepts(total, temperature, 0.0, rng)

@@ -34,7 +34,7 @@ class Terrain:
         n = problem.n
         self.largest_pool = max(1, min(n, 400, 2**23 // (n + 1)))
         #: Crossing takes longer against gathering as tours grow, and both must fit the budget.
-        self.gathering_share = 0.8 / (1.6 + min(n / 1200, 6))
+        self.gathering_share = 0.8 / (1.6 + min(n / 1500, 6))
 
     def coolness(self, temperature: float) -> float:
         """Return 0 at the hot end point and above, rising to 1 at the cold one and below."""
@@ -44,27 +44,22 @@ class Terrain:
     def first_tour(self) -> Tour:
         return self._straightened(self.tour_of(self._guide.tour))[0]
 
-    def fresh_tour(self, stream: Streams) -> tuple[Tour, int]:
-        """Return a random tour along likely legs, and the steps that went into it."""
-        cities = walking_tour(self._guide.candidates[OUT], stream, _WHIM)
-        return self._straightened(self.tour_of(cities))
+    def fresh_tour(self, stream: Streams, index: int) -> tuple[Tour, int]:
+        """Return a random tour along likely legs for a pool, and the steps that went into it."""
+        tour = self.tour_of(walking_tour(self._guide.candidates[OUT], stream, _WHIM))
+        # Small tours all straighten alike, so some are left as they are for variety.
+        return (tour, 0) if index % 3 == 2 else self._straightened(tour)
 
     def _straightened(self, tour: Tour) -> tuple[Tour, int]:
         """Descend on the means of road-like distances, where moves may reverse stretches."""
         if self._two_way is None:
             return tour, 0
-        unused = tour.order.copy(), np.zeros(4, np.uint64), np.zeros(4)
+        # A descent draws no random numbers, and its lengths are of no use here.
         steps, *_ = take_steps(
-            self._two_way,
-            tour,
-            *unused,
-            0.0,
-            -math.inf,
-            0.0,
-            10 * len(tour.order),
-            -math.inf,
-            False,
-        )
+            self._two_way, tour, tour.order.copy(), np.zeros(4, np.uint64), np.zeros(4),
+            length=0.0, record=-math.inf, temperature=0.0, steps=10 * len(tour.order),
+            stop_at=-math.inf, kicks=False,
+        )  # fmt: skip
         route = self.route_of(tour.order)
         if self.problem.closed or self.problem.first_city == self.problem.last_city:  # It may turn.
             route = min(route, route[::-1].copy(), key=self._route_length)

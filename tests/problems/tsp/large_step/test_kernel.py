@@ -127,7 +127,7 @@ def test_awkward_geometry(problem, optimum):
 @pytest.mark.parametrize("symmetric", [True, False])
 def test_huge_legs_are_avoided(symmetric, huge):
     rng = np.random.default_rng(0)
-    matrix = np.where(rng.random((80, 80)) < 0.05, 1.1 + rng.random((80, 80)), huge)
+    matrix = np.where(rng.random((80, 80)) < 0.03, 1.1 + rng.random((80, 80)), huge)
     planted = rng.permutation(80)
     matrix[planted, np.roll(planted, -1)] = 1.1
     problem = TSP.from_matrix(np.minimum(matrix, matrix.T) if symmetric else matrix)
@@ -137,7 +137,7 @@ def test_huge_legs_are_avoided(symmetric, huge):
 @pytest.mark.parametrize(
     "name",
     ["berlin52.tsp", "kroA100.tsp", "gr120.tsp", "si175.tsp", "a280.tsp", "pcb442.tsp"]
-    + ["br17.atsp", "ftv33.atsp", "kro124p.atsp", "ftv170.atsp", "rbg323.atsp"],
+    + ["br17.atsp", "ftv33.atsp", "ry48p.atsp", "kro124p.atsp", "ftv170.atsp", "rbg323.atsp"],
 )
 def test_the_default_run_finds_published_optima(data, best_known, name):
     optimum = best_known[f"tsp/{name}"]
