@@ -129,7 +129,7 @@ def _best_known(given: Any, instances: Mapping[str, Instance]) -> dict[str, floa
 def _working_copy(problem: Problem) -> Problem:
     """A user's problem may fill caches as it runs, and would then pass for an edited one."""
     if not is_ours(type(problem)):
-        with contextlib.suppress(TypeError):  # It holds a lock or an open file.
+        with contextlib.suppress(Exception):  # It holds a lock or an open file.
             return copy.deepcopy(problem)
     return problem
 

@@ -1,6 +1,7 @@
 """Reads a table of the best values known for some problems."""
 
 import os
+import unicodedata
 from collections.abc import Iterable
 from pathlib import PureWindowsPath
 
@@ -20,14 +21,13 @@ def read_best_known(path: str | os.PathLike[str], problems: Iterable[str]) -> di
     columns = find_columns(table, _ROLES)
     if columns is None:
         raise table.source.error(None, "expected a header with the columns problem and value")
-    # This kind of path reads both kinds of slash.
-    listed = [PureWindowsPath(from_cell(cell)) for cell in columns.cells(columns.column("problem"))]
+    listed = [_as_path(from_cell(cell)) for cell in columns.cells(columns.column("problem"))]
     lines = [record.line for record in columns.records]
     cells = columns.cells(columns.column("value"))
     values = parse_numbers(table, [cell or "0" for cell in cells], lines, "the value")
     known = {}
     for problem in problems:
-        rows = [row for row in _rows_for(PureWindowsPath(problem), listed) if cells[row]]
+        rows = [row for row in _rows_for(_as_path(problem), listed) if cells[row]]
         if len({values[row] for row in rows}) > 1:
             cause = f"this and line {lines[rows[0]]} give different values for {problem}"
             raise table.source.error(lines[rows[-1]], cause)
@@ -38,10 +38,15 @@ def read_best_known(path: str | os.PathLike[str], problems: Iterable[str]) -> di
     return known
 
 
+def _as_path(name: str) -> PureWindowsPath:
+    """Ignore case, the kind of slash, and how accents are composed."""
+    return PureWindowsPath(unicodedata.normalize("NFC", name).casefold())
+
+
 def _rows_for(problem: PureWindowsPath, listed: list[PureWindowsPath]) -> list[int]:
     """Prefer the whole name to the file's, and that to the name without its extension."""
     return (
         [row for row, name in enumerate(listed) if name == problem]
-        or [row for row, name in enumerate(listed) if name.name.lower() == problem.name.lower()]
-        or [row for row, name in enumerate(listed) if name.name.lower() == problem.stem.lower()]
+        or [row for row, name in enumerate(listed) if name.name == problem.name]
+        or [row for row, name in enumerate(listed) if name.name == problem.stem]
     )

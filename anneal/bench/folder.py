@@ -59,6 +59,8 @@ class ResultFolder(Mapping[Key, Any]):
             require_writable(self.path / _MANIFEST)
             if (self.path / _MANIFEST).exists():
                 self.read()
+                for scrap in (self.path / _RESULTS).glob(".partial-*.npz"):  # Left by a kill.
+                    scrap.unlink()
             self._stack = stack.pop_all()
         return self
 

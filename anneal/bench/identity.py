@@ -6,6 +6,7 @@ from typing import Any
 from anneal.files import archive
 from anneal.native.deep_fingerprint import deep_fingerprint, is_ours
 from anneal.native.fingerprint import names_used
+from anneal.problem import Problem
 
 
 def identify(thing: Any) -> str:
@@ -23,7 +24,7 @@ def identify(thing: Any) -> str:
 
 
 def _own_data(thing: Any) -> Any:
-    """Return what defines one of our objects or an heir of one, without its caches."""
+    """Return what defines one of our schedules, or a problem that says so, without its caches."""
     if dataclasses.is_dataclass(thing) and is_ours(type(thing)):
         # A field left at its default is left out, so that a later release may add fields.
         values = {field: getattr(thing, field.name) for field in dataclasses.fields(thing)}
@@ -32,9 +33,9 @@ def _own_data(thing: Any) -> Any:
             for field, value in values.items()
             if value != field.default
         }
-    if not hasattr(thing, "identity") or not is_ours(type(thing).identity):
+    if not (isinstance(thing, Problem) and hasattr(thing, "identity")):
         return None
-    if is_ours(type(thing)):
+    if is_ours(type(thing)) or not is_ours(thing.identity):
         return thing.identity()
     added = _attribute_names(type(thing))
     return thing.identity(), {k: v for k, v in sorted(vars(thing).items()) if k in added}

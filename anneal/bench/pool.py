@@ -43,15 +43,18 @@ class Pool:
         self._given = executor
         self._workers = None if workers is None else whole_number("workers", workers, 1)
         self._executor: Any = None
-        self._size = 0
+        self._size, self._window = 0, _UNKNOWN_WINDOW
         self._stack = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
         given = self._given
         if isinstance(given, str):
             given = self._stack.enter_context(_connect(given))
-        # Dask would otherwise take two equal calls for one.
-        self._executor = given.get_executor(pure=False) if hasattr(given, "get_executor") else given
+        if hasattr(given, "get_executor"):
+            # Each job in flight holds a copy of its problem on the scheduler.
+            self._window = max(32, 4 * sum(given.nthreads().values()))
+            given = given.get_executor(pure=False)  # Or it would take two equal calls for one.
+        self._executor = given
         self._stack.callback(self._stop_processes)
         return self
 
@@ -65,7 +68,7 @@ class Pool:
         """
         left = dict(jobs)
         if self._given is not None:
-            yield from self._spread(function, left, _UNKNOWN_WINDOW)
+            yield from self._spread(function, left, self._window)
             return
         from loky import cpu_count
 

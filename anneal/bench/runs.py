@@ -70,7 +70,8 @@ def run_once(problem: Problem, settings: Settings, maximize: bool) -> dict[str, 
             )
     result = _solve(problem, settings)
     trace, sign = result.trace, -1 if maximize else 1
-    used = trace.steps / settings.steps if settings.steps else trace.seconds / settings.time_limit
+    limit = settings.time_limit
+    used = trace.seconds / limit if limit else trace.steps / settings.steps
     used = used / used.max(initial=1)  # A timed run may end a little late.
     return {
         "objective": 0 + sign * float(result.best_energy),

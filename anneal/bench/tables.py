@@ -57,8 +57,8 @@ def summary(cells: Sequence[Cell]) -> Rows:
         columns["infeasible"] = lambda cell: str(sum(not r.feasible for r in cell.finished))
     if (known := cells[0].subject.best_known) is not None:
         gap = "{:.2%}".format if known else number
-        columns["gap"] = lambda cell: _with_interval(
-            cell.gap and Interval(cell.gap.value, -math.inf, math.inf), gap
+        columns["gap"] = lambda cell: (
+            gap(cell.gap.value) if cell.gap and cell.gap.value < math.inf else "–"
         )
         columns["success (95%)"] = lambda cell: _with_interval(cell.success, "{:.0%}".format)
         columns["TTS99 in s (95%)"] = _time_to_solution

@@ -104,9 +104,11 @@ def _finding(schedules: list[str], contests: list[Contest], family: int) -> tupl
     leader = max(schedules, key=lambda name: _standing(name, contests))
     beaten = [c.loser for c in contests if c.winner == leader]
     if len(beaten) == len(schedules) - 1:
-        p = max(c.p for c in contests if c.winner == leader)
-        others = beaten[0] if len(beaten) == 1 else "every other schedule"
-        return leader, f"{leader} beats {others} (p {'=' if len(beaten) == 1 else '≤'} {p:.2g})"
+        closest = max((c for c in contests if c.winner == leader), key=lambda c: c.p)
+        evidence = f"p = {closest.p:.2g}, effect {abs(closest.test.effect):.2f}"
+        if len(beaten) == 1:
+            return leader, f"{leader} beats {closest.loser} ({evidence})"
+        return leader, f"{leader} beats every other schedule (against {closest.loser}, {evidence})"
     finding = f"{leader} beats {_listed(beaten)}"
     if above := [c.winner for c in contests if c.loser == leader]:
         finding += f" but loses to {_listed(above)}"

@@ -1,4 +1,7 @@
-"""Statistics of independent runs. None assumes a distribution, and every interval is at 95%."""
+"""Statistics of independent runs. None assumes a distribution, and every interval is at 95%.
+
+They call `scipy.special` directly, since `scipy.stats` takes half a second to import.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from anneal.errors import InputError
+from anneal.errors import InputError, whole_number
 
 #: The chance of a false claim that a test or an interval allows.
 ALPHA = 0.05
@@ -38,14 +41,14 @@ class PairedTest(NamedTuple):
 
 def median(values: ArrayLike) -> Interval:
     """Return the median, between two order statistics. Under six values leave both ends open."""
-    from scipy import stats
+    from scipy import special
 
     ordered = np.sort(np.asarray(values, float))
     if not len(ordered):
         return Interval(math.nan, -math.inf, math.inf)
     with np.errstate(invalid="ignore"):
         middle = float(np.median(ordered))
-    outside = int(stats.binom.ppf(ALPHA / 2, len(ordered), 0.5))
+    outside = int((special.bdtr(np.arange(len(ordered)), len(ordered), 0.5) < ALPHA / 2).sum())
     if not outside:
         return Interval(middle, -math.inf, math.inf)
     return Interval(middle, float(ordered[outside - 1]), float(ordered[-outside]))
@@ -53,9 +56,11 @@ def median(values: ArrayLike) -> Interval:
 
 def success_rate(successes: int, runs: int) -> Interval:
     """Return the share of successes, with Clopper and Pearson's exact interval."""
-    from scipy import stats
+    from scipy import special
 
-    low, high = stats.binomtest(successes, runs).proportion_ci(1 - ALPHA, "exact")
+    failures = whole_number("runs", runs, max(1, whole_number("successes", successes))) - successes
+    low = special.betaincinv(successes, failures + 1, ALPHA / 2) if successes else 0
+    high = special.betaincinv(successes + 1, failures, 1 - ALPHA / 2) if failures else 1
     return Interval(successes / runs, float(low), float(high))
 
 
@@ -84,26 +89,24 @@ def paired_differences(first: ArrayLike, second: ArrayLike) -> NDArray[np.float6
 
 def paired_test(first: ArrayLike, second: ArrayLike) -> PairedTest:
     """Test whether one series tends to lie below the other. Infinity is the worst of values."""
-    from scipy import stats
-
     differences = paired_differences(first, second)
     untied = differences[differences != 0]
     wins, losses = int((untied < 0).sum()), int((untied > 0).sum())
     effect, p = 0.0, 1.0
     if len(untied):
-        ranks = np.sign(untied) * stats.rankdata(np.abs(untied))
+        _, group, sizes = np.unique(np.abs(untied), return_inverse=True, return_counts=True)
+        ranks = np.sign(untied) * (np.cumsum(sizes) - (sizes - 1) / 2)[group]
         effect = float(-ranks.sum() / np.abs(ranks).sum())
         p = _signed_rank_p(ranks)
     return PairedTest(wins, len(differences) - len(untied), losses, median(differences), effect, p)
 
 
 def _signed_rank_p(ranks: NDArray[np.float64]) -> float:
-    from scipy import stats
+    from scipy import special
 
     if len(ranks) > 50:
-        return float(stats.wilcoxon(ranks, method="asymptotic").pvalue)
-    # With tied ranks, SciPy enumerates every pattern of signs or approximates. This is exact and
-    # quick: the law of twice the sum of the positive ranks, built up one rank at a time.
+        return float(2 * special.ndtr(-abs(ranks.sum()) / np.linalg.norm(ranks)))
+    # Exact, with tied ranks too: the law of twice the sum of the positive ranks, a rank at a time.
     doubled = np.rint(2 * np.abs(ranks)).astype(int)
     law = np.zeros(doubled.sum() + 1)
     law[0] = 1

@@ -32,9 +32,9 @@ class Tiny(Ridges):
         return rng.integers(4)
 
 def patient(stage):
-    "After a few runs have been saved, wait for as long as the test wants."
+    "While the test wants it, hang in a run that begins after a few others have been saved."
     while not stage.index and os.path.exists("hold") and len(os.listdir("out/results")) >= 3:
-        open("waiting", "w").close()
+        open(f"waiting-{os.getpid()}", "w").close()
         time.sleep(0.01)
     return stage.start * (1 - stage.progress)
 
@@ -55,11 +55,12 @@ def rows(folder):
         return [{**row, "seconds": None} for row in csv.DictReader(file)]
 
 
-def wait_for(condition):
+def hanging_process():
     deadline = time.monotonic() + 120
-    while not condition():
+    while not (signs := list(Path().glob("waiting-*"))):
         assert time.monotonic() < deadline
         time.sleep(0.01)
+    return int(signs[0].name.removeprefix("waiting-"))
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +85,7 @@ def test_a_stopped_command_resumes_to_the_same_table(command, reference, number,
         [sys.executable, "-m", "anneal", *arguments], stderr=subprocess.PIPE, start_new_session=True
     ) as process:
         try:
-            wait_for(Path("waiting").exists)
+            hanging_process()
             assert "another process" in command(*arguments).err
         finally:
             # A terminal sends Ctrl-C to the workers too. A kill leaves them orphans.
@@ -105,12 +106,12 @@ def test_dask_gives_the_same_table_though_a_worker_is_killed(command, reference)
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with distributed.LocalCluster(n_workers=2, **options) as cluster:
+        assert command(*RACE, "--runs", 2, "--workers", 1, "--output", "out").status == 0
         Path("hold").touch()
         arguments = [*map(str, RACE), "--scheduler", cluster.scheduler_address, "--output", "out"]
         with subprocess.Popen([sys.executable, "-m", "anneal", *arguments]) as process:
             try:
-                wait_for(lambda: any(Path("out/results").glob("*")))
-                cluster.workers[0].process.process._process.kill()
+                os.kill(hanging_process(), signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
             finally:
                 Path("hold").unlink()
         assert process.returncode == 0

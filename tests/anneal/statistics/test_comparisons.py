@@ -22,6 +22,12 @@ def test_the_medians_interval_covers_a_skewed_law():
     assert covered == pytest.approx(1 - 2 * stats.binom.cdf(4, 17, 0.5), abs=0.025)
 
 
+@pytest.mark.parametrize("successes", [0, 1, 7, 20])
+def test_the_success_rates_interval_is_exact(successes):
+    exact = stats.binomtest(successes, 20).proportion_ci()
+    assert success_rate(successes, 20) == pytest.approx((successes / 20, *exact))
+
+
 def test_time_to_solution():
     assert time_to_solution(success_rate(10, 20), 3).value == pytest.approx(3 * math.log2(100))
     assert time_to_solution(success_rate(20, 20), 3)[:2] == (3, 3)
