@@ -6,6 +6,8 @@ import sys
 import time
 from typing import Any
 
+__all__ = ["ProgressBar"]
+
 _REDRAW_SECONDS = 0.1
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 import anneal
 from anneal.cli import load_problem
-from benchmarks.common import Table, spread, timed, verdict
+from benchmarks.common import Table, timed, verdict
 from problems import QUBO, TSP, Coloring, Ising, MaxCut
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -74,16 +74,15 @@ def false_alarms(seeds: int) -> Table:
     seeds, rows = max(seeds, 20), []
     for name, make in SOUND_PROBLEMS.items():
         problem = make()
-        checks = (functools.partial(anneal.check, problem, seed=seed) for seed in range(seeds))
-        reports, seconds = zip(*map(timed, checks), strict=True)
+        reports = [anneal.check(problem, seed=seed) for seed in range(seeds)]
         alarms = sum(not report.ok for report in reports)
         depth = "proved" if all(report.proved for report in reports) else "spot-checked"
-        rows.append([name, depth, spread(seconds, ".1f"), alarms, 0, verdict(alarms == 0)])
+        rows.append([name, depth, alarms, 0, verdict(alarms == 0)])
     return Table(
         "False alarms from `check`",
         f"`anneal.check` with default settings and {seeds} seeds, on the built-in problems and the "
         "examples.",
-        ["Problem", "Depth", "Seconds", "Alarms", "Target", "Verdict"],
+        ["Problem", "Depth", "Alarms", "Target", "Verdict"],
         rows,
     )
 

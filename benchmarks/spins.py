@@ -132,7 +132,7 @@ def time_to_solution(seeds: int) -> Table:
         repeats = 1 if share >= 0.99 else math.log(0.01) / math.log(1 - share)
         return repeats * seconds / runs, sweeps, share
 
-    best = {"anneal": min(measure(ours, sweeps, 60 * seeds) for sweeps in (120, 150, 180, 220))}
+    best = {"anneal": min(measure(ours, sweeps, 60 * seeds) for sweeps in (100, 125, 160, 200))}
     for name, peer in PEERS.items():
         best[name] = min(measure(peer, n, 60_000 * seeds // n) for n in (300, 600, 1200, 2400))
     met = 10 * best["anneal"][0] <= min(best[name][0] for name in PEERS)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from anneal.storage import Format, Instance, Source
-from problems.coloring.tables import File, coloring_instance
+from problems.coloring.tables import GRAPH_FORMATS, File, coloring_instance
 
 MOST_VERTICES = 5_000_000
 MOST_EDGES = 20_000_000
@@ -128,4 +128,5 @@ def _instance(edges: np.ndarray, n: int, colors: int | None, given: File | None)
 FORMATS = (
     Format("DIMACS", "coloring", _is_text, read_text),
     Format("binary DIMACS", "coloring", _is_binary, read_binary),
+    *GRAPH_FORMATS,
 )

@@ -37,4 +37,4 @@ def _graph(graph: EdgeList, *, colors: int | None = None, given: File | None = N
     return coloring_instance(pairs, graph.labels, "a graph to colour", colors, given)
 
 
-FORMATS = graph_formats("coloring", _graph, weighted=False)
+GRAPH_FORMATS = graph_formats("coloring", _graph, weighted=False)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from anneal.storage import Format, Instance, Source
+from problems.ising.tables import GRAPH_FORMATS
 from problems.ising.terms import LARGEST_WEIGHT, Terms
 from problems.ising.views import QUBO, Ising, MaxCut
 
@@ -144,4 +145,5 @@ FORMATS = (
     Format("Biq Mac QUBO", "qubo", _is_biq_mac, read_biq_mac, could_be=_is_triples),
     Format("qbsolv QUBO", "qubo", _is_qbsolv, read_qbsolv),
     Format("Ising couplings", "ising", lambda source: False, read_ising, could_be=_is_triples),
+    *GRAPH_FORMATS,
 )

@@ -27,7 +27,7 @@ def _ising(graph: EdgeList) -> Instance:
     return Instance(problem, "ising", f"an Ising model on a graph of {graph}", "energy")
 
 
-FORMATS = [
+GRAPH_FORMATS = [
     *graph_formats("maxcut", _maxcut, weighted=True),
     *graph_formats("qubo", _qubo, weighted=True),
     *graph_formats("ising", _ising, weighted=True),

@@ -1,9 +1,10 @@
 """NetworkX graphs as distances, and `solve` as a method for NetworkX."""
 
-from collections.abc import Hashable
-from typing import Any
+from __future__ import annotations
 
-import networkx as nx
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 
 import anneal
@@ -12,9 +13,14 @@ from anneal.errors import real_number
 from anneal.kernels import Floats
 from problems.tsp.inputs import MOST_MATRIX_CITIES
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 
 def distance_matrix(graph: nx.Graph, weight: str | None) -> Floats:
     """Return the length of each edge, and of the shortest path where there is no edge."""
+    import networkx as nx
+
     if not isinstance(graph, nx.Graph):
         raise InputError(f"expected a NetworkX graph, not a {type(graph).__name__}")
     if len(graph) > MOST_MATRIX_CITIES:

@@ -19,7 +19,7 @@ class RouteInstance(Instance):
     problem: TSP
     #: The user's own headings and, for each city, their cells.
     header: list[str] = field(default_factory=list)
-    cells: list[list[str]] = field(default_factory=list)
+    cells: Any = field(default_factory=list)
     #: Which of the user's headings is over the labels.
     label_heading: str | None = None
     #: The user's delimiter and decimal mark, which their spreadsheet expects back.

@@ -15,6 +15,7 @@ from anneal.storage import Instance, Source, replacing
 from problems.tsp.inputs import MOST_MATRIX_CITIES
 from problems.tsp.metrics import LARGEST, TSPLIB_METRICS, Cities
 from problems.tsp.model import TSP
+from problems.tsp.routes import route_instance, route_options
 
 MOST_CITIES = 2_000_000
 
@@ -168,7 +169,9 @@ class _Reader:
         return np.array(list(lines)) - 1
 
 
-def read_instance(source: Source, start: Any, end: Any, open_path: bool) -> Instance:
+def read_instance(
+    source: Source, *, start: Any = None, end: Any = None, open_path: bool = False
+) -> Instance:
     """Read a TSP or ATSP file. `start` and `end` are city numbers, perhaps still as text."""
     reader = _Reader(source, _PROBLEM_KEYS)
     found: dict[str, Floats] = {}
@@ -186,22 +189,17 @@ def read_instance(source: Source, start: Any, end: Any, open_path: bool) -> Inst
     needed = "EDGE_WEIGHT_SECTION" if kind == "EXPLICIT" else "NODE_COORD_SECTION"
     if needed not in found:
         raise reader.error(f"expected {needed}, but the file ends")
-    try:
-        problem = TSP(
-            found[needed],
-            metric="matrix" if kind == "EXPLICIT" else kind,
-            labels=range(1, n + 1),
-            start=_label(start),
-            end=_label(end),
-            closed=False if open_path else None,
-        )
-    except InputError as error:
-        raise source.error(None, str(error)) from None
+    metric, labels = "matrix" if kind == "EXPLICIT" else kind, range(1, n + 1)
+    ends = route_options(labels, _label(start), _label(end), open_path)
+    problem = TSP(found[needed], metric=metric, **ends)
     if kind == "EXPLICIT":
         problem.coordinates = found.get("DISPLAY_DATA_SECTION", found.get("NODE_COORD_SECTION"))
     distances = kind if problem.symmetric else "one-way"
     description = f"a TSP of {n:,} {'city' if n == 1 else 'cities'} with {distances} distances"
-    return Instance(problem, "tsp", description, "tour length" if problem.closed else "path length")
+    if problem.coordinates is None or kind == "EXPLICIT":
+        return route_instance(problem, description)
+    axes = ["x", "y", "z"][: problem.coordinates.shape[1]]
+    return route_instance(problem, description, header=axes, cells=problem.coordinates)
 
 
 def _label(typed: Any) -> Any:

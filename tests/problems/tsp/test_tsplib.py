@@ -81,7 +81,7 @@ def test_ends_arrive_as_text(saved):
     assert anneal.solve(instance.problem, seed=0).solution == [2, 3, 1]
     assert instance.objective_name == "path length"
     assert not anneal.read(saved(POINTS), open_path=True).problem.closed
-    with pytest.raises(InputError, match="input.tsp: start='Rome' is not a city"):
+    with pytest.raises(InputError, match="input.tsp: 'Rome' is not among"):
         anneal.read(saved(POINTS), start="Rome")
 
 
