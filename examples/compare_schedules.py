@@ -18,7 +18,7 @@ if __name__ == "__main__":
     comparison = anneal.compare(
         CITIES,
         ["geometric", "linear", "huang", quadratic],
-        runs=20,
+        runs=12,
         sweeps=300,
         seed=1,
         output="schedule-race",

@@ -94,8 +94,10 @@ def _rounding(table: ProposalTable) -> float:
 
 
 def _ground_states(problem: Problem, table: ProposalTable) -> NDArray[np.bool_]:
-    feasible = np.array([contract.is_feasible(problem, state) for state in table.states])
-    energies = np.where(feasible, table.energies, math.inf)
+    energies = table.energies
+    if contract.is_constrained(problem):
+        feasible = [contract.is_feasible(problem, state) for state in table.states]
+        energies = np.where(feasible, energies, math.inf)
     if energies.min() == math.inf:
         raise InputError("no feasible state can be reached, so there is no ground state")
     return energies <= energies.min() + _rounding(table)

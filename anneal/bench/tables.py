@@ -29,6 +29,10 @@ def _with_interval(estimate: Interval | None, style: Callable[[float], str] = nu
     return value if low == high == "?" else f"{value} ({low} to {high})"
 
 
+def _negated(estimate: Interval) -> Interval:
+    return Interval(-estimate.value, -estimate.high, -estimate.low)
+
+
 def _time_to_solution(cell: Cell) -> str:
     time = cell.time_to_solution()
     if time and time.value == math.inf:
@@ -71,7 +75,7 @@ def contests(held: Iterable[Contest]) -> Rows:
         "first",
         "second",
         "won–tied–lost",
-        "first is worse by (95%)",
+        "first is better by (95%)",
         "effect",
         "p",
         "winner",
@@ -81,7 +85,7 @@ def contests(held: Iterable[Contest]) -> Rows:
             contest.first,
             contest.second,
             "–".join(map(str, contest.test[:3])),
-            _with_interval(contest.test.difference),
+            _with_interval(_negated(contest.test.difference)),
             f"{contest.test.effect + 0:+.2f}",
             f"{contest.p:.2g}",
             contest.winner or "no difference shown",

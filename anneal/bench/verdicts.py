@@ -81,7 +81,8 @@ def hold_contests(groups: dict[tuple[str, Budget], list[Cell]]) -> list[Contest]
 def judge(problem: str | None, budget: Budget, cells: list[Cell], every: list[Contest]) -> Verdict:
     """Say what was shown about these cells. `every` holds all of the comparison's contests."""
     contests = [c for c in every if (c.problem, c.budget) == (problem, budget)]
-    schedules = list(dict.fromkeys(cell.schedule for cell in cells))
+    # One whose every run failed, or that was not run on every problem, is in no contest.
+    schedules = list(dict.fromkeys(name for c in contests for name in (c.first, c.second)))
     winner, finding = _finding(schedules, contests, len(every))
     if problem is None:
         finding += _exceptions(winner, [c for c in every if c.budget == budget and c.problem])

@@ -65,8 +65,10 @@ def plot_budgets(comparison: Comparison, problem: str | None = None) -> Figure:
         style = _style(comparison, schedule)
         ax.fill_between(budgets, low, high, color=style["color"], alpha=0.15, linewidth=0)
         ax.plot(budgets, middle, marker="o", markersize=4, **style)
-    limits = cells[0].budget.amount / 1.2, cells[-1].budget.amount * 1.2
-    ax.set(xlim=limits, xscale="log", xlabel=cells[0].budget.unit)
+    amounts = sorted({cell.budget.amount for cell in cells})
+    ax.set(xlim=(amounts[0] / 1.2, amounts[-1] * 1.2), xscale="log", xlabel=cells[0].budget.unit)
+    ax.set_xticks(amounts, [f"{amount:,.12g}" for amount in amounts])
+    ax.set_xticks([], minor=True)
     ax.set_ylabel(f"median {cells[0].subject.objective}", parse_math=False)
     return figure
 

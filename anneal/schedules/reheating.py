@@ -45,9 +45,10 @@ class Reheating:
 
     def __call__(self, stage: Stage) -> float:
         cycle = min(int(stage.progress * self.cycles), self.cycles - 1)
-        if cycle not in stage.memory:
-            stage.memory[cycle] = self._fresh_schedule(), stage, {}
-        schedule, first, memory = stage.memory[cycle]
+        begun = stage.memory.setdefault("cycles", {})
+        if cycle not in begun:
+            begun[cycle] = self._fresh_schedule(), stage, {}
+        schedule, first, memory = begun[cycle]
         start, end = stage.start, stage.end
         if isinstance(self.schedule, Cooling):
             start, end = self.schedule.end_points(stage)

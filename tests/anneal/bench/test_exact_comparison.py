@@ -7,6 +7,7 @@ from scipy import stats
 import anneal
 from anneal.bench import compare_exactly
 from anneal.schedules import Constant, Reheating
+from problems import Coloring
 from tests.toys import Bits, Rugged
 
 
@@ -39,7 +40,7 @@ def test_two_states_follow_the_formula(steps):
 
 def test_simulated_runs_match():
     problem, runs, options = Rugged(5), 1200, {"steps": 23, "temperatures": (4, 1)}
-    schedules = {"right": Reheating("linear", 2), "wrong": Constant(3)}
+    schedules = {"right": Reheating("linear", 2), "wrong": Constant(0)}
     exact = compare_exactly(problem, schedules, **options)
     results = [anneal.solve(problem, schedules["right"], seed=s, **options) for s in range(runs)]
     lowest = min(map(problem.energy, exact["right"].states))
@@ -47,9 +48,20 @@ def test_simulated_runs_match():
     bests = sum(math.isclose(r.best_energy, lowest) for r in results)
     for count, field in [(finals, "ends_in_ground"), (bests, "visits_ground")]:
         right, wrong = (stats.binomtest(count, runs, getattr(c, field)) for c in exact.values())
-        assert right.pvalue > 1e-5 and (wrong.pvalue < 1e-5 or field == "visits_ground")
+        assert right.pvalue > 1e-5 > wrong.pvalue
     counts = np.array([sum(r.final_state == s for r in results) for s in exact["right"].states])
     assert stats.chisquare(counts, runs * exact["right"].final).pvalue > 1e-5
+
+
+def test_a_ground_state_is_the_lowest_that_a_run_would_report():
+    class Upper(Switch):
+        def is_feasible(self, state):
+            return state == 1
+
+    triangle = Coloring.from_edges([(0, 1), (1, 2), (0, 2)], 2)
+    for problem, steps, expected in [(Upper(), 1, 0.75), (triangle, 200, 1)]:
+        (chances,) = compare_exactly(problem, Constant(0), steps=steps).values()
+        assert chances.ends_in_ground == pytest.approx(expected)
 
 
 def by_acceptance(stage):

@@ -31,6 +31,13 @@ def test_a_winner_must_beat_every_other():
     assert verdict.winner is None and "beats c; no difference shown between it" in verdict.sentence
 
 
+def test_a_schedule_whose_runs_all_failed_is_not_called_level():
+    comparison = judged(p=noise(0, 9))
+    comparison.runs.append(Record("p", "broken", Budget(1, "steps"), 0, 0, error="OSError"))
+    (verdict,) = comparison.verdicts
+    assert verdict.winner == "a" and verdict.sentence.endswith("1 failed run is left out.")
+
+
 def test_too_few_runs_are_named_as_the_cause():
     assert "in 5 paired runs (it takes 6" in str(judged(p=noise(0, 99, runs=5)).verdicts[0])
     assert judged(p=noise(0, 99, runs=6)).winner == "a"
