@@ -5,9 +5,9 @@ from typing import Any
 
 from anneal import Problem
 from anneal.errors import real_number, whole_number
-from anneal.kernels import build_kernel, checked_start, choose_kernel
+from anneal.kernels import build_kernel, checked_start
 from anneal.native import resolve_seed, streams
-from problems.ising.lab.scanning.sources import advance
+from problems.ising.lab.scanning.sources import advance, sampling_kernel
 
 
 def evolve(
@@ -16,7 +16,7 @@ def evolve(
     times: Any,
     *,
     start: Any = None,
-    kernel: str = "metropolis-lanes",
+    kernel: str = "metropolis",
     seed: int | None = None,
 ) -> Iterator[Any]:
     """Yield the state at each of the rising `times`, which count sweeps from a start.
@@ -25,7 +25,7 @@ def evolve(
     is the usual model of real time.
     """
     temperature, now = real_number("temperature", temperature, 0, finite=False), 0
-    _, kernel_class = choose_kernel(model, kernel, "sample")
+    kernel_class = sampling_kernel(model, kernel)
     starts = None if start is None else [checked_start(model, start)]
     replica = build_kernel(kernel_class, model, streams(resolve_seed(seed), 1), starts)
     for time in times:

@@ -11,7 +11,7 @@ import anneal
 from anneal.errors import InputError, look_up, real_number, whole_number
 from anneal.kernels import Floats, Kernel
 from anneal.native import jit, streams
-from problems.ising.lab.kernels import KERNELS, MOST_SITES_IN_LANES
+from problems.ising.lab.kernels import KERNELS, fastest_cluster_kernel
 from problems.ising.lab.lattice import Lattice
 from problems.ising.lab.stencil import Stencil, graph_stencil, lattice_stencil, satisfying_pattern
 from problems.ising.model import SpinModel, State
@@ -102,9 +102,7 @@ class SpinSystem(anneal.Problem):
         return KERNELS
 
     def default_kernel(self, purpose: str) -> str:
-        if self.is_frustrated:
-            return "heat-bath"
-        return "hybrid" if self.sweep_size <= MOST_SITES_IN_LANES else "swendsen-wang"
+        return "heat-bath" if self.is_frustrated else fastest_cluster_kernel(self.sweep_size)
 
     def to_ising(self) -> Ising:
         """Return the model with every bond listed, which has a faster search for ground states."""

@@ -34,7 +34,7 @@ class Block(NamedTuple):
 
     spins: np.ndarray
     generator: np.ndarray
-    #: By lane: the sum over bonds in the recipe's unit, and the sum of the spins.
+    #: By lane: the sum over bonds in the recipe's unit, and if there is a field, the sum of spins.
     totals: Floats
     #: Steps made, spins flipped, and the clusters grown and their sites.
     counts: np.ndarray

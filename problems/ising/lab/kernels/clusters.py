@@ -59,7 +59,7 @@ def _grow(
             spins[other] ^= joins << shift
             queue[tail] = other
             tail += joins
-    return np.int64(tail)
+    return np.int64(tail)  # type: ignore[return-value]
 
 
 @inline

@@ -17,7 +17,7 @@ from problems.ising.lab.kernels.local import MOST_TABULATED_DEGREE, tabulate
 from problems.ising.lab.kernels.loop import READINGS, run
 from problems.ising.lanes.kernel import packed
 from problems.ising.lanes.sweeps import copy_lanes
-from problems.ising.model import State
+from problems.ising.model import SpinModel, State
 
 #: A larger model runs as a replica or two, and empty lanes gain nothing.
 MOST_SITES_IN_LANES = 2**18
@@ -39,14 +39,18 @@ class SpinKernel(Kernel):
     def __init__(
         self, problem: Any, streams: Streams, starts: Sequence[State] | None = None
     ) -> None:
-        self.require_fit(problem)
+        from problems.ising.lab.model import SpinSystem
+
+        #: An `Ising` lists its bonds in a form of its own.
+        self.system = problem.derived(SpinSystem.of) if isinstance(problem, SpinModel) else problem
+        self.require_fit(self.system)
         super().__init__(problem, streams)
         size, starts = problem.sweep_size, self.starting_states(starts)
         groups = [slice(first, first + LANES) for first in range(0, self.replicas, LANES)]
         self.spins = np.empty((len(groups), size), np.uint64)
         for words, among in zip(self.spins, groups, strict=True):
             words[:] = packed(starts[among])
-        self.generators = lane_streams(self.streams, np.uint32)
+        self.generators = lane_streams(self.streams, np.uint16)
         self.totals = aligned(np.zeros((len(groups), 2, LANES)))
         self.counts = np.zeros((len(groups), 4), np.int64)
         self.bests = np.empty((len(groups), size), np.int8)
@@ -68,7 +72,7 @@ class SpinKernel(Kernel):
             )
             for index, among in enumerate(groups)
         ]
-        self._recipe = Recipe(self.local, self.cluster, self.period, 1, *_units(problem))
+        self._recipe = Recipe(self.local, self.cluster, self.period, 1, *_units(self.system))
         self.verify()
 
     @classmethod
@@ -81,7 +85,7 @@ class SpinKernel(Kernel):
 
     def end_points(self) -> tuple[float, float]:
         """From above the mean-field transition, to where no spin defies its weakest bond."""
-        stencil = self.problem.stencil
+        stencil = self.system.stencil
         sums = np.append(0, np.cumsum(np.abs(stencil.couplings)))[stencil.starts]
         strengths = np.abs(np.append(stencil.couplings, stencil.fields))
         if not strengths.any():
@@ -100,7 +104,7 @@ class SpinKernel(Kernel):
 
         They are read after each sweep, and indexed [quantity, replica, sweep].
         """
-        lattice = self.problem.lattice
+        lattice = self.system.lattice
         angles = np.linspace(0, 2 * np.pi, lattice.size if lattice else 1, endpoint=False)
         phases = np.column_stack([np.cos(angles), np.sin(angles)])
         logs = np.empty((len(self._blocks), sweeps, READINGS, LANES))
@@ -119,7 +123,7 @@ class SpinKernel(Kernel):
             # Finite, so that a flip that costs nothing gives 0 and not NaN.
             betas = np.minimum(1 / np.abs(np.resize(temperatures, LANES)), 1e300)
         heat = betas, tabulate(recipe, betas)
-        made = run(self.problem.stencil, recipe, block, heat, int(steps), float(stop_at), log)
+        made = run(self.system.stencil, recipe, block, heat, int(steps), float(stop_at), log)
         self.proposed[index * LANES : (index + 1) * LANES] += made
         self.accepted[index * LANES] += block.counts[parts.FLIPS]  # Only the sum is reported.
         block.counts[parts.FLIPS] = 0
@@ -206,3 +210,7 @@ KERNELS: dict[str, type[SpinKernel]] = {
     "wolff": Wolff,
     "swendsen-wang": SwendsenWang,
 }
+
+
+def fastest_cluster_kernel(sites: int) -> str:
+    return "hybrid" if sites <= MOST_SITES_IN_LANES else "swendsen-wang"

@@ -34,15 +34,13 @@ _MARKERS = "osD^v<>p"
 def plot_observable(scan: Scan, name: str, ax: Any) -> None:
     """Draw points with their errors. Lines are exact where that is known, or else reweighted."""
     look_up("observable", name, {key: key for point in scan.points for key in point})
-    temperatures = [point.temperature for point in scan.points]
-    grid = np.unique(np.linspace(min(temperatures), max(temperatures), 161))
-    keys = {}
+    grid, keys = scan.grid, {}
     for size, points, style in _by_size(scan):
         points = [point for point in points if name in point]
         _draw_points(ax, [p.temperature for p in points], [p[name] for p in points], points, style)
-        if name in (known := _exact(scan.models.get(size), name, grid)):
+        if name in (known := scan.exact[size]):
             ax.plot(grid, known[name], color=style["color"], lw=1)
-            keys["exact"] = "-"
+            keys["exact, finite size"] = "-"
         elif size in scan.curves and name in (found := scan.curves[size].samples(grid)):
             ax.plot(grid, found[name][0], color=style["color"], lw=1, ls="--")
             keys["interpolated" if points[0].order == "overlap" else "reweighted"] = "--"
@@ -52,8 +50,10 @@ def plot_observable(scan: Scan, name: str, ax: Any) -> None:
         ax.plot([], [], "x", color="red", label="not equilibrated")
     _draw_infinite(scan, name, grid, ax)
     if critical := scan.critical_temperature:
-        label = f"$T_c$ = {critical}" if name == "binder" else None
-        ax.axvline(critical.value, color="0.6", lw=0.8, ls=":", label=label, zorder=0)
+        ax.axvline(critical.value, color="0.6", lw=0.8, ls=":", zorder=0)
+        if name == "binder":
+            label, place = f" $T_c$ = {critical}", ax.get_xaxis_transform()
+            ax.text(critical.value, 0.97, label, transform=place, va="top")
     if name in ("correlation_length", "autocorrelation_time") and ax.dataLim.ymax > 0:
         ax.set_yscale("log")
     ax.set_xlabel("Temperature $T$")
@@ -84,7 +84,7 @@ def plot_correlation(scan: Scan, ax: Any) -> None:
     points = spread_out(scan, 7)
     for point, shade in zip(points, np.linspace(0, 0.85, len(points)), strict=True):
         colour, label = colormaps["plasma"](shade), f"$T$ = {point.temperature:.4g}"
-        distances, values, errors = point.correlation or ()
+        distances, values, errors = np.array(point.correlation)
         errors = np.nan_to_num(errors, posinf=0)
         ax.errorbar(distances, values, errors, fmt="o-", ms=3, lw=0.8, color=colour, label=label)
     ax.set(xlabel="Distance $r$", ylabel=f"Correlation $G(r)$ for $L$ = {scan.sizes[-1]}")
@@ -114,11 +114,6 @@ def _draw_points(ax: Any, x: Any, measured: Any, points: list[Point], style: Any
     ax.errorbar(x, values, errors, ls="none", ms=3.5, capsize=2, elinewidth=0.8, **style)
     doubted = np.array([not point.equilibrated for point in points], bool)
     ax.plot(np.array(x)[doubted], values[doubted], "x", color="red", ms=9)
-
-
-def _exact(model: Any, name: str, grid: Floats) -> dict[str, Floats]:
-    could_be_known = name in LABELS and not name.startswith(("auto", "correlation", "glass"))
-    return exact.known(model, grid) if could_be_known else {}
 
 
 def _draw_infinite(scan: Scan, name: str, grid: Floats, ax: Any) -> None:

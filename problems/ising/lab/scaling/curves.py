@@ -20,21 +20,28 @@ class Curves(ABC):
         self.points, self.size, self.sites = points, points[0].size, points[0].sites
         self.temperatures = np.array([point.temperature for point in points])
 
-    @abstractmethod
-    def moments(self, temperatures: Floats) -> Floats:
-        """Return `Point.moments`, indexed [sample, temperature, moment], or NaN if out of reach."""
-
     def samples(self, temperatures: Floats) -> dict[str, Floats]:
-        """Return observables, indexed [sample, temperature]. Sample 0 is of all the data."""
-        energy, variance, order, square, fourth = np.moveaxis(self.moments(temperatures), 2, 0)
+        """Return observables, indexed [sample, temperature]. Sample 0 is of all the data.
+
+        They are NaN at a temperature that is out of reach.
+        """
         inside = (temperatures >= self.temperatures[0]) & (temperatures <= self.temperatures[-1])
+        found = self._estimate(temperatures)
+        return {name: np.where(inside, values, np.nan) for name, values in found.items()}
+
+    @abstractmethod
+    def _estimate(self, temperatures: Floats) -> dict[str, Floats]: ...
+
+    def _observables(self, moments: Floats, temperatures: Floats) -> dict[str, Floats]:
+        """Take `Point.moments`, indexed [sample, temperature, moment]."""
+        energy, variance, order, square, fourth = np.moveaxis(moments, 2, 0)
         found = {"energy": energy, "specific_heat": self.sites * variance / temperatures**2}
         if name := self.points[0].order:
             found |= {name: order, "order_squared": square, "binder": binder(square, fourth)}
         if name and name != "overlap":
             prefix = "staggered_" if name.startswith("staggered") else ""
             found[prefix + "susceptibility"] = self.sites * (square - order**2) / temperatures
-        return {name: np.where(inside, values, np.nan) for name, values in found.items()}
+        return found
 
 
 class Reweighted(Curves):
@@ -83,7 +90,7 @@ class Reweighted(Curves):
             free = free + step / max(1, np.abs(step).max())
         return free, log_density
 
-    def moments(self, temperatures: Floats) -> Floats:
+    def _estimate(self, temperatures: Floats) -> dict[str, Floats]:
         exponents = -np.outer(1 / temperatures, self._energies) - self._log_densities[0]
         weights = np.exp(exponents - exponents.max(axis=1, keepdims=True))
         corrections = np.exp(self._log_densities[0] - self._log_densities)
@@ -91,18 +98,22 @@ class Reweighted(Curves):
         is_covered = (weights @ counts) ** 2 >= _FEWEST_DRAWS * (weights**2 @ counts)
         with np.errstate(invalid="ignore"):  # Far out, one group may hold all the weight.
             found = as_moments(weights @ (self._sums * corrections[..., None]), self._origin)
-        return np.where(is_covered[:, None], found, np.nan)
+        return self._observables(np.where(is_covered[:, None], found, np.nan), temperatures)
 
 
 class Interpolated(Curves):
     """For overlaps, which depend on two energies, and for averages over disorder."""
 
     def __init__(self, points: Sequence[Point]) -> None:
-        from scipy.interpolate import CubicSpline
+        from scipy.interpolate import PchipInterpolator
 
         super().__init__(points)
-        samples = np.stack([point.moments() for point in points], axis=1)
-        self._spline = CubicSpline(self.temperatures, samples, axis=1)
+        moments = np.stack([point.moments() for point in points], axis=1)
+        # Unlike a spline, this cubic never swings past its points.
+        self._cubics = {
+            name: PchipInterpolator(self.temperatures, np.nan_to_num(values), axis=1)
+            for name, values in self._observables(moments, self.temperatures).items()
+        }
 
-    def moments(self, temperatures: Floats) -> Floats:
-        return self._spline(temperatures)
+    def _estimate(self, temperatures: Floats) -> dict[str, Floats]:
+        return {name: cubic(temperatures) for name, cubic in self._cubics.items()}

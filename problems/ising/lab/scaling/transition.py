@@ -73,10 +73,12 @@ def _cross(small: Curves, large: Curves) -> Floats:
     scores = np.nan_to_num(gap[0] / (jackknife_error(gap) + 1e-9))
     ordered = np.flatnonzero(scores[: scores.argmin()] > _SIGNIFICANT)
     if not len(ordered) or scores.min() > -_SIGNIFICANT:
-        if scores.max() > _SIGNIFICANT >= -scores.min():
+        if np.isnan(gap[0, scores.argmax() :]).any() and scores.min() >= -_SIGNIFICANT:
+            hint = "the temperatures are too far apart to reweight, so add some between them"
+        elif scores.max() > _SIGNIFICANT >= -scores.min():
             hint = "try higher temperatures"
         elif scores.min() < -_SIGNIFICANT:
-            hint = "try lower temperatures, if the model orders at all"
+            hint = "try lower temperatures or smaller errors, if the model orders at all"
         else:
             hint = "they agree within their errors; try other temperatures or more sweeps"
         raise NoTransition(f"the scan brackets no crossing of {pair}; {hint}")

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+import anneal
 from anneal import AnnealWarning, InputError, Problem
-from anneal.bench import Pool, ResultFolder, identify
 from anneal.errors import real_number, whole_number
-from anneal.kernels import Kernel, available_kernels, choose_kernel
+from anneal.kernels import Kernel, available_kernels
 from anneal.native import resolve_seed
 from anneal.progress import ProgressBar
 from problems.ising.lab.model import LatticeIsing, SpinSystem
 from problems.ising.lab.scanning.job import Observables, Settings, run_job
 from problems.ising.lab.scanning.result import KIND, OUTPUTS, Scan
-from problems.ising.lab.scanning.sources import LadderSource, source_for
+from problems.ising.lab.scanning.sources import LadderSource, sampling_kernel, source_for
 from problems.ising.model import SpinModel
 from problems.ising.terms import real_array
 
@@ -74,7 +74,7 @@ def scan(
     sweeps = None if sweeps is None else whole_number("sweeps", sweeps, 1)
     precision = None if precision is None else real_number("precision", precision, 1e-12)
     observables = _checked_observables(observables)
-    pool = Pool(executor, 1 if executor is None and workers is None else workers)
+    pool = anneal.bench.Pool(executor, 1 if executor is None and workers is None else workers)
     models = _models(model, sizes)
     first = next(iter(models.values()))
     realizations = _checked_realizations(first, realizations)
@@ -85,7 +85,7 @@ def scan(
         )
     kernels = {size: _kernel(one, kernel, temperatures) for size, one in models.items()}
 
-    with ResultFolder(output, KIND, OUTPUTS) as folder, pool:
+    with anneal.bench.ResultFolder(output, KIND, OUTPUTS) as folder, pool:
         seed = resolve_seed(folder.settings.get("seed") if seed is None else seed)
         folder.notes = _describe(first) | folder.notes
         folder.agree(
@@ -117,7 +117,7 @@ def scan(
     return result
 
 
-def _run(pool: Pool, jobs: dict[Any, Any], folder: ResultFolder, bar: Any, callback: Any) -> None:
+def _run(pool: Any, jobs: dict[Any, Any], folder: Any, bar: Any, callback: Any) -> None:
     for count, finished in enumerate(pool.run(run_job, jobs), 1):
         if finished.error is not None:
             size, _, temperature, *_ = finished.key
@@ -200,9 +200,7 @@ def _as_system(problem: Problem) -> Problem:
 
 
 def _kernel(model: Problem, name: str | None, temperatures: list[float]) -> type[Kernel]:
-    if name == "metropolis" and "metropolis-lanes" in available_kernels(model):
-        name = "metropolis-lanes"  # The same chain, many times faster.
-    kernel = choose_kernel(model, name, "sample")[1]
+    kernel = sampling_kernel(model, name)
     source = source_for(model, kernel, temperatures)
     # A replica is unpacked to bytes now and then, and a site has its word, kind and cluster marks.
     if (need := source.sites * (4 * source.replicas + 24)) > MOST_BYTES:
@@ -214,6 +212,7 @@ def _kernel(model: Problem, name: str | None, temperatures: list[float]) -> type
 
 
 def _identities(models: Mapping[int, Problem], observables: Observables) -> dict[str, str]:
+    identify = anneal.bench.identify
     return {f"model of size {size}": identify(model) for size, model in models.items()} | {
         f"observable {name}": identify(function) for name, function in observables.items()
     }

@@ -6,18 +6,23 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from anneal.bench import ResultFolder
+import anneal
 from anneal.errors import InputError, look_up, real_number
+from anneal.kernels import Floats
 from anneal.storage import replacing, to_json, write_csv
+from problems.ising.lab.exact import known
 from problems.ising.lab.measurement import Measurement, jackknifed
 from problems.ising.lab.model import LatticeIsing
 from problems.ising.lab.scaling.curves import Curves, Interpolated, Reweighted
 from problems.ising.lab.scaling.transition import NoTransition, Transition, find_transition
 from problems.ising.lab.scanning.points import Point
+
+if TYPE_CHECKING:  # It is slow to import, and only a scan needs it.
+    from anneal.bench import ResultFolder
 
 KIND = "scan"
 OUTPUTS = ("scan.csv", "scan.json", "correlation.csv", "figures")
@@ -27,7 +32,7 @@ _FEWEST_REALIZATIONS = 8
 class Scan:
     """The points of a scan, in order of size and temperature, and what follows from them."""
 
-    def __init__(self, folder: ResultFolder, models: Mapping[int, Any]) -> None:
+    def __init__(self, folder: "ResultFolder", models: Mapping[int, Any]) -> None:
         self.seed: int = folder.settings["seed"]
         self.title: str = folder.notes["title"]
         records = defaultdict(list)
@@ -59,8 +64,20 @@ class Scan:
             points = [Point(size, p.records[:count]) for p in self.points if p.size == size]
             points = [point for point in points if point.equilibrated]
             if len(points) > 1:
-                found[size] = (Interpolated if points[0].order == "overlap" else Reweighted)(points)
+                has_one_energy = points[0].order != "overlap" and count == 1
+                found[size] = (Reweighted if has_one_energy else Interpolated)(points)
         return found
+
+    @cached_property
+    def grid(self) -> Floats:
+        """Temperatures over the scan's range, close enough to draw a curve through."""
+        temperatures = [point.temperature for point in self.points]
+        return np.unique(np.linspace(min(temperatures), max(temperatures), 161))
+
+    @cached_property
+    def exact(self) -> dict[int, dict[str, Floats]]:
+        """For each size, the observables that are known exactly, on `grid`."""
+        return {size: known(self.models.get(size), self.grid) for size in self.sizes}
 
     def between(self, name: str, size: int, temperature: float) -> Measurement:
         """Return an observable at any temperature within the scan, by histogram reweighting."""
@@ -189,7 +206,7 @@ class Scan:
 
 def load_scan(folder: str | os.PathLike[str]) -> Scan:
     """Open the folder that a scan was saved in."""
-    return Scan(ResultFolder(folder, KIND).read(), {})
+    return Scan(anneal.bench.ResultFolder(folder, KIND).read(), {})
 
 
 def _cells(values: Any) -> list[Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from anneal.drivers.tempering import Tempering
-from anneal.kernels import Floats, Kernel, build_kernel
+from anneal.kernels import Floats, Kernel, available_kernels, build_kernel, choose_kernel
 from anneal.native import Streams
 from anneal.native.vectors import LANES
 from problems.ising.lab.kernels import MOST_SITES_IN_LANES, SpinKernel
@@ -17,6 +17,12 @@ from problems.ising.lab.kernels import MOST_SITES_IN_LANES, SpinKernel
 #: The steps between chances for Ctrl-C.
 STEPS_A_CALL = 2**18
 _MOST_FILLING_RUNGS = 32
+
+
+def sampling_kernel(model: Any, name: str | None) -> type[Kernel]:
+    if name == "metropolis" and "metropolis-lanes" in available_kernels(model):
+        name = "metropolis-lanes"  # The same chain, many times faster.
+    return choose_kernel(model, name, "sample")[1]
 
 
 def advance(kernel: Kernel, temperature: float, sweeps: int) -> None:

@@ -57,7 +57,7 @@ class Tally:
     def histogram(self) -> Floats:
         """Return the bins that were met, indexed [group, bin, sum]."""
         sums = self._histogram.T.reshape(GROUPS, _BINS, -1)
-        return sums[:, sums[:, :, 0].any(axis=0)]
+        return np.ascontiguousarray(sums[:, sums[:, :, 0].any(axis=0)])
 
     def of(self, column: str) -> Floats:
         return self.means[self.source.columns.index(column)]

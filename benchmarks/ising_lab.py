@@ -1,0 +1,214 @@
+"""The Ising lab against exact answers, against mcising, and its kernels against each other."""
+
+import csv
+import json
+import math
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable
+
+import numpy as np
+
+from anneal.native import streams
+from anneal.statistics import effective_sample_size
+from benchmarks.common import DATA, Table, spread, timed, verdict
+from problems.ising import lab
+from problems.ising.lab.kernels import KERNELS
+
+CRITICAL = lab.exact.CRITICAL_TEMPERATURES
+TC = CRITICAL["square"]
+COMMAND = "ising --lattice square --sizes 8,16,32 --temperatures 2.0:2.6:13"
+OTHER_LATTICES = {
+    "triangular": ([8, 16, 32], np.linspace(3.4, 3.9, 6)),
+    "honeycomb": ([8, 16, 32], np.linspace(1.4, 1.65, 6)),
+    "cubic": ([4, 8, 16], np.linspace(4.3, 4.7, 5)),
+}
+EXPONENTS = {"nu": 1, "beta_over_nu": 0.125, "gamma_over_nu": 1.75}
+#: By kernel: the replicas, and the sweeps of each on 64 × 64 sites.
+RUNS = {
+    "hybrid": (64, 1000),
+    "heat-bath": (64, 12_000),
+    "metropolis-lanes": (64, 12_000),
+    "wolff": (4, 1500),
+    "swendsen-wang": (4, 1500),
+}
+PEAK_MEMORY = """
+import resource, time, warnings
+from problems.ising import lab
+warnings.simplefilter("ignore")
+began = time.perf_counter()
+lab.scan("square", sizes=[4096], temperatures=[2.269], sweeps=4, seed=0)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3 * 1.024, time.perf_counter() - began)
+"""
+
+
+def accuracy(seeds: int) -> Table:
+    rows = [*_against_kaufman(seeds), *_command(seeds)]
+    for name, (sizes, temperatures) in OTHER_LATTICES.items():
+        scans = [
+            lab.scan(name, sizes=sizes, temperatures=temperatures, seed=s) for s in range(seeds)
+        ]
+        found = [scan.critical_temperature for scan in scans]
+        rows.append(_critical_row(f"Tc, {name}, sizes {sizes}", found, CRITICAL[name], 0.003))
+    method = (
+        f"Default settings, {seeds} seeds. A row shows the first seed's value, and the worst "
+        f"deviation of any seed. The command is `anneal {COMMAND}`, on one core."
+    )
+    return Table("Ising lab: accuracy", method, ["Quantity", "Found", "Target", "Verdict"], rows)
+
+
+def _against_kaufman(seeds: int) -> list[list[object]]:
+    with (DATA.parent / "reference" / "ising_square_exact.csv").open() as file:
+        table = [row for row in csv.DictReader(file) if int(row["L"]) <= 64]
+    sizes, temperatures = {int(r["L"]) for r in table}, sorted({float(r["T"]) for r in table})
+    deviations = []
+    for seed in range(seeds):
+        scan = lab.scan("square", sizes=sizes, temperatures=temperatures, seed=seed)
+        for row in table:
+            for name in ("energy", "specific_heat"):
+                value, error = scan.point(int(row["L"]), float(row["T"]))[name]
+                deviations.append((value - float(row[name])) / error)
+    worst, scatter = max(map(abs, deviations)), statistics.stdev(deviations)
+    what = f"{len(deviations)} energies and specific heats, L up to 64"
+    return [
+        [f"{what}: largest deviation", f"{worst:.2f} errors", "under 4", verdict(worst < 4)],
+        ["Their standard deviation", f"{scatter:.2f}", "0.7 to 1.3", verdict(0.7 < scatter < 1.3)],
+    ]
+
+
+def _command(seeds: int) -> list[list[object]]:
+    def run(seed: int) -> dict:
+        options = [*COMMAND.split(), "--json", "--workers", "1", "--seed", str(seed)]
+        return json.loads(_python("-m", "anneal", *options))
+
+    outputs, seconds = zip(*(timed(lambda s=s: run(s)) for s in range(seeds)), strict=True)
+    found = [lab.Measurement(**output["critical_temperature"]) for output in outputs]
+    is_quick = statistics.median(seconds) < 35
+    rows = [
+        _critical_row("Tc, square, by the command", found, TC, 0.002),
+        ["The command's seconds", spread(seconds), "about 30", verdict(is_quick)],
+    ]
+    for name, true in EXPONENTS.items():
+        values = [lab.Measurement(**output["exponents"][name]) for output in outputs]
+        worst = max(abs(value / true - 1) for value, _ in values)
+        shown, target = f"{values[0]}; {worst:.1%}", f"{true}, within 3%"
+        rows.append([name.replace("_over_", "/"), shown, target, verdict(worst < 0.03)])
+    return rows
+
+
+def _critical_row(title: str, found: list, true: float, tolerance: float) -> list[object]:
+    share = max(abs(value / true - 1) for value, _ in found)
+    errors = max(abs(value - true) / error for value, error in found)
+    target = f"{true:.5f}, within {tolerance:.1%} and 3 errors"
+    shown = f"{found[0]}; {share:.3%}, {errors:.1f} errors"
+    return [title, shown, target, verdict(share < tolerance and errors < 3)]
+
+
+def speed(seeds: int) -> Table:
+    def compare(title: str, ours: Callable, theirs: Callable, factor: int) -> list[object]:
+        mine, peer = zip(*((ours(seed), theirs(seed)) for seed in range(seeds)), strict=True)
+        ratio = statistics.median(mine) / statistics.median(peer)
+        met = verdict(ratio >= factor)
+        return [title, spread(mine), spread(peer), f"{ratio:.1f}", f"{factor} times", met]
+
+    rows = [
+        compare(
+            f"Million updates a second, L = {size}",
+            lambda seed, size=size: _updates(size, seed),
+            lambda seed, size=size: _peer_updates(size, seed),
+            15,
+        )
+        for size in (64, 256)
+    ]
+    rows.append(
+        compare(
+            "Independent samples of the magnetisation a second, L = 64",
+            lambda seed: _samples("hybrid", 64, TC, seed),
+            _peer_samples,
+            2,
+        )
+    )
+    megabytes, seconds = map(float, _python("-c", PEAK_MEMORY).split())
+    shown = f"{megabytes:.0f} MB, {seconds:.0f} s"
+    title = "A scan of 4096 × 4096, 4 sweeps after 4 of warm-up"
+    rows.append([title, shown, "", "", "under 1 GB", verdict(megabytes < 1000)])
+    method = (
+        "The square lattice at Tc, on one core. Updates are our heat bath, summed over 64 "
+        "independent replicas, and mcising's Metropolis. Samples are our default kernel and the "
+        "best of mcising's three, each measuring in machine code, after a warm-up."
+    )
+    header = ["Work", "anneal", "mcising", "Ratio", "Target", "Verdict"]
+    return Table("Ising lab: speed", method, header, rows)
+
+
+def _updates(size: int, seed: int) -> float:
+    kernel = KERNELS["heat-bath"](lab.LatticeIsing("square", size), streams(seed, 64))
+    kernel.advance(TC, 2**23)
+    return 64 * 2**25 / timed(lambda: kernel.advance(TC, 2**25))[1] / 1e6
+
+
+def _peer(size: int, algorithm: str, seed: int):
+    import mcising
+
+    lattice, chosen = mcising.LatticeConfig(size=size), mcising.Algorithm(algorithm)
+    simulation = mcising.Simulation(mcising.SimulationConfig(lattice, chosen, seed))
+    simulation.sweep(2**23 // size**2, temperature=TC)
+    return simulation
+
+
+def _peer_updates(size: int, seed: int) -> float:
+    simulation = _peer(size, "metropolis", seed)
+    return 2**26 / timed(lambda: simulation.sweep(2**26 // size**2, temperature=TC))[1] / 1e6
+
+
+def _peer_samples(seed: int) -> float:
+    def rate(algorithm: str, sweeps: int) -> float:
+        run = _peer(64, algorithm, seed)._core.production_sweeps
+        found, seconds = timed(lambda: run(sweeps, 1, temperature=TC, store_configs=False))
+        return effective_sample_size(np.abs(found["magnetizations"])) / seconds
+
+    return max(rate("metropolis", 40_000), rate("wolff", 30_000), rate("swendsen_wang", 6000))
+
+
+def _samples(name: str, size: int, temperature: float, seed: int) -> float:
+    """Return the independent draws of |m| in a second."""
+    model, (replicas, sweeps) = lab.LatticeIsing("square", size), RUNS[name]
+    kernel = KERNELS[name](model, streams(seed, replicas), [model.ordered_state()] * replicas)
+    sweeps = sweeps if temperature == TC else sweeps // 4
+    for _ in range(10):
+        kernel.advance(temperature, sweeps // 40 * size**2)
+        kernel.end_stage(temperature, 0)
+    readings, seconds = timed(lambda: kernel.measure(temperature, sweeps))
+    return effective_sample_size(np.abs(readings[1])) / seconds
+
+
+def kernels(seeds: int) -> Table:
+    cases = [(size, temperature) for size in (16, 64, 128) for temperature in (2.0, TC, 2.6)]
+    rates = {
+        name: [[_samples(name, *case, seed) for seed in range(seeds)] for case in cases]
+        for name in RUNS
+    }
+    rows: list[list[object]] = [
+        [f"L = {size}, T = {temperature:.3g}", *(spread(rates[name][i]) for name in RUNS)]
+        for i, (size, temperature) in enumerate(cases)
+    ]
+    costs = {name: math.fsum(1 / statistics.median(r) for r in rates[name]) for name in RUNS}
+    rows.append(["One sample of each case", *(f"{1 / costs[name]:,.0f}" for name in RUNS)])
+    is_best = min(costs, key=costs.__getitem__) == "hybrid"
+    method = (
+        "Independent samples of the magnetisation a second, on the square lattice from an ordered "
+        "start. A scan needs every point, so the last row decides. Single flips are flattered at "
+        "Tc on the largest lattice, where these runs are shorter than their memory, and they "
+        f"can't undo stripes. Target: the default, `hybrid`, leads that row: {verdict(is_best)}."
+    )
+    return Table("Ising lab: kernels", method, ["Case", *RUNS], rows)
+
+
+def _python(*arguments: str) -> str:
+    return subprocess.check_output(
+        [sys.executable, *arguments], text=True, stderr=subprocess.DEVNULL
+    )
+
+
+TABLES = [accuracy, speed, kernels]

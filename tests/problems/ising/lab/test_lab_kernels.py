@@ -1,0 +1,127 @@
+import itertools
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import anneal
+from anneal.native import streams
+from problems import Ising
+from problems.ising.lab import LatticeIsing, evolve
+from problems.ising.lab.kernels import KERNELS
+from problems.ising.lab.model import SpinSystem
+from tests.battery import assert_boltzmann
+
+WEIGHTED = [(0, 1, 0.7), (1, 2, -1.3), (2, 3, -0.4), (0, 3, 1.1), (3, 4, 0.9)]
+MODELS = {
+    "double bonds": LatticeIsing("square", 2, coupling=0.5),
+    "open antiferromagnet in a field": LatticeIsing(
+        "chain", 5, periodic=False, coupling=-1, field=0.4
+    ),
+    "weighted graph": SpinSystem.of(Ising.from_edges(WEIGHTED, fields=[0.5, 0, -0.8, 0.1, 0])),
+}
+every_kernel = pytest.mark.parametrize("kernel", KERNELS)
+
+
+def every_state(model):
+    return [np.array(s, np.int8) for s in itertools.product([-1, 1], repeat=model.sweep_size)]
+
+
+@every_kernel
+@pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+def test_a_kernel_samples_the_boltzmann_distribution(model, kernel):
+    assert_boltzmann(model, every_state(model), kernel, [1.2, 4.0], sweeps=200)
+
+
+@pytest.mark.parametrize("kernel", ["heat-bath", "metropolis-lanes"])
+@pytest.mark.parametrize("disorder", ["bimodal", "gaussian"])
+def test_a_glass_is_sampled_on_a_ladder(disorder, kernel):
+    model = LatticeIsing("chain", 5, disorder=disorder, field=0.2)
+    assert_boltzmann(model, every_state(model), kernel, [0.9, 1.5, 3], tempering=True, replicas=256)
+
+
+@pytest.mark.parametrize("kernel", ["hybrid", "wolff", "swendsen-wang"])
+def test_clusters_refuse_frustration(kernel):
+    for model in (
+        LatticeIsing("triangular", 4, coupling=-1),
+        LatticeIsing("chain", 5, coupling=-1),
+    ):
+        with pytest.raises(anneal.InputError, match="frustrated"):
+            anneal.sample(model, 1.0, kernel=kernel)
+
+
+@every_kernel
+@pytest.mark.parametrize("start", [[1] * 8, [1, -1] * 4, None])
+def test_no_start_traps_the_ring(kernel, start):
+    starts = start and [np.array(start, np.int8)] * 64
+    replicas = KERNELS[kernel](LatticeIsing("chain", 8), streams(0, 64), starts)
+    replicas.advance(2.0, 8 * 100)
+    means = replicas.measure(2.0, 2000)[0].mean(axis=1)
+    assert abs(means.mean() + 3.72519) < 4 * means.std() / 8 < 0.1
+
+
+@pytest.mark.parametrize("field", [0, -0.1])
+def test_the_default_kernel_undoes_stripes_and_a_reversed_field(field):
+    model = LatticeIsing("square", 32, field=field)
+    stripes = np.repeat([1, -1], 512)
+    for seed in range(10):
+        (state,) = evolve(model, 0.5, [60], start=stripes, kernel="hybrid", seed=seed)
+        assert model.energy(state) / 1024 == pytest.approx(-2 - abs(field), abs=0.01)
+    assert model.default_kernel("sample") == "hybrid"
+
+
+@pytest.mark.filterwarnings("ignore::anneal.AnnealWarning")
+def test_a_ferromagnet_from_a_graph_is_sampled_without_stripes():
+    torus = Ising.from_networkx(nx.grid_2d_graph(32, 32, periodic=True))
+    samples = anneal.sample(torus, 0.5, draws=20, chains=10, seed=0)
+    np.testing.assert_allclose(samples.energies.mean(axis=1) / 1024, -2, atol=5e-4)
+
+
+@every_kernel
+@pytest.mark.parametrize("model", [LatticeIsing("square", 50, field=0.1), MODELS["weighted graph"]])
+def test_a_run_is_the_same_however_it_is_cut_or_resumed(model, kernel):
+    temperatures = np.resize([0, 1.0, 2.3, np.inf], 66)
+    whole, first, second = (KERNELS[kernel](model, streams(seed, 66)) for seed in (1, 1, 2))
+    whole.advance(temperatures, 6001)
+    first.advance(temperatures, 2)
+    first.advance(temperatures, 2700)
+    second.restore(first.export())
+    second.advance(temperatures, 3299)
+    np.testing.assert_equal(second.export(), whole.export())
+    assert (whole.states() == [whole.state(r) for r in range(66)]).all()
+    np.testing.assert_allclose(whole.energies, [model.energy(s) for s in whole.states()], atol=1e-9)
+    best = whole.best_replica()
+    assert model.energy(whole.best_state(best)) == pytest.approx(whole.best_energies[best])
+    expected = whole.states()[::-1], whole.energies[::-1].copy()
+    whole.copy_replicas(np.arange(66)[::-1])
+    assert (whole.states() == expected[0]).all()
+    np.testing.assert_allclose(whole.energies, expected[1], atol=1e-9)
+
+
+@every_kernel
+def test_a_power_of_two_changes_nothing(kernel):
+    def run(scale):
+        model = LatticeIsing("square", 6, coupling=scale, field=0.3 * scale)
+        return next(evolve(model, 4 * scale, [30], kernel=kernel, seed=3))
+
+    assert (run(1) == run(1024)).all()
+
+
+@pytest.mark.parametrize("kernel", ["heat-bath", "metropolis-lanes"])
+def test_lanes_are_independent(kernel):
+    model = LatticeIsing("square", 8)
+    replicas = KERNELS[kernel](model, streams(0, 64), [model.ordered_state()] * 64)
+    replicas.advance(4.0, 64 * 50)
+    series = replicas.measure(4.0, 40_000)[0, :, ::10]
+    between = np.corrcoef(series)[np.triu_indices(64, 1)]
+    assert abs(between.mean()) < 0.002
+    assert np.abs(between).max() < 6 / 4000**0.5
+
+
+def test_chances_finer_than_sixteen_bits_are_kept():
+    model = LatticeIsing("square", 16, coupling=0, field=1)
+    chance = 2.0**-18
+    replicas = KERNELS["heat-bath"](model, streams(0, 64))
+    downs = (256 - replicas.measure(2 / np.log(1 / chance), 8000)[1]).sum() / 2
+    expected = 64 * 256 * 8000 * chance
+    assert abs(downs - expected) < 4 * expected**0.5
