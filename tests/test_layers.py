@@ -51,7 +51,8 @@ def faults(file):
             if rank.get(inner, 0) > rank[part]:
                 yield f"{part} may not import {inner}"
         elif package == "problems" and top == "anneal" and name:
-            public = getattr(importlib.import_module(module), "__all__", ())
+            imported = importlib.import_module(module)
+            public = dir(imported) if module == top else getattr(imported, "__all__", ())
             if name not in public:
                 yield f"{module}.{name} is not public"
 

@@ -91,7 +91,7 @@ def solve(
         "workers": None if workers is None else whole_number("--workers", workers, 1),
         "replicas": None if replicas is None else whole_number("--replicas", replicas, 1),
     }
-    _refuse_overwriting(file, initial, output=output, plot=plot, checkpoint=checkpoint)
+    _refuse_overwriting(file, initial, given, output=output, plot=plot, checkpoint=checkpoint)
     options = {
         "maximize": maximize or None,
         "open_path": open_path or None,
@@ -148,16 +148,22 @@ def solve(
     raise typer.Exit(status)
 
 
-def _refuse_overwriting(file: str, initial: Path | None, **written: Path | None) -> None:
-    taken = {os.path.realpath(file): "the problem"}
+def _refuse_overwriting(
+    file: str, initial: Path | None, given: Path | None, **written: Path | None
+) -> None:
+    read = {"--initial": initial, "--given": given, "the problem": file}
+    taken = {os.path.realpath(path): name for name, path in read.items() if path}
     for option, path in written.items():
         if path is None:
             continue
         place = os.path.realpath(require_writable(path))
-        # A better solution may replace the one that it started from.
-        if initial and option != "output" and place == os.path.realpath(initial):
-            taken[place] = "--initial"
-        if place in taken:
+        # A better solution may replace its start, unless a checkpoint needs that start to resume.
+        improves = (option, taken.get(place), written["checkpoint"]) == (
+            "output",
+            "--initial",
+            None,
+        )
+        if place in taken and not improves:
             raise InputError(f"{path}: --{option} would overwrite the file of {taken[place]}")
         taken[place] = f"--{option}"
 

@@ -1,1 +1,1 @@
-"""Pictures. Each function draws data on the axes that it is given."""
+"""Pictures: `run` for a solve, `chains` for samples, and `comparison` for an experiment."""

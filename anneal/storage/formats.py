@@ -16,9 +16,9 @@ from anneal.storage.tables import TableOptions, read_table
 from anneal.storage.tables.grid import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 
 _TABLE_ADVICE = (
-    "no columns that we know. Places need the headings x and y, or latitude and longitude; edges "
-    "need source and target; a matrix must be square. Other headings, or column numbers, go in "
-    "--columns, as in x=East,y=North or source=1,target=2"
+    "Places need x and y, or latitude and longitude; edges need source and target; a matrix must "
+    "be square. Name other headings as in --columns x=East,y=North, or with no header give "
+    "numbers, as in --columns source=1,target=2"
 )
 
 
@@ -72,7 +72,9 @@ def read(path: str | os.PathLike[str], kind: str | None = None, **options: Any) 
         contents = read_table(source, TableOptions(*(options.pop(name, None) for name in names)))
         fitting = _fitting([f for f in formats if f.tabular], contents, kind)
     if not fitting and is_table and source.head:
-        raise source.error(None, f"the table has {_TABLE_ADVICE}")
+        asked = contents.options.columns
+        found = f"no row has all the headings in {asked!r}" if asked else "no headings that we know"
+        raise source.error(None, f"{found}. {_TABLE_ADVICE}")
     if not fitting:
         found = "not a problem that we can read" if source.head else "the file is empty"
         raise source.error(None, f"{found}; the formats are: {expected}")

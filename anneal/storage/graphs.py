@@ -4,6 +4,7 @@ import functools
 import inspect
 import io
 import math
+import re
 import unicodedata
 import warnings
 from collections.abc import Callable
@@ -23,7 +24,7 @@ _ENDS = {
     "source": ("source", "from", "src", "origin", "u", "i", "node1", "vertex1", "nodea"),
     "target": ("target", "to", "dst", "destination", "v", "j", "node2", "vertex2", "nodeb"),
 }
-_WEIGHTS = ("weight", "w", "distance", "length", "cost", "coupling", "value")
+_WEIGHTS = ("weight", "w", "distance", "length", "cost", "coupling", "value", "km", "miles")
 _SERIAL_NUMBERS = ("", "id", "index", "no", "nr", "row", "edge", "edgeid", "key")
 
 
@@ -84,6 +85,11 @@ def _read_edge_list(table: Table, weighted: bool) -> EdgeList:
     tails, heads = columns.filled("source"), columns.filled("target")
     ends, labels = _vertices([end for pair in zip(tails, heads, strict=True) for end in pair])
     lines = [record.line for record in columns.records]
+    if not columns.header and len(ends) > 2 and not set(ends[:2]) & set(ends[2:]):
+        message = (
+            f"line {lines[0]} is taken as an edge; if it is a header, give --columns its names"
+        )
+        warnings.warn(message, AnnealWarning, stacklevel=2)
     weights, weighting = [1.0] * len(lines), ""
     if weighted and (column := columns.index.get("weight")) is not None:
         name = columns.name(column)
@@ -120,8 +126,14 @@ def _refuse_stray_weights(columns: Columns) -> None:
         return
     for column in columns.unused():
         is_serial = simplify(columns.header[column]) in _SERIAL_NUMBERS
-        if not is_serial and all(map(is_number, columns.cells(column))):
+        if not is_serial and _has_amounts(columns.cells(column)):
             raise columns.table.source.error(None, _which_weight(columns.header[column]))
+
+
+def _has_amounts(cells: list[str]) -> bool:
+    """A blank, a slip or a unit, as in 10 km, doesn't stop a column from holding weights."""
+    filled = [cell for cell in cells if cell]
+    return 2 * sum(bool(re.match(r"\W{0,2}\d", cell)) for cell in filled) >= max(1, len(filled))
 
 
 def _which_weight(name: str) -> str:

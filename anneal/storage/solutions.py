@@ -10,7 +10,7 @@ from anneal.files import replacing, to_json
 from anneal.kernels import checked_start
 from anneal.storage.instance import Instance
 from anneal.storage.source import Source
-from anneal.storage.tables import TableOptions, read_table
+from anneal.storage.tables import read_table
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 
@@ -62,7 +62,7 @@ def read_state(instance: Instance, path: Path) -> Any:
         elif source.suffix == ".json":
             state = instance.state_from_solution(_solution_in(source))
         else:
-            state = instance.state_from_table(read_table(source, TableOptions()))
+            state = instance.state_from_table(read_table(source))
         return checked_start(instance.problem, state)
 
 

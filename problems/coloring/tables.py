@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from anneal.storage import EdgeList, Instance, Source, graph_formats, match_labels, read_assignment
-from anneal.storage.tables import TableOptions, read_table
+from anneal.storage.tables import read_table
 
 File = str | os.PathLike[str]
 
@@ -28,7 +28,7 @@ def coloring_instance(
 
 def _given_colours(source: Source, labels: Sequence[Hashable]) -> dict[Hashable, Hashable]:
     with source.blamed():
-        typed = read_assignment(read_table(source, TableOptions()))
+        typed = read_assignment(read_table(source))
         return dict(zip(match_labels(typed, labels), typed.values(), strict=True))
 
 

@@ -28,6 +28,10 @@ LONGEST_SHIFT = 3
 NOWHERE = -1
 
 
+class Route(list[Hashable]):
+    """Labels in the order of visiting. Its type tells integer labels from a state's numbers."""
+
+
 @anneal.compiled
 class TSP(anneal.Problem):
     """The shortest route that visits every city once.
@@ -139,6 +143,8 @@ class TSP(anneal.Problem):
         return distance(self._distances, a, b)
 
     def validate_state(self, state: Any) -> Cities:
+        if isinstance(state, Route):
+            return self.encode(state)
         need = f"a route lists each of the cities 0 to {self.n - 1} once"
         try:
             route = np.asarray(state)
@@ -163,15 +169,19 @@ class TSP(anneal.Problem):
 
     def decode(self, state: Cities) -> list[Hashable]:
         """Return the labels in the order of visiting. A tour's first is not repeated at its end."""
-        return [self.labels[city] for city in np.asarray(state).tolist()]
+        return Route(self.labels[city] for city in np.asarray(state).tolist())
 
     def encode(self, route: Iterable[Hashable]) -> Cities:
         """Return the state that visits these labels in order: the inverse of `decode`."""
         cities = {label: city for city, label in enumerate(self.labels)}
         try:
-            return self.validate_state([cities[label] for label in route])
+            state = [cities[label] for label in route]
         except KeyError as error:
             raise InputError(f"the route visits {error}, which is not a city's label") from None
+        if len(state) < self.n:
+            left_out = min(set(range(self.n)).difference(state))
+            raise InputError(f"the route leaves out {self.labels[left_out]!r}")
+        return self.validate_state(state)
 
     def leg_lengths(self, state: Cities) -> Floats:
         """Return the length of each leg in turn. A closed tour's last leads back to its start."""

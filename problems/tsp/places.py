@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
+from anneal.storage import from_cell
 from anneal.storage.tables import Columns, Table, find_columns, is_number, parse_numbers, simplify
 from problems.tsp.model import TSP
-from problems.tsp.routes import RouteInstance, route_instance, route_options
+from problems.tsp.routes import ADDED, RouteInstance, route_instance, route_options
 
 _PLANE = {
     "x": ("x", "xcoord", "xcoordinate", "coordx", "posx", "xpos", "easting"),
@@ -38,7 +39,7 @@ def read_places(
         )
     columns.require_records("places")
     roles = list(_PLANE if "x" in columns.index else _GLOBE)
-    _drop_return(columns, roles)
+    _undo_itinerary(columns)
     points = _coordinates(columns, roles)
     label_column = _label_column(columns)
     labels = range(1, len(points) + 1) if label_column is None else columns.cells(label_column)
@@ -63,12 +64,15 @@ def _layouts(table: Table) -> list[Columns]:
     return [columns for columns in found if columns]
 
 
-def _drop_return(columns: Columns, roles: list[str]) -> None:
-    """A round trip that someone wrote out, or that we did, ends where it began."""
+def _undo_itinerary(columns: Columns) -> None:
+    """Drop the way back of a round trip, and the apostrophes of a table that we wrote."""
+    ours = set(ADDED) <= set(columns.header)
+    if ours:
+        columns.records = [r._replace(cells=list(map(from_cell, r.cells))) for r in columns.records]
     first, last = columns.records[0], columns.records[-1]
-    named = [c for c, heading in enumerate(columns.header) if simplify(heading) in _LABELS]
-    compared = [*named, *(c for c in columns.index.values() if c is not None)]
-    if named and first is not last and all(first.cell(c) == last.cell(c) for c in compared):
+    compared = [c for c, name in enumerate(columns.header) if not (ours and name in ADDED)]
+    repeats = first is not last and all(first.cell(c) == last.cell(c) for c in compared)
+    if repeats and columns.unused():  # Bare coordinates that repeat may well be two stops.
         columns.records.pop()
 
 

@@ -116,7 +116,8 @@ def solve(
     if supervisor.terminated:
         raise Terminated(result)
     if not result.feasible:
-        message = "no feasible state was found; allow more steps, or raise the penalty"
+        remedy = "loosen the constraints" if problem.energy_is_penalty else "raise the penalty"
+        message = f"no feasible state was found; allow more steps, or {remedy}"
         warnings.warn(message, AnnealWarning, stacklevel=2)
     return result
 

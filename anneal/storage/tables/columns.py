@@ -81,9 +81,25 @@ def find_columns(table: Table, required: Roles, optional: Roles | None = None) -
         headings = [simplify(cell) for cell in row.cells]
         found = {role: _matches(row, headings, roles[role], chosen.get(role)) for role in roles}
         if all(found[role] for role in required):
+            if not chosen and _is_record(table.rows, position, [found[r][0] for r in required]):
+                return None
             is_matrix = not chosen and _heads_matrix(row, table.rows[position + 1 :])
             return None if is_matrix else _under(table, position, found, chosen)
     return None
+
+
+def _is_record(rows: list[Row], position: int, columns: list[int]) -> bool:
+    """Single letters such as X and Y may be labels, in a table that began further up."""
+    row = rows[position]
+    if any(len(row.cells[column]) > 1 for column in columns):
+        return False
+    below = rows[position + 1 : position + 2]
+    if below and all(is_number(below[0].cell(column)) for column in columns):
+        return False
+    filled = sum(map(bool, row.cells))
+    alike = [above for above in rows[:position] if sum(map(bool, above.cells)) >= filled]
+    is_adjacent = bool(alike) and alike[-1].line == row.line - 1
+    return len(alike) > 1 or is_adjacent or any(map(is_number, row.cells))
 
 
 def _heads_matrix(header: Row, records: list[Row]) -> bool:

@@ -56,14 +56,17 @@ class Table:
     decimal: str = "."
 
 
-def read_table(source: Source, options: TableOptions) -> Table:
+def read_table(source: Source, options: TableOptions | None = None) -> Table:
+    """Leave `options` out for a file to which the command's options don't apply."""
+    advice = ", or name its encoding, as in --encoding cp1252 or utf-16" if options else ""
+    options = options or TableOptions()
     if options.decimal not in (None, ".", ","):
         raise InputError(f"--decimal must be . or , and not {options.decimal!r}")
     if source.suffix in WORKBOOK_SUFFIXES:
         return Table(source, options, _sheet_rows(source, options.sheet), None)
     if options.sheet is not None:
         raise source.error(None, "--sheet applies only to a workbook")
-    text = _decode(source, options.encoding)
+    text = _decode(source, options.encoding, "save it as CSV UTF-8" + advice)
     delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text[:200_000], candidate))
     if text.count(delimiter) > MOST_CELLS or max(map(text.count, "\r\n")) > MOST_ROWS:
         raise _too_large(source)
@@ -76,8 +79,7 @@ def _too_large(source: Source) -> InputError:
     )
 
 
-def _decode(source: Source, encoding: str | None) -> str:
-    advice = "save it as CSV UTF-8, or name its encoding, as in --encoding cp1252 or utf-16"
+def _decode(source: Source, encoding: str | None, advice: str) -> str:
     try:
         text = source.data.decode(encoding or "utf-8").removeprefix("\ufeff")
     except LookupError:

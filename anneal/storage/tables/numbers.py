@@ -47,7 +47,7 @@ def parse_numbers(
         marks = fitting
         if len(marks) > 1 and ("." in cell or "," in cell):
             doubtful = doubtful or (line, cell)
-    mark = _settle(table, *doubtful, small) if doubtful and len(marks) > 1 else marks[0]
+    mark = _settle(table, cells, *doubtful, small) if doubtful and len(marks) > 1 else marks[0]
     table.decimal, translation = mark, _TO_PYTHON[mark]
     values = np.fromiter((float(cell.translate(translation)) for cell in cells), float, len(cells))
     for index in np.flatnonzero(np.abs(values) == math.inf).tolist():
@@ -63,11 +63,14 @@ def _complaint(what: str, cell: str, mark: str) -> str:
     return f"{what} must be a number, not {cell[:40]!r}"
 
 
-def _settle(table: "Table", line: int, cell: str, small: bool) -> str:
+def _settle(table: "Table", cells: Sequence[str], line: int, cell: str, small: bool) -> str:
     """Decide for a table whose every mark has three digits after it, as 1,234 has."""
     seen = "." if "." in cell else ","
-    # Programs write semicolons where the decimal mark is a comma, and only there.
-    if small or seen == ("," if table.delimiter == ";" else "."):
+    if small or (seen == "." and table.delimiter in (",", None)):
+        return seen
+    # Among whole numbers under 1000, a mark could well set off the thousands.
+    whole = [abs(int(c)) for c in cells if re.fullmatch(r"-?[0-9]{1,30}", c)]
+    if seen == ("," if table.delimiter == ";" else ".") and not 0 < max(whole, default=0) < 1000:
         return seen
     raise table.source.error(
         line, f"{cell!r} could be a fraction or thousands; give --decimal . or --decimal ,"

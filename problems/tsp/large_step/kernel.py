@@ -15,6 +15,7 @@ from anneal.kernels import Floats, Kernel
 from anneal.native import Streams
 from problems.tsp.large_step.crossover import Workshop
 from problems.tsp.large_step.replica import CROSSING, Replica
+from problems.tsp.large_step.sites import Sites
 from problems.tsp.large_step.terrain import Terrain
 from problems.tsp.metrics import Cities
 
@@ -34,9 +35,10 @@ class LargeStepKernel(Kernel):
 
     def __init__(self, problem: TSP, streams: Streams, starts: Sequence[Any] | None = None) -> None:
         super().__init__(problem, streams, starts)
-        self._terrain = terrain = Terrain(problem)
+        self._sites = sites = Sites(problem)
+        self._terrain = terrain = Terrain(sites.problem)
         tours = [
-            terrain.first_tour() if start is None else terrain.tour_of(start)
+            terrain.first_tour() if start is None else terrain.tour_of(sites.of_route(start))
             for start in starts or [None] * self.replicas
         ]
         self._replicas = [Replica.starting_from(terrain, tour) for tour in tours]
@@ -90,10 +92,10 @@ class LargeStepKernel(Kernel):
         return self._scratch.shop
 
     def state(self, replica: int) -> Cities:
-        return self._terrain.route_of(self._replicas[replica].order)
+        return self._sites.route(self._terrain.route_of(self._replicas[replica].order))
 
     def best_state(self, replica: int) -> Cities:
-        return self._terrain.route_of(self._bests[replica])
+        return self._sites.route(self._terrain.route_of(self._bests[replica]))
 
     def copy_replicas(self, sources: NDArray[np.intp]) -> None:
         self._replicas = [

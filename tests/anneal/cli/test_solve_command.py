@@ -39,7 +39,7 @@ def rows(name):
 def test_json_speaks_in_the_files_terms(command):
     answer = solved(command, write("g.txt", TRIANGLE), "--steps", "1e4")
     assert list(answer) == (
-        "problem objective solution feasible stop_reason steps seconds seed".split()
+        ["problem", "objective", "solution", "feasible", "stop_reason", "steps", "seconds", "seed"]
     )
     assert (answer["problem"], answer["objective"], answer["seed"]) == ("maxcut", 6, 0)
     assert answer["solution"]["1"] == answer["solution"]["2"] != answer["solution"]["3"]
@@ -69,7 +69,7 @@ def test_a_route_keeps_the_users_columns_as_text_and_reads_back(command):
         ("007", "3", "0", "'@me"),
     }
     assert sum(int(stop[5]) for stop in stops) == int(stops[-1][6]) == answer["objective"] == 14
-    assert solved(command, "out.csv")["objective"] == 14
+    assert sorted(solved(command, "out.csv")["solution"]) == sorted(answer["solution"])
 
 
 def test_open_paths(command):
@@ -140,6 +140,8 @@ def test_a_problem_and_a_schedule_from_the_users_file(command):
         (["g.txt", "--problem", "sat"], ["sat", "maxcut"]),
         (["g.txt", "--colors", "3"], ["--colors", "g.txt"]),
         (["g.txt", "--output", "g.txt"], ["overwrite"]),
+        (["g.txt", "--given", "a.csv", "--output", "a.csv"], ["overwrite", "--given"]),
+        (["g.txt", "--initial", "a.csv", "--output", "a.csv", "--checkpoint", "c"], ["overwrite"]),
         (["g.txt", "--output", "a.tour"], ["a.tour", ".json"]),
         (["g.txt", "--output", "no/a.csv", "--time", "1e6"], ["no/a.csv"]),
         (["g.txt", "--plot", "a.doc", "--time", "1e6"], ["a.doc", ".png"]),

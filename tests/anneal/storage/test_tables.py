@@ -103,6 +103,8 @@ def test_latitude_and_longitude_give_great_circles(read):
         ("x,X,y\n1,2,3\n", "line 1: .*could each be the x"),
         ("lat,lon\n120,5\n", "line 2: a latitude"),
         ("x,y\n", "no places"),
+        ("Exam1,Exam2\nA,B\nI,J\nJ,K\n", "no headings that we know"),
+        (";a;b\na;0;1,200\nb;950;0\n", "line 2: '1,200'.*--decimal"),
         ("1,2\n3,4\n5,6\n", "--columns"),
         ("from,to\na,b\n", "--problem"),
         ("0,1,2\n0,0,3\n0,0,0\n", "one triangle"),
@@ -184,6 +186,20 @@ def test_weights_are_never_dropped_or_doubled_in_silence(read):
     assert "weight 1" in read(strong, "maxcut", columns="weight=").description
     with pytest.raises(anneal.InputError, match="line 5: .* twice"):
         read(EDGES + "b;01;1,5\n", "maxcut")
+
+
+def test_labels_that_look_like_headings_stay_labels(read):
+    assert read("from,to,km\nX,Y,1\nY,Z,2\n", "tsp").problem.labels == ["X", "Y", "Z"]
+
+
+def test_a_flawed_column_may_still_hold_the_weights(read):
+    for cell in ("", "10 min"):
+        with pytest.raises(anneal.InputError, match="weight=time"):
+            read(f"from,to,time\na,b,3\nb,c,{cell}\n", "maxcut")
+
+
+def test_two_orders_at_one_address_are_two_stops(read):
+    assert read("id,name,x,y\n1,A,0,0\n2,B,1,1\n3,A,0,0\n").problem.labels == ["1", "2", "3"]
 
 
 def test_spellings_of_a_vertex(read):
