@@ -1,5 +1,6 @@
 """Runs the code in the manual and the examples, and follows the manual's links."""
 
+import importlib
 import re
 import runpy
 import shutil
@@ -47,3 +48,13 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
     readme = PAGES[0].read_text("utf-8")
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (ROOT / "docs" / "api.md").read_text("utf-8")
+    sections = re.findall(r"(?ms)^## `([\w.]+)`$(.*?)(?=^## |\Z)", reference)
+    assert sections
+    for module, text in sections:
+        public = getattr(importlib.import_module(module), "__all__", ())
+        named = re.findall(r"\w+", " ".join(re.findall(r"`(.*?)`", text)))
+        assert set(public) - {*named, "schedules"} == set(), module
