@@ -47,7 +47,7 @@ class Curves(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Cell:
-    """A run that failed is left out of every figure. An infeasible one counts as the worst."""
+    """A run that failed or is infeasible counts as the worst, or failing would pay."""
 
     problem: str
     schedule: str
@@ -66,10 +66,9 @@ class Cell:
     @cached_property
     def scores(self) -> dict[int, float]:
         """By run, a value for which lower is better."""
-        sign, always = self.subject.sign, self.subject.is_penalty
-        return {
-            r.run: sign * r.objective if r.feasible or always else math.inf for r in self.finished
-        }
+        scores = dict.fromkeys((record.run for record in self.records), math.inf)
+        ranked = (r for r in self.finished if r.feasible or self.subject.is_penalty)
+        return scores | {r.run: self.subject.sign * r.objective for r in ranked}
 
     @cached_property
     def objectives(self) -> Floats:
@@ -82,6 +81,11 @@ class Cell:
     @property
     def best(self) -> float:
         return self.subject.sign * min(self.scores.values(), default=math.nan)
+
+    @property
+    def beats_best_known(self) -> bool:
+        known = self.subject.best_known
+        return known is not None and self.subject.sign * (known - self.best) > ROUNDING * abs(known)
 
     @property
     def seconds(self) -> float:

@@ -132,8 +132,21 @@ def _propagate(
 def _temperatures(
     name: str, schedule: Schedule, timetable: Timetable, ends: tuple[float, float]
 ) -> list[float]:
-    """Ask the schedule as a run would, but with nothing measured to tell it."""
-    schedule, unknown = copy.deepcopy(schedule), cast(float, _Unmeasured())
+    """Return the schedule's temperatures, if they are the same whatever it is told of a run."""
+    blind = _ask(name, schedule, timetable, ends, cast(float, _Unmeasured()))
+    if blind is None or blind != _ask(name, schedule, timetable, ends, 0.37):
+        raise InputError(
+            f"{name} is adaptive or random: its temperatures differ from run to run, as when it "
+            "reads the energy or the acceptance; use anneal.compare"
+        )
+    return blind
+
+
+def _ask(
+    name: str, schedule: Schedule, timetable: Timetable, ends: tuple[float, float], unknown: float
+) -> list[float] | None:
+    """Ask as a run would, with `unknown` for each measurement. None means that it used one."""
+    schedule = copy.deepcopy(schedule)
     start, end = settle_ends(given_ends(schedule), ends, refine=False)
     memory: dict[str, Any] = {}
     answers: list[float] = []
@@ -147,12 +160,9 @@ def _temperatures(
         except (TypeError, AttributeError) as error:
             if _Unmeasured.__name__ not in str(error):
                 raise
-            answer = unknown
-        if answer is unknown:
-            raise InputError(
-                f"{name} is adaptive: it reads a run's energy or acceptance, so its temperatures "
-                "differ from run to run; use anneal.compare"
-            )
+            return None
+        if isinstance(answer, _Unmeasured):
+            return None
         answers.append(real_number(f"a temperature of {name}", answer, 0, finite=False))
     return answers
 

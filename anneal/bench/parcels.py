@@ -70,7 +70,8 @@ def attempt(key: Hashable, function: Callable[..., Any], *arguments: Any) -> Fin
         return Finished(key, function(*arguments))
     except (Exception, SystemExit) as error:
         message = f"{type(error).__name__}: {error}"
-        return Finished(key, None, message, traceback.format_exc(), isinstance(error, MemoryError))
+        machines_fault = isinstance(error, MemoryError | ImportError)
+        return Finished(key, None, message, traceback.format_exc(), machines_fault)
 
 
 def open_and_attempt(*parcels: Parcel) -> Finished:

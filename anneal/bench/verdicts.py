@@ -81,13 +81,17 @@ def hold_contests(groups: dict[tuple[str, Budget], list[Cell]]) -> list[Contest]
 def judge(problem: str | None, budget: Budget, cells: list[Cell], every: list[Contest]) -> Verdict:
     """Say what was shown about these cells. `every` holds all of the comparison's contests."""
     contests = [c for c in every if (c.problem, c.budget) == (problem, budget)]
-    # One whose every run failed, or that was not run on every problem, is in no contest.
+    # One that was not run on every problem is in no contest.
     schedules = list(dict.fromkeys(name for c in contests for name in (c.first, c.second)))
     winner, finding = _finding(schedules, contests, len(every))
     if problem is None:
         finding += _exceptions(winner, [c for c in every if c.budget == budget and c.problem])
-    if failed := sum(len(cell.records) - len(cell.finished) for cell in cells):
-        finding += f"; {failed:,} failed {'run is' if failed == 1 else 'runs are'} left out"
+    failed = collections.Counter(r.schedule for cell in cells for r in cell.records if r.error)
+    if failed:
+        counts = _listed(f"{count:,} of {name}" for name, count in failed.items())
+        finding += f"; failed runs count as the worst ({counts})"
+    if problem and any(cell.beats_best_known for cell in cells):
+        finding += "; some runs beat the best known value, so check that value and its sign"
     where = "Across these problems" if problem is None else f"On {problem}"
     return Verdict(problem, budget, winner, f"{where} at {budget}, {finding}.")
 
@@ -114,7 +118,7 @@ def _finding(schedules: list[str], contests: list[Contest], family: int) -> tupl
     if above := [c.winner for c in contests if c.loser == leader]:
         finding += f" but loses to {_listed(above)}"
     if level := [name for name in schedules if name not in (leader, *beaten, *above)]:
-        finding += f"; no difference shown between it and {_listed(level, 'or')}"
+        finding += f"; no difference shown between {leader} and {_listed(level, 'or')}"
     return None, finding
 
 

@@ -1,6 +1,9 @@
 """A digest of a user's objects, whole: their data, their classes and the code that these reach."""
 
+import contextlib
+import dis
 import functools
+import importlib
 import inspect
 import os
 import pickle
@@ -13,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from anneal.native.fingerprint import _Digest, is_library
+from anneal.native.fingerprint import _Digest, is_library, names_used, nested_code, outside_values
 
 #: What Python and its libraries add to a class, none of which is behaviour.
 _BOOKKEEPING = re.compile(
@@ -57,6 +60,20 @@ class _DeepDigest(_Digest):
     def _add_code(self, code: types.CodeType) -> None:
         self._note(code.co_code, code.co_names, code.co_argcount, code.co_exceptiontable)
         self.add(code.co_consts, frozenset())
+
+    def _add_function(self, function: types.FunctionType) -> None:
+        code = function.__code__
+        if function.__doc__ and code.co_consts[:1] == (function.__doc__,):
+            code = code.replace(co_consts=(None, *code.co_consts[1:]))
+        self._add_code(code)
+        reached = (function.__defaults__, function.__kwdefaults__, outside_values(function))
+        attributes = names_used(code)[1]
+        self.add((*reached, vars(function)), attributes)
+        steps = [step for part in nested_code(code) for step in dis.get_instructions(part)]
+        imported = {step.argval for step in steps if step.opname == "IMPORT_FROM"}
+        for name in (step.argval for step in steps if step.opname == "IMPORT_NAME"):
+            with contextlib.suppress(ImportError, ValueError):  # A run will meet the same error.
+                self.add(importlib.import_module(name), attributes | imported)
 
     def _add_object(self, thing: Any, attributes: frozenset[str]) -> None:
         is_named = isinstance(thing, type | types.FunctionType | types.ModuleType)

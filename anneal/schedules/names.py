@@ -2,6 +2,7 @@
 
 import ast
 import dataclasses
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -30,11 +31,21 @@ def resolve(schedule: Schedule | str) -> Schedule:
     """Return the schedule that a name, a class or a callable stands for."""
     if isinstance(schedule, str):
         return _parse(schedule)
-    if isinstance(schedule, type):
-        return schedule()
-    if not callable(schedule):
+    if isinstance(schedule, type) and _takes(schedule):
+        schedule = schedule()
+    if isinstance(schedule, type) or not _takes(schedule, None):
         raise InputError(f"a schedule is a name or a callable that takes a Stage, not {schedule!r}")
     return schedule
+
+
+def _takes(function: Any, *arguments: Any) -> bool:
+    try:
+        inspect.signature(function).bind(*arguments)
+    except TypeError:
+        return False
+    except ValueError:  # Some built-in callables don't say.
+        pass
+    return True
 
 
 def describe(schedule: Any) -> str:

@@ -106,7 +106,17 @@ def test_a_problem_that_always_raises_does_not_stop_the_others():
     assert {(r.problem, r.error) for r in comparison.failures} == {
         ("Broken", "OSError: no licence server")
     }
-    assert len(comparison.runs) == 12 and "6 failed runs are left out" in str(comparison)
+    assert len(comparison.runs) == 12 and "failed runs count as the worst" in str(comparison)
+
+
+def test_a_best_known_value_that_is_beaten_is_questioned():
+    assert "check that value" in str(compare(Bits(), best_known=11))
+    assert "check that value" not in str(compare(Bits(), best_known=0))
+
+
+def test_a_schedule_with_the_wrong_signature_is_refused():
+    with pytest.raises(anneal.InputError, match="takes a Stage"):
+        compare(Bits(), lambda start, progress: start)
 
 
 def test_a_folder_is_extended_by_only_what_is_missing(tmp_path):

@@ -79,3 +79,9 @@ def test_adaptive_schedules_are_refused(schedule):
 def test_too_much_work_is_refused():
     with pytest.raises(anneal.InputError, match="fewer steps"):
         compare_exactly(Bits([1] * 10), "linear", steps=10**12, temperatures=(1, 0.1))
+
+
+def test_a_random_schedule_is_refused():
+    rng = np.random.default_rng(0)
+    with pytest.raises(anneal.InputError, match="random"):
+        compare_exactly(Bits([1, 2]), lambda stage: rng.random(), steps=12)

@@ -1,3 +1,6 @@
+import sys
+import types
+
 import pytest
 
 import anneal
@@ -95,3 +98,15 @@ def test_a_cache_that_fills_is_no_edit():
     before = identify(problem)
     anneal.compare(problem, "linear", runs=1, steps=50)
     assert identify(problem) == before
+
+
+def test_imports_within_a_function_and_its_attributes_count_but_its_docstring_does_not(monkeypatch):
+    def digest(doc="Doc.", imported=1, attribute=1):
+        monkeypatch.setitem(sys.modules, "rates", types.ModuleType("rates"))
+        sys.modules["rates"].RATE, space = imported, {"__name__": "script"}
+        exec(f"def f(stage):\n {doc!r}\n from rates import RATE\n return RATE * f.k", space)
+        space["f"].k = attribute
+        return identify(space["f"])
+
+    assert digest() == digest(doc="Docs.")
+    assert len({digest(), digest(imported=2), digest(attribute=2)}) == 3

@@ -28,14 +28,17 @@ def test_a_winner_must_beat_every_other():
     assert judged(p=noise(9, 0, 9)).winner == "b"
     assert judged(p=noise(9, 0, 0), maximize=True).winner == "a"
     (verdict,) = judged(p=noise(0, 0, 9)).verdicts
-    assert verdict.winner is None and "beats c; no difference shown between it" in verdict.sentence
+    assert verdict.winner is None and "beats c; no difference shown between a" in verdict.sentence
 
 
-def test_a_schedule_whose_runs_all_failed_is_not_called_level():
-    comparison = judged(p=noise(0, 9))
-    comparison.runs.append(Record("p", "broken", Budget(1, "steps"), 0, 0, error="OSError"))
+def test_failing_on_bad_runs_does_not_pay():
+    comparison = judged(p=noise(0, 0))
+    ours = [run for run in comparison.runs if run.schedule == "a"]
+    for run in sorted(ours, key=lambda run: run.objective)[3:]:
+        failed = Record("p", "a", run.budget, run.run, run.seed, error="OSError")
+        comparison.runs[comparison.runs.index(run)] = failed
     (verdict,) = comparison.verdicts
-    assert verdict.winner == "a" and verdict.sentence.endswith("1 failed run is left out.")
+    assert verdict.winner == "b" and verdict.sentence.endswith(f"({len(ours) - 3} of a).")
 
 
 def test_too_few_runs_are_named_as_the_cause():
