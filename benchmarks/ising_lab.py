@@ -44,7 +44,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3 * 1.024, time.per
 
 
 def accuracy(seeds: int) -> Table:
-    rows = [*_against_kaufman(seeds), *_command(seeds)]
+    rows = [*_against_kaufman(seeds), _coverage(), *_command(seeds)]
     for name, (sizes, temperatures) in OTHER_LATTICES.items():
         scans = [
             lab.scan(name, sizes=sizes, temperatures=temperatures, seed=s) for s in range(seeds)
@@ -75,6 +75,15 @@ def _against_kaufman(seeds: int) -> list[list[object]]:
         [f"{what}: largest deviation", f"{worst:.2f} errors", "under 4", verdict(worst < 4)],
         ["Their standard deviation", f"{scatter:.2f}", "0.7 to 1.3", verdict(0.7 < scatter < 1.3)],
     ]
+
+
+def _coverage() -> list[object]:
+    true = lab.exact.square_torus(4, 2.5)["specific_heat"]
+    scans = (lab.scan("square", sizes=4, temperatures=2.5, sweeps=256, seed=s) for s in range(200))
+    found = [scan.points[0]["specific_heat"] for scan in scans]
+    share = statistics.fmean(abs(value - true) < error for value, error in found)
+    title = "Specific heat, 4 × 4, T = 2.5, 200 runs of 256 sweeps: within one error"
+    return [title, f"{share:.1%}", "58% to 78%", verdict(0.58 <= share <= 0.78)]
 
 
 def _command(seeds: int) -> list[list[object]]:

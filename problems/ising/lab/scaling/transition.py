@@ -17,7 +17,7 @@ _GRID = 241
 #: A crossing nears Tc as L^−(1/ν + ω). For the usual models, that power lies in this range.
 _SLOWEST_DRIFT, _FASTEST_DRIFT = 1.5, 3.0
 #: With two sizes no drift can be seen, so the smaller one's cumulant may be off by this over L.
-_UNSEEN_CORRECTION = 0.1
+_UNSEEN_CORRECTION = 0.05
 
 
 class NoTransition(Exception):

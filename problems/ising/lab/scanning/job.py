@@ -68,6 +68,8 @@ class _Run:
         #: The sweeps before the tallies began.
         self.discarded = source.stride
         self.tallies: list[Tally] = []
+        #: The autocorrelation times that each chain must span.
+        self.times = max(_CHAIN_TIMES, _TOTAL_TIMES / source.chains)
 
     def warm_up(self, most: int) -> None:
         """Double the length of a pilot run until it spans many autocorrelation times."""
@@ -127,8 +129,7 @@ class _Run:
                 _add(self.own[index].setdefault(name, []), block, values)
 
     def sweeps_wanted(self, most_to_equilibrate: int) -> float:
-        times = max(_CHAIN_TIMES, _TOTAL_TIMES / self.source.chains)
-        wanted = 2 * self.sweeps if self.source.doubts() else times * self.slowest()
+        wanted = 2 * self.sweeps if self.source.doubts() else self.times * self.slowest()
         shortfall = max(map(self._shortfall, self.tallies))
         return max(min(wanted, most_to_equilibrate), self.sweeps * shortfall * shortfall)
 
@@ -166,8 +167,7 @@ class _Run:
         return record
 
     def _doubts(self, tau: float) -> list[str]:
-        times = max(_CHAIN_TIMES, _TOTAL_TIMES / self.source.chains)
-        if self.sweeps < times * tau:
+        if self.sweeps < (times := self.times) * tau:
             return [f"the run spans {self.sweeps / tau:.0f} autocorrelation times, not {times:.0f}"]
         if self.discarded < _WARM_TIMES * tau:
             return [f"the warm-up spans under {_WARM_TIMES} autocorrelation times"]
