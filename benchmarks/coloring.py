@@ -102,8 +102,8 @@ def colours(seeds: int) -> Table:
         "Colouring: the fewest colours",
         f"Each run has {SECONDS} s on one core, and stops early at the best known value. Ours is "
         f"the median of {seeds} seeds on the first {len(TARGETS)} graphs, and one run on the rest. "
-        f"After its set-up, gcol has {SECONDS} s for each of `opt_alg` 2 and 3 (on {', '.join(HARD)}, also 4 and 5), "
-        "until one of them has the best known value.",
+        f"After its set-up, gcol has {SECONDS} s for each of `opt_alg` 2 and 3 "
+        f"(on {', '.join(HARD)}, also 4 and 5), until one of them has the best known value.",
         ["Graph", "Best known", "anneal", "Seconds", "gcol", "At most", "Verdict"],
         [_row(name, seeds) for name in [*TARGETS, *others]],
     )
