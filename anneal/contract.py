@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from anneal.errors import InputError, ProblemError, real_number
 from anneal.problem import Problem
+from anneal.states import copy_state, like
 
 _SEARCH_PREFIXES = ("neighbour", "propose", "apply", "delta", "log_proposal_ratio")
 _SEARCH_NAMES = ("energy", "is_feasible", "move_weights", "tune")
@@ -178,6 +179,17 @@ def is_compiled(problem: Problem) -> bool:
     """Return whether the problem runs as machine code. A subclass that changes it must ask anew."""
     marked = next((cls for cls in type(problem).__mro__ if "__compiled__" in vars(cls)), None)
     return marked is not None and not changes_search(problem, marked)
+
+
+def to_data(problem: Problem, state: Any) -> Any:
+    """Return a copy of a state in the form that a checkpoint stores."""
+    return getattr(problem, "state_to_data", copy_state)(state)
+
+
+def from_data(problem: Problem, data: Any, model: Any) -> Any:
+    """Undo `to_data`. `model` is any state of the problem."""
+    convert = getattr(problem, "state_from_data", None)
+    return convert(data) if convert else like(copy_state(data), model)
 
 
 def unbound(problem: Problem, name: str) -> Callable[..., Any]:

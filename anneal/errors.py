@@ -2,7 +2,8 @@
 
 import math
 import numbers
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "InputError",
     "ProblemError",
     "Terminated",
+    "distinct_labels",
     "look_up",
     "real_number",
     "whole_number",
@@ -72,3 +74,17 @@ def look_up(what: str, name: Any, known: Mapping[str, T]) -> T:
     if not isinstance(name, str) or name not in known:
         raise InputError(f"unknown {what} {name!r}; choose from {', '.join(known)}")
     return known[name]
+
+
+def distinct_labels(labels: Iterable[Hashable]) -> Sequence[Hashable]:
+    """Return labels as a sequence of Python values, refusing any that is repeated."""
+    if isinstance(labels, range):
+        return labels
+    try:
+        listed = labels.tolist() if hasattr(labels, "tolist") else list(labels)
+        counts = Counter(listed)
+    except TypeError as error:
+        raise InputError(f"labels must be a sequence of hashable values: {error}") from None
+    if len(counts) < len(listed):
+        raise InputError(f"labels must differ, but {counts.most_common(1)[0][0]!r} is repeated")
+    return listed

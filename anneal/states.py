@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+__all__ = ["copy_state", "freeze", "widened"]
+
 _ATOMS = frozenset({int, float, bool, complex, str, bytes, type(None)})
 
 
@@ -71,3 +73,9 @@ def has_single_precision(value: Any) -> bool:
     if isinstance(value, tuple):
         return any(map(has_single_precision, value))
     return getattr(value, "dtype", None) in (np.float32, np.float16)
+
+
+def widened(state: Any) -> Any:
+    """Return small integers as int64, so that a user's `s @ s` or `sum(s)` can't overflow."""
+    is_narrow = isinstance(state, np.ndarray) and state.dtype.kind in "iu" and state.itemsize < 4
+    return state.astype(np.int64) if is_narrow else state

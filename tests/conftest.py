@@ -1,29 +1,33 @@
 import csv
-from pathlib import Path
+import signal
 from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
 from anneal.cli import main
+from benchmarks.common import DATA
 
 # Seeded, so that a pass or a failure repeats, and untimed, since a first call may compile.
 settings.register_profile("anneal", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("anneal")
 
-SHARED = Path(__file__).parents[2] / "shared"
+# A runner in the background starts with Ctrl-C ignored, and would hand that on to its children.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+SHARED = DATA.parent
 
 
 @pytest.fixture(scope="session")
 def shared():
-    if not SHARED.is_dir():
-        pytest.skip("the published instances are not in ../shared")
+    if not DATA.is_dir():
+        pytest.skip("the published instances are not in ../shared/data or ANNEAL_DATA")
     return SHARED
 
 
 @pytest.fixture(scope="session")
 def data(shared):
-    return shared / "data"
+    return DATA
 
 
 @pytest.fixture(scope="session")

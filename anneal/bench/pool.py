@@ -3,11 +3,7 @@
 import collections
 import concurrent.futures as futures
 import contextlib
-import os
 import queue
-import signal
-import threading
-import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any, Self
@@ -15,6 +11,7 @@ from typing import Any, Self
 from anneal.bench.parcels import CannotSend, Finished, Parcel, attempt, open_and_attempt
 from anneal.errors import AnnealWarning, InputError, whole_number
 from anneal.problem import Problem
+from anneal.workers import start_workers
 
 Jobs = Mapping[Any, Sequence[Any]]
 
@@ -147,17 +144,8 @@ class Pool:
     def _start_processes(self, size: int) -> None:
         if self._size >= size:
             return
-        from loky import ProcessPoolExecutor
-
         self._stop_processes()
-        # Each process has a core to itself, so libraries should start no threads of their own.
-        threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-        self._executor = ProcessPoolExecutor(
-            size, initializer=_serve, initargs=(os.getpid(),), env=threads
-        )
-        self._size = size
-        with _holding_back_ctrl_c():
-            self._executor.submit(int)
+        self._executor, self._size = start_workers(size), size
 
     def _stop_processes(self) -> None:
         if self._size:
@@ -174,29 +162,3 @@ def _connect(address: str) -> Any:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address!r}: {error}") from None
-
-
-@contextlib.contextmanager
-def _holding_back_ctrl_c() -> Iterator[None]:
-    """Processes started here inherit the mask, so none prints a traceback as it starts up."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and don't outlive it if it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    if os.name == "posix":  # Only there does an orphan get another parent.
-        threading.Thread(target=watch, daemon=True).start()

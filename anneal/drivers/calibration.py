@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from anneal.drivers.slices import Slicer
-from anneal.kernels import Floats, MetropolisKernel
-from anneal.native import working_time
+from anneal.kernels import Floats, Kernel, MetropolisKernel
+from anneal.native import Streams, working_time
 
 #: Calibration takes at most this share of a budget.
 SHARE = 0.1
@@ -15,7 +15,17 @@ SHARE = 0.1
 FLAT = (1.0, 0.01)
 
 
-def calibration_steps(sweep: int, budget: int | None = None) -> int:
+def scout_for(kernel: Kernel, stream: Streams) -> MetropolisKernel:
+    """Return a textbook kernel to calibrate on, from a copy of this kernel's first state."""
+    return MetropolisKernel(kernel.problem, stream, [kernel.state(0)])
+
+
+def natural_range(kernel: Kernel, stream: Streams) -> tuple[float, float]:
+    """Return a kernel's own end points (hot, cold), or else calibrate outside any budget."""
+    return kernel.end_points() or calibrate(scout_for(kernel, stream))[0]
+
+
+def _trial_steps(sweep: int, budget: int | None) -> int:
     """Return the number of trial moves for a problem of this sweep size."""
     wanted = min(max(20 * sweep, 2000), 20_000)
     return wanted if budget is None else min(wanted, max(int(SHARE * budget), min(budget // 2, 4)))
@@ -23,7 +33,7 @@ def calibration_steps(sweep: int, budget: int | None = None) -> int:
 
 def calibrate(
     kernel: MetropolisKernel,
-    steps: int,
+    budget: int | None = None,
     seconds: float = math.inf,
     stop_at: float = -math.inf,
     stopped: Callable[[], bool] = lambda: False,
@@ -33,7 +43,8 @@ def calibrate(
     A random walk shows the steps that a hot chain must climb. A quench then shows those that
     are left near a minimum, which may be far smaller if the energy holds a penalty.
     """
-    began, slicer = working_time(), Slicer()
+    began, slicer, sweep = working_time(), Slicer(), kernel.sweep_size(kernel.problem)
+    steps = _trial_steps(sweep, budget)
 
     def probe(temperature: float, count: int, until: float) -> Floats:
         parts = [np.empty(0)]
@@ -46,7 +57,7 @@ def calibrate(
         return np.concatenate(parts)
 
     # Short walks from one state, since a long one may run off to where energies are astronomical.
-    sweep, walks, left = kernel.sweep_size(kernel.problem), [np.empty(0)], (steps + 3) // 4
+    walks, left = [np.empty(0)], (steps + 3) // 4
     home = None
     while left > 0 and (
         len(walks) == 1 or (len(walks[-1]) and working_time() - began < seconds / 4)

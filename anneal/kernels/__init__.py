@@ -3,7 +3,13 @@
 from anneal.kernels.acceptance import accepts, log_acceptance
 from anneal.kernels.base import Floats, Kernel, Plan, Summary, observe
 from anneal.kernels.metropolis import MetropolisKernel
-from anneal.kernels.registry import available_kernels, build_kernel, checked_start, choose_kernel
+from anneal.kernels.registry import (
+    available_kernels,
+    build_kernel,
+    checked_start,
+    checked_starts,
+    choose_kernel,
+)
 
 __all__ = [
     "Floats",
@@ -15,6 +21,7 @@ __all__ = [
     "available_kernels",
     "build_kernel",
     "checked_start",
+    "checked_starts",
     "choose_kernel",
     "log_acceptance",
     "observe",

@@ -21,7 +21,7 @@ from anneal.kernels.walkers import (
     own_copy,
 )
 from anneal.native import Streams
-from anneal.states import copy_state, has_single_precision, like
+from anneal.states import copy_state, has_single_precision
 
 #: For this many steps, the first replica is watched for a `neighbour` that edits its argument.
 _WATCHED_STEPS = 16
@@ -190,16 +190,15 @@ class MetropolisKernel(Kernel):
         )
 
     def export(self) -> dict[str, Any]:
-        to_data = getattr(self.problem, "state_to_data", copy_state)
-        states, bests = ([to_data(s) for s in group] for group in (self._states, self._bests))
+        groups = (self._states, self._bests)
+        states, bests = ([contract.to_data(self.problem, s) for s in group] for group in groups)
         return {**super().export(), "states": states, "bests": bests}
 
     def restore(self, data: dict[str, Any]) -> None:
         super().restore(data)
-        from_data = getattr(self.problem, "state_from_data", None)
         model = self._states[0]
         self._states, self._bests = (
-            [from_data(s) if from_data else like(copy_state(s), model) for s in data[group]]
+            [contract.from_data(self.problem, s, model) for s in data[group]]
             for group in ("states", "bests")
         )
         if self.tunings:

@@ -2,7 +2,6 @@
 
 import functools
 import pickle
-import signal
 import threading
 import time
 import warnings
@@ -11,6 +10,7 @@ from typing import Any
 
 from anneal.errors import AnnealWarning
 from anneal.kernels.walkers import Chain, Walker
+from anneal.workers import start_workers
 
 #: Processes take about a second to start, so a run must first show that it is not a short one.
 _START_AFTER_SECONDS = 0.2
@@ -61,11 +61,9 @@ class ProcessPool:
 
     def _start(self, walker: Walker) -> Future[Any]:
         import cloudpickle
-        from loky import ProcessPoolExecutor
 
         self._walker = walker
-        packed = (cloudpickle.dumps(walker),)
-        self._executor = ProcessPoolExecutor(self._size, initializer=_receive, initargs=packed)
+        self._executor = start_workers(self._size, _receive, cloudpickle.dumps(walker))
         return self._executor.submit(_settle_in)
 
     def close(self) -> None:
@@ -78,7 +76,6 @@ _packed_walker = b""
 
 def _receive(packed_walker: bytes) -> None:
     global _packed_walker
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     _packed_walker = packed_walker
 
 

@@ -52,6 +52,15 @@ def build_kernel(
     return kernel(problem, streams, starts)
 
 
+def checked_starts(problem: Problem, one: Any, each: Sequence[Any] | None) -> list[Any] | None:
+    """Return the starts that were given as `initial_state` or as `initial_states`, if any."""
+    if each is None:
+        return None if one is None else [checked_start(problem, one)]
+    if one is not None or not len(each):
+        raise InputError("give initial_state or at least one of initial_states, not both")
+    return [checked_start(problem, start) for start in each]
+
+
 def checked_start(problem: Problem, start: Any) -> Any:
     """Return a copy of a start that the user gave, in the form of the problem's own states."""
     if type(problem).validate_state is not Problem.validate_state:

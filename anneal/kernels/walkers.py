@@ -16,7 +16,7 @@ from anneal.contract import MoveKind
 from anneal.errors import CompileError, ProblemError
 from anneal.kernels.loop import Backend, Function, build_loop
 from anneal.native import Rng, borrow, fingerprint, load_rng, store_rng
-from anneal.native.compiler import Program, compile_methods
+from anneal.native.compiler import Program, Survey, compile_methods
 from anneal.native.generic import clone, overwrite
 from anneal.native.translate import internal, is_data
 from anneal.problem import Problem
@@ -137,9 +137,7 @@ class InterpretedWalker(Walker):
 class CompiledWalker(Walker):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        names = [name for kind in self.kinds for name in kind[2:] if name]
-        names += ["energy", "is_feasible"] if self.constrained else ["energy"]
-        program, self._fields = compile_methods(problem, names)
+        program, self._fields = compile_methods(problem, _search_methods(problem))
         self._walk = program.entry(_build_walk, tuple(self.kinds), self.constrained)
         self._energy = program.entry(_build_energy)
         self._reads_list = program.reads_list
@@ -274,9 +272,18 @@ def _preparer(tag: str) -> Callable[[Any], Function]:
 
 
 def own_copy(problem: Problem) -> Problem:
-    """Return a copy that `tune` may change, so that the user's problem gives the same run again."""
-    twin = copy.copy(problem)
+    """Return a copy that `tune` may change, so that the user's problem gives the same run again.
+
+    Containers that the search reads are copied. Others, such as a log, stay shared.
+    """
+    twin, survey = copy.copy(problem), Survey(problem, _search_methods(problem))
     for name, value in vars(problem).items():
-        if isinstance(value, np.ndarray):
-            vars(twin)[name] = value.copy()
+        is_read = name in survey.values or name in survey.unusable
+        if isinstance(value, np.ndarray) or (is_read and isinstance(value, list | dict | set)):
+            vars(twin)[name] = copy.copy(value)
     return twin
+
+
+def _search_methods(problem: Problem) -> list[str]:
+    names = [name for kind in contract.move_kinds(problem) for name in kind[2:] if name]
+    return [*names, "energy", *["is_feasible"] * contract.is_constrained(problem)]

@@ -1,5 +1,6 @@
 """A digest of code and of everything that it reaches, so that any edit changes it."""
 
+import dataclasses
 import dis
 import enum
 import functools
@@ -98,7 +99,9 @@ class _Digest:
 
     def add(self, thing: Any, attributes: frozenset[str]) -> None:
         """`attributes` are the names that the code in hand might read from a module or class."""
-        thing = python_function(thing)
+        if (inner := python_function(thing)) is not thing:
+            self._note(bool(getattr(thing, "targetoptions", {}).get("fastmath")))
+            thing = inner
         self._note(type(thing).__qualname__)
         if isinstance(thing, enum.Enum):
             self.add((thing.name, thing.value), attributes)
@@ -163,6 +166,9 @@ class _Digest:
         self._note(getattr(owner, "_fields", None), getattr(owner, "_field_defaults", None))
         if isinstance(owner, enum.EnumType):
             self.add(tuple(owner), attributes)
+        if dataclasses.is_dataclass(owner) and not isinstance(owner, type):
+            # It travels whole, to functions that read other fields than this one names.
+            attributes |= {field.name for field in dataclasses.fields(owner)}
         for name in sorted(attributes):
             # An instance's property is frozen as its value, so the value is what counts.
             look = inspect.getattr_static if isinstance(owner, type) else getattr

@@ -29,12 +29,6 @@ class Reheating:
         if not 0 < real_number("height", self.height) <= 1:
             raise InputError(f"height must be above 0 and at most 1, not {self.height!r}")
 
-    def __repr__(self) -> str:
-        """Leave out a function's address, since a checkpoint knows its schedule by this."""
-        inner = self.schedule
-        name = repr(inner) if dataclasses.is_dataclass(inner) else getattr(inner, "__name__", None)
-        return f"Reheating({name or type(inner).__name__}, {self.cycles}, {self.height})"
-
     @property
     def start(self) -> Any:
         return getattr(self.schedule, "start", None)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from anneal.errors import InputError, whole_number
+from anneal.errors import InputError, distinct_labels, whole_number
 
 MOST_VERTICES = 20_000_000
 
@@ -94,7 +94,7 @@ def _from_matrix(matrix: Any) -> Graph:
 
 def from_edges(edges: Any, n: int | None, labels: Iterable[Hashable] | None) -> Graph:
     """Convert pairs of vertex numbers or, if they are not all integers, pairs of labels."""
-    names = None if labels is None else _distinct(labels)
+    names = None if labels is None else distinct_labels(labels)
     if n is not None and names is not None and n != len(names):
         raise InputError(f"there are {len(names):,} labels for n = {n!r} vertices")
     if hasattr(edges, "adjacency"):
@@ -137,18 +137,6 @@ def _from_labelled_edges(edges: Iterable[Any], labels: Sequence[Hashable]) -> Gr
     except KeyError as error:
         raise InputError(f"an edge has the vertex {error}, which is not among the labels") from None
     return Graph(ends.reshape(-1, 2), labels)
-
-
-def _distinct(labels: Iterable[Hashable]) -> Sequence[Hashable]:
-    if isinstance(labels, range):
-        return labels
-    names = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
-    seen: set[Hashable] = set()
-    for name in names:
-        if name in seen:
-            raise InputError(f"labels must differ, but {name!r} occurs twice")
-        seen.add(name)
-    return names
 
 
 def _vertex_count(n: Any) -> int:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import anneal
-from anneal.errors import InputError, real_number
+from anneal.errors import InputError, distinct_labels, real_number
 from anneal.kernels import Floats, Kernel
 from anneal.native import inline, jit
-from problems.ising.terms import Terms, checked_labels, edge_terms, graph_edges
+from problems.ising.terms import Terms, edge_terms, graph_edges
 
 State = NDArray[np.int8]
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class SpinModel(anneal.Problem):
         self, pairs: Terms, linear: Floats, constant: float, labels: Iterable[Hashable] | None
     ) -> None:
         self.size = pairs.size
-        self.labels = checked_labels(range(self.size) if labels is None else labels)
+        self.labels = distinct_labels(range(self.size) if labels is None else labels)
         if len(self.labels) != self.size:
             raise InputError(f"there are {len(self.labels)} labels for {self.size} variables")
         self.constant = real_number("constant", constant)

@@ -1,13 +1,12 @@
 """Turns matrices, edge lists and graphs into checked lists of weighted pairs."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from anneal.errors import InputError, real_number
+from anneal.errors import InputError, distinct_labels, real_number
 from anneal.kernels import Floats
 
 #: Far enough from the ends of float64 that no sum, square or ratio of weights overflows.
@@ -123,7 +122,7 @@ def undirected_terms(name: str, matrix: Any) -> Terms:
 
 def edge_terms(edges: Any, labels: Iterable[Hashable] | None) -> tuple[Terms, Labels]:
     """Number the ends of (u, v) or (u, v, weight) edges, or of a dict from (u, v) to weight."""
-    known = [] if labels is None else checked_labels(labels)
+    known = [] if labels is None else distinct_labels(labels)
     index = {label: number for number, label in enumerate(known)}
     is_dict = isinstance(edges, dict)
     ends, weights = [], []
@@ -155,16 +154,3 @@ def graph_edges(graph: Any, weight: str | None) -> Iterable[tuple[Any, ...]]:
         found = ", ".join(sorted(map(repr, names))) or "none"
         raise InputError(f"no edge has the attribute {weight!r}; their attributes are: {found}")
     return graph.edges(data=weight, default=1)
-
-
-def checked_labels(labels: Iterable[Hashable]) -> Labels:
-    if isinstance(labels, range):
-        return labels
-    try:
-        listed = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
-        counts = Counter(listed)
-    except TypeError as error:
-        raise InputError(f"labels must be a sequence of hashable values: {error}") from None
-    if len(counts) < len(listed):
-        raise InputError(f"labels must differ, but {counts.most_common(1)[0][0]!r} is repeated")
-    return listed

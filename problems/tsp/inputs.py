@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from anneal import InputError
+from anneal.errors import distinct_labels
 from anneal.kernels import Floats
 from problems.tsp.metrics import GREAT_CIRCLE, LARGEST, ON_SPHERE
 
@@ -47,18 +48,9 @@ def checked_matrix(distances: Any) -> Floats:
 
 
 def checked_labels(labels: Iterable[Hashable] | None, count: int) -> Sequence[Hashable]:
-    if labels is None:
-        return range(count)
-    try:
-        names = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
-        places = {name: place for place, name in enumerate(names)}
-    except TypeError as error:
-        raise InputError(f"labels must be a sequence of hashable values: {error}") from None
+    names = distinct_labels(range(count) if labels is None else labels)
     if len(names) != count:
         raise InputError(f"there are {len(names)} labels for {count} cities")
-    if len(places) < count:
-        twice = next(name for place, name in enumerate(names) if places[name] != place)
-        raise InputError(f"labels must all differ, but {twice!r} names more than one city")
     return names
 
 

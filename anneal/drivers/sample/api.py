@@ -12,7 +12,7 @@ from anneal.drivers.sample.record import Record, require_room
 from anneal.drivers.sample.samples import Samples
 from anneal.drivers.sample.warm_up import warm_up
 from anneal.errors import AnnealWarning, InputError, look_up, real_number, whole_number
-from anneal.kernels import Kernel, MetropolisKernel, build_kernel, checked_start, choose_kernel
+from anneal.kernels import Kernel, build_kernel, checked_starts, choose_kernel
 from anneal.native import Rng, resolve_seed, streams
 from anneal.problem import Problem
 
@@ -148,23 +148,15 @@ def _starts(
         chains = 4 if each is None else max(1, len(each))
     if (chains := whole_number("chains", chains, 1)) > MOST_CHAINS:
         raise InputError(f"chains must be at most {MOST_CHAINS:,}, not {chains:,}")
-    if each is None:
-        return chains, None if one is None else [checked_start(problem, one)] * chains
-    if one is not None:
-        raise InputError("give initial_state or initial_states, not both")
-    if len(each) != chains:
+    starts = checked_starts(problem, one, each)
+    if each is not None and len(each) != chains:
         raise InputError(f"there are {len(each)} initial_states for {chains} chains")
-    return chains, [checked_start(problem, start) for start in each]
+    return chains, starts and starts * (chains // len(starts))
 
 
 def _hot(kernel: Kernel, seed: int) -> float:
     """Return a temperature at which the problem's typical step is easily climbed."""
-    if end_points := kernel.end_points():
-        return end_points[0]
-    scout = MetropolisKernel(kernel.problem, streams(seed, 1, _CALIBRATION, 1), [kernel.state(0)])
-    steps = calibration.calibration_steps(scout.sweep_size(kernel.problem))
-    (hot, _), _ = calibration.calibrate(scout, steps)
-    return hot
+    return calibration.natural_range(kernel, streams(seed, 1, _CALIBRATION, 1))[0]
 
 
 def _thinning(chains: Chains, time: float) -> tuple[int, list[str]]:

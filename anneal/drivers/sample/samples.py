@@ -14,6 +14,7 @@ from anneal.drivers.tempering import TemperingReport
 from anneal.errors import AnnealWarning, InputError, look_up
 from anneal.kernels import Floats
 from anneal.problem import Problem
+from anneal.states import widened
 from anneal.statistics import Estimate
 
 #: "energy", the name of an observable, a function of the state, or a chains x draws array.
@@ -24,7 +25,7 @@ _NO_DOUBTS = "Nothing shows that the chains have not mixed."
 
 def measure(function: Callable[[Any], float], states: Iterable[Any], name: str) -> list[float]:
     """Return the function's value for each state, which must be one number."""
-    values = [function(state) for state in states]
+    values = [function(widened(state)) for state in states]
     try:
         return [float(value) for value in values]
     except (TypeError, ValueError):

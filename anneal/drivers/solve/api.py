@@ -15,7 +15,7 @@ from anneal.drivers.solve.series import Series
 from anneal.drivers.solve.settings import Settings
 from anneal.drivers.solve.supervisor import Progress, Supervisor
 from anneal.errors import AnnealWarning, InputError, Terminated, real_number, whole_number
-from anneal.kernels import checked_start
+from anneal.kernels import checked_starts
 from anneal.native import resolve_seed
 from anneal.problem import Problem
 from anneal.progress import ProgressBar
@@ -73,14 +73,14 @@ def solve(
         checkpoint_interval: Seconds between saves.
     """
     contract.require_problem(problem)
-    starts = _starts(problem, initial_state, initial_states)
+    starts = checked_starts(problem, initial_state, initial_states)
     settings = Settings(
         seed=resolve_seed(seed),
         schedule=None if schedule is None else schedules.resolve(schedule),
         steps=_count("steps", steps, 0),
         time_limit=None if time_limit is None else real_number("time_limit", time_limit, 0),
         target=-math.inf if target is None else real_number("target", target, finite=False),
-        starts=starts,
+        starts=tuple(starts) if starts else None,
         refine=refine,
         temperatures=None if temperatures is None else _temperatures(temperatures),
         method=method,
@@ -141,14 +141,6 @@ def _replicas(replicas: int | None, initial_states: Sequence[Any] | None) -> int
     if replicas and replicas > MOST_REPLICAS:
         raise InputError(f"replicas must be at most {MOST_REPLICAS:,}, not {replicas:,}")
     return replicas if initial_states is None else len(initial_states)
-
-
-def _starts(problem: Problem, one: Any, each: Sequence[Any] | None) -> tuple[Any, ...] | None:
-    if each is None:
-        return None if one is None else (checked_start(problem, one),)
-    if one is not None or not len(each):
-        raise InputError("give either initial_state or at least one of initial_states")
-    return tuple(checked_start(problem, start) for start in each)
 
 
 def _temperatures(pair: Any) -> tuple[float, float]:

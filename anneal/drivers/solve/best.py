@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from anneal import contract
 from anneal.kernels import Kernel
-from anneal.states import like
 
 
 class Best(NamedTuple):
@@ -54,13 +54,12 @@ class BestSoFar:
         return self.scouted if self.scouted and self.scouted.beats(own) else own
 
     def export(self) -> Any:
-        to_data = getattr(self._kernel.problem, "state_to_data", lambda state: state)
-        return self.scouted and (to_data(self.scouted.state), *self.scouted[1:])
+        best = self.scouted
+        return best and (contract.to_data(self._kernel.problem, best.state), *best[1:])
 
     def restore(self, data: Any) -> None:
         """Call this once the kernel is restored."""
         self._safe = Best.of(self._kernel)
         if data:
-            from_data = getattr(self._kernel.problem, "state_from_data", None)
-            state = from_data(data[0]) if from_data else like(data[0], self._safe.state)
+            state = contract.from_data(self._kernel.problem, data[0], self._safe.state)
             self.scouted = Best(state, *data[1:])

@@ -1,16 +1,16 @@
 """Ties a checkpoint file to one problem and one set of settings."""
 
 import contextlib
-import dataclasses
 import hashlib
 import itertools
 import os
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from anneal import contract
+from anneal import contract, schedules
 from anneal.drivers.solve.settings import Settings
-from anneal.errors import InputError
+from anneal.errors import AnnealWarning, InputError
 from anneal.files import archive
 from anneal.files.atomic import require_writable
 from anneal.native import Rng
@@ -45,7 +45,10 @@ class Checkpoint:
 
     def save(self, data: dict[str, Any]) -> None:
         whole = {"identity": self._identity, "seed": self.seed, **data}
-        archive.write(self.path, KIND, VERSION, whole)
+        try:
+            archive.write(self.path, KIND, VERSION, whole)
+        except InputError as error:  # A full disk must not cost the run as well.
+            warnings.warn(f"the checkpoint was not saved: {error}", AnnealWarning, stacklevel=2)
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
@@ -57,10 +60,6 @@ class Checkpoint:
             ) from error
 
 
-def _to_data(problem: Problem, state: Any) -> Any:
-    return problem.state_to_data(state) if hasattr(problem, "state_to_data") else state
-
-
 def _require_storable(problem: Problem) -> None:
     advice = (
         f"give {type(problem).__name__} methods state_to_data(state) and state_from_data(data), "
@@ -69,14 +68,17 @@ def _require_storable(problem: Problem) -> None:
     if contract.defines(problem, "state_to_data") != contract.defines(problem, "state_from_data"):
         raise InputError(f"a checkpoint needs both conversions: {advice}")
     try:
-        archive.digest(_to_data(problem, problem.initial_state(Rng(0))), nested_classes=False)
+        archive.digest(
+            contract.to_data(problem, problem.initial_state(Rng(0))), nested_classes=False
+        )
     except archive.NotStorable as error:
         raise InputError(f"a checkpoint can't hold this state ({error}): {advice}") from None
 
 
 def _identify(problem: Problem) -> str:
     """Digest a problem's data and behaviour. Its code may be reformatted or upgraded meanwhile."""
-    if contract.defines(problem, "identity") and contract.keeps_tuned_kernels(problem):
+    is_own = contract.depth(problem, "identity") <= contract.depth(problem, "energy")
+    if contract.defines(problem, "identity") and (is_own or contract.keeps_tuned_kernels(problem)):
         facts = problem.identity()  # type: ignore[attr-defined]
     else:
         before, energies, after = _attributes(problem), _behaviour(problem), _attributes(problem)
@@ -115,8 +117,6 @@ def _describe(problem: Problem, settings: Settings) -> dict[str, str]:
     plain = ("steps", "time_limit", "target", "refine", "temperatures", "method", "kernel")
     return {
         **{name: repr(getattr(settings, name)) for name in (*plain, "replicas", "stages")},
-        "initial_state": archive.digest(starts and [_to_data(problem, s) for s in starts]),
-        "schedule": repr(schedule)
-        if schedule is None or dataclasses.is_dataclass(schedule)
-        else getattr(schedule, "__qualname__", type(schedule).__qualname__),
+        "initial_state": archive.digest(starts and [contract.to_data(problem, s) for s in starts]),
+        "schedule": "None" if schedule is None else schedules.describe(schedule),
     }

@@ -4,9 +4,9 @@ import numbers
 from typing import Any
 
 from anneal import contract
-from anneal.drivers.calibration import calibrate, calibration_steps
+from anneal.drivers.calibration import natural_range
 from anneal.drivers.solve.settings import CALIBRATION
-from anneal.kernels import MetropolisKernel, build_kernel, choose_kernel
+from anneal.kernels import build_kernel, choose_kernel
 from anneal.native import streams
 from anneal.problem import Problem
 
@@ -40,7 +40,5 @@ def find_end_points(
     """Return the hot and cold temperatures that `solve` would use, for its `temperatures`."""
     _, kernel_class = choose_kernel(contract.require_problem(problem), kernel, "solve")
     stream = streams(seed, 1, CALIBRATION)
-    if found := build_kernel(kernel_class, problem, stream).end_points():
-        return found
-    scout = MetropolisKernel(problem, stream)
-    return calibrate(scout, calibration_steps(scout.sweep_size(problem)))[0]
+    built = build_kernel(kernel_class, problem, stream)
+    return natural_range(built, built.streams)

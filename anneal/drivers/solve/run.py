@@ -16,8 +16,8 @@ from anneal.drivers.solve.settings import CALIBRATION, METHOD, REPLICAS, Setting
 from anneal.drivers.solve.supervisor import Progress, Supervisor
 from anneal.drivers.solve.timetable import Timetable
 from anneal.drivers.solve.trace import Row, Trace
-from anneal.errors import ProblemError, look_up, real_number
-from anneal.kernels import MetropolisKernel, build_kernel, choose_kernel
+from anneal.errors import InputError, ProblemError, look_up, real_number
+from anneal.kernels import build_kernel, choose_kernel
 from anneal.native import streams
 from anneal.problem import Problem
 
@@ -117,11 +117,10 @@ class Run:
         settings = self.settings
         if self.kernel.has_reached(self.stop_at) or 0 in (settings.steps, settings.time_limit):
             return (1.0, 1.0), 0
-        stream = streams(settings.seed, 1, CALIBRATION)
-        scout = MetropolisKernel(self.problem, stream, [self.kernel.state(0)])
+        scout = calibration.scout_for(self.kernel, streams(settings.seed, 1, CALIBRATION))
         found = calibration.calibrate(
             scout,
-            calibration.calibration_steps(scout.sweep_size(self.problem), settings.steps),
+            settings.steps,
             calibration.SHARE * (settings.time_limit or math.inf),
             self.stop_at,
             lambda: self.supervisor.stop_reason is not None,
@@ -278,7 +277,9 @@ class Run:
         run._best.recounted(torn=False)  # It raises if the problem now gives other energies.
         # Asking the schedule again rebuilds whatever it remembers, wherever it keeps it.
         for index, row in enumerate(run.rows):
-            run._temperature(row.progress, index)
+            again = run._temperature(row.progress, index)
+            if not (run.method.report() or math.isclose(again, row.temperature)):
+                raise InputError(f"the schedule gave {row.temperature:g}, and now gives {again:g}")
         if run._at.in_stage:
             run._temperature(run._timetable.progress(run._at.slot), len(run.rows))
         return run

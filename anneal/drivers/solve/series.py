@@ -1,7 +1,9 @@
 """Lets a problem solve other problems in turn, from one budget."""
 
 import dataclasses
+import functools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from anneal import contract
@@ -29,6 +31,10 @@ class Outcome(NamedTuple):
     steps: int
     #: The fraction of the whole budget that was gone by then.
     used: float
+
+    def converted(self, convert: Callable[[Any], Any]) -> "Outcome":
+        best, final = convert(self.best_state), convert(self.final_state)
+        return self._replace(best_state=best, final_state=final)
 
 
 class Series:
@@ -97,7 +103,9 @@ class Series:
         """
         whole, index = self.settings, len(self._outcomes)
         if index < len(self._saved_outcomes):
-            return self._record(self._saved_outcomes[index])
+            model = problem.initial_state(Rng(0))
+            restore = functools.partial(contract.from_data, problem, model=model)
+            return self._record(problem, self._saved_outcomes[index].converted(restore))
         if whole.steps is not None:
             steps = min(steps or whole.steps, math.ceil(share * (whole.steps - self._steps)))
         seconds = None
@@ -138,10 +146,10 @@ class Series:
             return outcome  # The part is unfinished, and a checkpoint keeps it as it stands.
         self._rows += self._rows_of(run)
         self._run = None
-        return self._record(outcome)
+        return self._record(run.problem, outcome)
 
-    def _record(self, outcome: Outcome) -> Outcome:
-        self._outcomes.append(copy_state(outcome))
+    def _record(self, problem: Problem, outcome: Outcome) -> Outcome:
+        self._outcomes.append(outcome.converted(functools.partial(contract.to_data, problem)))
         self._steps, self.used = self._steps + outcome.steps, outcome.used
         return outcome
 
@@ -217,6 +225,8 @@ class Series:
 
     def export(self) -> dict[str, Any] | None:
         part = self._run and self._run.export()
+        if self._run and part is None:
+            return None  # The last save knows more of this part than we do now.
         outcomes = max(self._outcomes, self._saved_outcomes, key=len)
         return {
             "outcomes": [tuple(outcome) for outcome in outcomes],

@@ -18,6 +18,8 @@ class Measurement(NamedTuple):
         return self.value
 
     def __str__(self) -> str:
+        if math.isnan(self.value):
+            return "undetermined"
         return str(Estimate(self.value, self.error, math.inf, 1.0))
 
 

@@ -195,17 +195,17 @@ def test_kinds_of_move_are_drawn_by_weight_and_traced():
 
 def test_tune_works_on_a_copy():
     class Tuned(Parabola):
-        width = 1.0
-
         def neighbour(self, x, rng):
-            return x + self.width * rng.normal()
+            return x + self.width[0] * rng.normal()
 
         def tune(self, temperature, acceptance):
-            self.width *= math.exp(acceptance - 0.4)
+            self.width[0] *= math.exp(acceptance - 0.4)
+            self.log.append(acceptance)
 
     problem = Tuned()
+    problem.width, problem.log = [1.0], []
     runs = [anneal.solve(problem, steps=20_000, seed=0) for _ in range(2)]
-    assert problem.width == 1 and runs[0].best_state == runs[1].best_state
+    assert problem.width == [1] and problem.log and runs[0].best_state == runs[1].best_state
     assert 0.3 < runs[0].trace.acceptance[-50:].mean() < 0.5
 
 

@@ -245,7 +245,7 @@ def test_a_state_that_machine_code_cannot_hold_is_named():
 
 
 SCRIPT = """
-import sys, types
+import dataclasses, sys, types
 from typing import NamedTuple
 import numpy as np
 import anneal
@@ -258,8 +258,17 @@ settings.SCALE = {module}
 class State(NamedTuple):
     x: int
 
+@dataclasses.dataclass
+class Job:
+    hours: int
+
+JOBS = (Job({field}),)
+
+def hours_of(job):
+    return job.hours
+
 def inner(x, default={default}):
-    return x + default + {helper}
+    return x + default + {helper} + hours_of(JOBS[0])
 
 def make(cell):
     return lambda x: inner(x) + cell
@@ -284,13 +293,13 @@ if __name__ == "__main__":
     print(result.best_energy, type(result.best_state) is State)
 """
 ZEROS = dict.fromkeys(
-    ["global_", "table", "module", "default", "helper", "cell", "base", "constant"], 0
+    ["global_", "table", "module", "default", "helper", "cell", "base", "constant", "field"], 0
 )
 
 
 def test_an_edit_to_anything_that_the_code_reaches_takes_effect():
     def energy(**edit):
-        space = {"__name__": "script"}
+        space = {"__name__": __name__}
         exec(SCRIPT.format(**ZEROS | edit), space)
         return anneal.solve(space["Mine"](), steps=0).best_energy
 

@@ -56,7 +56,7 @@ def test_every_form_of_a_graph_gives_the_same_edges():
         (lambda: Coloring.from_edges([(0, 10**12)]), "at most"),
         (lambda: Coloring.from_edges([(0, 1, 2)]), "pairs"),
         (lambda: Coloring.from_edges(np.array([[0, 1.5]])), "whole numbers"),
-        (lambda: Coloring.from_edges(PAW, labels="abca"), "'a' occurs twice"),
+        (lambda: Coloring.from_edges(PAW, labels="abca"), "'a' is repeated"),
         (lambda: Coloring.from_edges(PAW, n=4, labels="abcde"), "5 labels"),
         (lambda: Coloring.from_edges(["ax"], labels="ab"), "'x'"),
         (lambda: Coloring.from_edges(PAW, fixed={9: 0}), "vertex 9"),

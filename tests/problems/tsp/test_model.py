@@ -106,7 +106,7 @@ def test_rounding_does_not_depend_on_where_a_tour_begins():
         (lambda: TSP.from_matrix(np.zeros((2, 3))), "square"),
         (lambda: TSP.from_matrix([[0, math.inf], [1, 0]]), "large length"),
         (lambda: TSP.random(3, labels="ab"), "2 labels for 3"),
-        (lambda: TSP.random(3, labels="aba"), "'a' names more than one"),
+        (lambda: TSP.random(3, labels="aba"), "'a' is repeated"),
         (lambda: TSP.random(3, labels="abc", start="z"), "start='z' is not a city"),
         (lambda: TSP.random(3, start=0, end=1, closed=True), "the same city"),
         (lambda: TSP.random(3, start=0, end=0, closed=False), "different cities"),

@@ -6,7 +6,6 @@ import numpy as np
 
 from anneal.kernels import Floats
 from anneal.native import inline
-from anneal.native.vectors import LANES
 from problems.ising.lab.stencil import Stencil
 
 #: How single spins are updated, and how clusters are.
@@ -50,11 +49,6 @@ class Block(NamedTuple):
 
 
 STEPS, FLIPS, CLUSTERS, CLUSTERED = range(4)
-
-
-@inline
-def lanes_in_use(block: Block) -> np.uint64:
-    return ~np.uint64(0) >> np.uint64(LANES - len(block.energies))
 
 
 @inline

@@ -31,10 +31,10 @@ from problems.ising.lab.kernels.block import (
     Block,
     Recipe,
     entries,
-    lanes_in_use,
     pulls_up,
 )
 from problems.ising.lab.stencil import Stencil
+from problems.ising.lanes.sweeps import lanes_in_use
 
 #: Beyond it, a table is slower than an exponential.
 MOST_TABULATED_DEGREE = 12

@@ -58,7 +58,7 @@ def plot_observable(scan: Scan, name: str, ax: Any) -> None:
         ax.set_yscale("log")
     ax.set_xlabel("Temperature $T$")
     ax.set_ylabel(LABELS.get(name, name), parse_math=name in LABELS)
-    ax.legend(frameon=False, fontsize="small")
+    ax.legend(fontsize="x-small", framealpha=0.9)
 
 
 def plot_collapse(scan: Scan, ax: Any) -> None:

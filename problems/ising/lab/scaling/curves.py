@@ -1,5 +1,6 @@
 """Observables of one size between the temperatures that were run, as jackknife samples."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
@@ -45,33 +46,75 @@ class Curves(ABC):
 
 
 class Reweighted(Curves):
-    """Ferrenberg and Swendsen's multiple histograms. Each bin stands at its own mean energy."""
+    """Joins neighbouring temperatures whose histograms overlap, and says nothing across a gap."""
 
     def __init__(self, points: Sequence[Point]) -> None:
         super().__init__(points)
+        stretches, steps = [[points[0]]], [[0.0]]
+        for colder, hotter in itertools.pairwise(points):
+            step = _free_energy_step(colder, hotter)
+            if step is None:
+                stretches.append([])
+                steps.append([])
+            stretches[-1].append(hotter)
+            steps[-1].append(step or 0.0)
+        self._stretches = list(map(_MultipleHistograms, stretches, map(np.cumsum, steps)))
+
+    def _estimate(self, temperatures: Floats) -> dict[str, Floats]:
+        found, *others = (stretch.samples(temperatures) for stretch in self._stretches)
+        for other in others:
+            found = {name: np.where(np.isnan(v), other[name], v) for name, v in found.items()}
+        return found
+
+
+def _independent_sums(point: Point, origin: float) -> Floats:
+    """Count energies from `origin`, and correlated draws for what they are worth."""
+    (record,) = point.records
+    sums, shift = leave_one_out(record["histogram"]), record["origin"] - origin
+    sums[..., 2] += shift * (2 * sums[..., 1] + shift * sums[..., 0])
+    sums[..., 1] += shift * sums[..., 0]
+    draws = record["chains"] * point.sweeps / max(point["autocorrelation_time"].value, 1)
+    return sums * min(draws / sums[0, :, 0].sum(), 1)
+
+
+def _free_energy_step(colder: Point, hotter: Point) -> float | None:
+    """Return the change in βF by Bennett's method, or None if too few draws could be of either."""
+    from scipy.optimize import brentq
+    from scipy.special import expit
+
+    origin, change = colder["energy"].value, 1 / hotter.temperature - 1 / colder.temperature
+    cold, hot = (_independent_sums(point, origin)[0] for point in (colder, hotter))
+    counts, totals = np.concatenate([cold, hot]).T[:2]
+    odds = np.log(hot[:, 0].sum() / cold[:, 0].sum()) - change * colder.sites * totals / counts
+    step = brentq(
+        lambda step: counts @ expit(odds + step) - hot[:, 0].sum(),
+        -odds.max() - 50,
+        -odds.min() + 50,
+        maxiter=2000,
+    )
+    shares = expit(odds + step)
+    if counts @ (shares * (1 - shares)) < _FEWEST_DRAWS:
+        return None
+    return step + change * colder.sites * origin
+
+
+class _MultipleHistograms(Curves):
+    """Ferrenberg and Swendsen's method. Each bin stands at its own mean energy."""
+
+    def __init__(self, points: Sequence[Point], free: Floats) -> None:
+        """`free` is a close guess at βF, up to a constant."""
+        super().__init__(points)
         self._origin = points[len(points) // 2]["energy"].value
-        parts = [self._independent_sums(point) for point in points]
+        parts = [_independent_sums(point, self._origin) for point in points]
         #: Indexed [sample, bin, sum], with the bins of all temperatures side by side.
         self._sums = np.concatenate(parts, axis=1)
         self._energies = self.sites * self._sums[0, :, 1] / self._sums[0, :, 0]
         draws = np.column_stack([part[:, :, 0].sum(axis=1) for part in parts])
-        # Since d(βF)/dβ = E, the trapezium rule gives a close first guess.
-        means = self.sites * np.array([point["energy"].value - self._origin for point in points])
-        steps = np.diff(1 / self.temperatures) * (means[1:] + means[:-1]) / 2
-        free, log_densities = np.append(0, np.cumsum(steps)), []
+        free, log_densities = free - self.sites * self._origin / self.temperatures, []
         for counts, total in zip(self._sums[:, :, 0], draws, strict=True):
             free, log_density = self._solve(free, counts, total)
             log_densities.append(log_density)
         self._log_densities = np.array(log_densities)
-
-    def _independent_sums(self, point: Point) -> Floats:
-        """Count energies from the common origin, and correlated draws for what they are worth."""
-        (record,) = point.records
-        sums, shift = leave_one_out(record["histogram"]), record["origin"] - self._origin
-        sums[..., 2] += shift * (2 * sums[..., 1] + shift * sums[..., 0])
-        sums[..., 1] += shift * sums[..., 0]
-        draws = record["chains"] * point.sweeps / max(point["autocorrelation_time"].value, 1)
-        return sums * min(draws / sums[0, :, 0].sum(), 1)
 
     def _solve(self, free: Floats, counts: Floats, draws: Floats) -> tuple[Floats, Floats]:
         """Find the free energies by Newton's method. Return them, and ln of the bins' density."""
@@ -82,7 +125,7 @@ class Reweighted(Curves):
             log_density = logsumexp(exponents + free, axis=1)
             shares = np.exp(exponents + free - log_density[:, None])
             expected = counts @ shares
-            # The small ridge holds still the histograms that overlap with no other.
+            # The small ridge holds still the constant that all of them share.
             curvature = np.diag(expected + 1e-3) - shares.T @ (counts[:, None] * shares)
             step = np.linalg.solve(curvature, draws - expected)
             if np.abs(step).max() < 1e-6:

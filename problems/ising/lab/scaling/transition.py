@@ -17,7 +17,10 @@ _GRID = 241
 #: A crossing nears Tc as L^−(1/ν + ω). For the usual models, that power lies in this range.
 _SLOWEST_DRIFT, _FASTEST_DRIFT = 1.5, 3.0
 #: With two sizes no drift can be seen, so the smaller one's cumulant may be off by this over L.
-_UNSEEN_CORRECTION = 0.05
+#: An open edge shifts it further.
+_UNSEEN_CORRECTION, _UNSEEN_OPEN_CORRECTION = 0.05, 0.25
+#: N m² grows as L^(γ/ν) at a transition, and not at all in a paramagnet.
+_LEAST_GROWTH = 0.3
 
 
 class NoTransition(Exception):
@@ -37,7 +40,7 @@ class Transition(NamedTuple):
     exponents: dict[str, Measurement]
 
 
-def find_transition(by_size: Mapping[int, Curves]) -> Transition:
+def find_transition(by_size: Mapping[int, Curves], open_edges: bool) -> Transition:
     """Use the largest size, and two more that each come nearest to half of the one before."""
     if len(by_size) < 2:
         raise NoTransition("it needs two sizes, each with two equilibrated temperatures or more")
@@ -53,11 +56,16 @@ def find_transition(by_size: Mapping[int, Curves]) -> Transition:
             roots = {tuple(chosen[:2]): _cross(*curves[:2]), **roots}
         except NoTransition:  # It has drifted out of the scan.
             curves = curves[1:]
-    samples, drift = _extrapolate(curves, list(roots.values()))
+    samples, drift = _extrapolate(curves, list(roots.values()), open_edges)
     value, error = jackknifed(samples)
     crossings = [Crossing((a, b), jackknifed(root)) for (a, b), root in roots.items()]
     temperature = Measurement(value, math.hypot(error, drift))
-    return Transition(temperature, crossings, _exponents(curves, samples, drift))
+    exponents = _exponents(curves, samples, drift)
+    if not (exponents["gamma_over_nu"].value > _LEAST_GROWTH and math.isfinite(temperature.error)):
+        raise NoTransition(
+            f"the cumulants cross near {value:.3g}, but no order that grows with size is seen there"
+        )
+    return Transition(temperature, crossings, exponents)
 
 
 def _cross(small: Curves, large: Curves) -> Floats:
@@ -97,11 +105,14 @@ def _cross(small: Curves, large: Curves) -> Floats:
     return fine[0] + (fine[1] - fine[0]) * positive.sum(axis=1)
 
 
-def _extrapolate(curves: Sequence[Curves], roots: list[Floats]) -> tuple[Floats, float]:
+def _extrapolate(
+    curves: Sequence[Curves], roots: list[Floats], open_edges: bool
+) -> tuple[Floats, float]:
     """Return samples of Tc after the least drift that is left, and how much more there may be."""
     if len(roots) == 1:
         small, large = (_local(one, roots[0][0])[1][0, 0] for one in curves)
-        return roots[0], float(_UNSEEN_CORRECTION / curves[0].size / abs(large - small))
+        unseen = _UNSEEN_OPEN_CORRECTION if open_edges else _UNSEEN_CORRECTION
+        return roots[0], float(unseen / curves[0].size / abs(large - small))
     ratio, step = math.sqrt(curves[2].size / curves[0].size), roots[1] - roots[0]
     least, most = (1 / (ratio**power - 1) for power in (_FASTEST_DRIFT, _SLOWEST_DRIFT))
     return roots[1] + least * step, (most - least) * math.hypot(*jackknifed(step))

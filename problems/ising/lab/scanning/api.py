@@ -28,7 +28,7 @@ _BUILT_IN = {
     *("energy", "specific_heat", "binder", "correlation_length", "autocorrelation_time"),
     *("magnetization", "signed_magnetization", "staggered_magnetization", "order_parameter"),
     *("susceptibility", "staggered_susceptibility", "overlap", "glass_susceptibility"),
-    *("size", "temperature", "equilibrated", "sweeps"),
+    *("size", "temperature", "equilibrated", "sweeps", "realizations"),
 }
 
 
@@ -137,8 +137,8 @@ def _checked_temperatures(temperatures: ArrayLike) -> list[float]:
         raise InputError(f"a scan takes 1 to {MOST_TEMPERATURES} temperatures, not {len(values):,}")
     if values.min() < 1e-100:
         raise InputError(
-            f"a temperature must be above zero, not {values.min():g}; anneal.solve finds a ground "
-            "state"
+            f"a temperature must be above zero (1e-100 at least), not {values.min():g}; "
+            "anneal.solve finds a ground state"
         )
     # Rounded, so that two ranges which meet at 2.3 agree on it.
     return sorted({float(f"{value:.12g}") for value in values})

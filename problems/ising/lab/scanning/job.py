@@ -10,6 +10,7 @@ from anneal import statistics
 from anneal.errors import InputError
 from anneal.kernels import Kernel
 from anneal.native import streams
+from anneal.states import widened
 from problems.ising.lab.model import SpinSystem
 from problems.ising.lab.scanning.sources import STEPS_A_CALL, Source, source_for
 from problems.ising.lab.scanning.tally import Tally, measured
@@ -125,7 +126,7 @@ class _Run:
                 signed = states * self.source.model.ordered_state()
                 _add(self.correlations[index], block, self.lattice.correlation(signed))
             for name, function in self.settings.observables.items():
-                values = np.array([float(function(state)) for state in states])
+                values = np.array([float(function(widened(state))) for state in states])
                 _add(self.own[index].setdefault(name, []), block, values)
 
     def sweeps_wanted(self, most_to_equilibrate: int) -> float:

@@ -76,6 +76,7 @@ class Point(Mapping[str, Measurement]):
             **{name: value._asdict() for name, value in self.items()},
             "equilibrated": self.equilibrated,
             "sweeps": self.sweeps,
+            "realizations": len(self.records),
         }
 
     def __getitem__(self, name: str) -> Measurement:

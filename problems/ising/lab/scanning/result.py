@@ -100,9 +100,13 @@ class Scan:
         if self._has_field and orders == {"magnetization"}:
             return "a ferromagnet in a field has no transition"
         if self._options.get("disorder") and fewest < _FEWEST_REALIZATIONS:
-            return f"it needs {_FEWEST_REALIZATIONS} realizations of the disorder or more"
+            short = min(self.points, key=lambda point: len(point.records))
+            return (
+                f"it needs {_FEWEST_REALIZATIONS} realizations of the disorder or more, and size "
+                f"{short.size} at T = {short.temperature:g} has {fewest}"
+            )
         try:
-            return find_transition(self.curves)
+            return find_transition(self.curves, not self._options.get("periodic", True))
         except NoTransition as reason:
             return str(reason)
 

@@ -3,6 +3,7 @@ import math
 import shutil
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -230,3 +231,36 @@ def test_checkpoints_of_format_1_still_resume(name, problem, options, tmp_path):
     assert (result.seed, result.stop_reason) == (7, "steps")
     assert len(seen) < len(result.trace)
     assert result.best_energy == problem.energy(result.best_state) <= result.trace.best[0]
+
+
+def test_a_schedule_that_gives_other_temperatures_is_refused(tmp_path):
+    options = {"steps": 500, "checkpoint": tmp_path / "run"}
+    anneal.solve(Bits(), lambda stage: 1.0, callback=stop_after(2), **options)
+    with pytest.raises(anneal.InputError, match="schedule gave 1, and now gives 99"):
+        anneal.solve(Bits(), lambda stage: 99.0, **options)
+
+
+class Restarts(Converted):
+    is_series = True
+
+    def solve_series(self, series):
+        while not series.is_over:
+            series.offer(series.solve(Converted(), steps=200).best_state)
+
+
+def test_a_series_converts_its_states_and_keeps_its_save_when_torn(tmp_path, monkeypatch):
+    file, whole = tmp_path / "run", anneal.solve(Restarts(), steps=600, seed=0)
+    anneal.solve(Restarts(), steps=600, seed=0, checkpoint=file, callback=stop_after(14))
+    before = file.read_bytes()
+    with monkeypatch.context() as patch:
+        patch.setattr("anneal.drivers.slices.Slicer.run", Mock(side_effect=KeyboardInterrupt))
+        assert anneal.solve(Restarts(), steps=600, checkpoint=file).stop_reason == "interrupted"
+    assert file.read_bytes() == before
+    assert course(anneal.solve(Restarts(), steps=600, checkpoint=file)) == course(whole)
+
+
+def test_a_full_disk_does_not_cost_the_result(tmp_path, monkeypatch):
+    monkeypatch.setattr(np, "savez", Mock(side_effect=OSError(28, "No space left on device")))
+    with pytest.warns(anneal.AnnealWarning, match="No space"):
+        assert anneal.solve(Bits(), steps=2000, checkpoint=tmp_path / "run").best_energy == 0
+    assert not list(tmp_path.iterdir())

@@ -207,9 +207,8 @@ def throw(error):
 
 @pytest.fixture
 def default_handler():
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
-    signal.signal(signal.SIGINT, previous)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.mark.parametrize(

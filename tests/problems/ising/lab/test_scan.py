@@ -275,3 +275,36 @@ def test_the_command_refuses_bad_input(command, options, message):
     ran = command("ising", *options.split())
     assert (ran.status, ran.out) == (2, "")
     assert message in ran.err
+
+
+@pytest.mark.parametrize(
+    ("temperatures", "between"),
+    [([0.05, 2, 2.5], 2), ([0.05, 2, 2.5], 2.25), ([1, 2, 3, 50], 5), ([0.05, 2, 1000], 2)],
+)
+def test_a_far_point_does_not_spoil_reweighting(temperatures, between):
+    scan = lab.scan("square", sizes=[8], temperatures=temperatures, seed=0)
+    value, error = scan.between("energy", 8, between)
+    assert abs(value - lab.exact.square_torus(8, between)["energy"]) < 4 * error < 0.01
+
+
+def test_nothing_is_reweighted_across_a_gap():
+    scan = lab.scan("square", sizes=[8], temperatures=[2, 1000], seed=0)
+    with pytest.raises(anneal.InputError, match="too far"):
+        scan.between("energy", 8, 5)
+
+
+def test_cumulants_that_cross_in_a_paramagnet_give_no_critical_temperature():
+    def polarised(size):
+        return lab.LatticeIsing("square", size, coupling=-1, field=5)
+
+    temperatures = [0.3, 0.975, 1.65, 2.325, 3]
+    scan = lab.scan(polarised, sizes=[4, 8, 16], temperatures=temperatures, sweeps=1000, seed=1)
+    assert scan.critical_temperature is None
+
+
+def test_an_observable_does_not_overflow_on_int8_spins():
+    observables = {"square": lambda spins: spins @ spins}
+    scan = lab.scan("square", sizes=[16], temperatures=[1], sweeps=200, observables=observables)
+    samples = anneal.sample(lab.LatticeIsing("square", 16), 5, draws=500, observables=observables)
+    assert scan.points[0]["square"].value == pytest.approx(256)
+    assert samples.mean("square").value == samples.mean(observables["square"]).value == 256
