@@ -1,7 +1,7 @@
 """Reruns the benchmarks and rewrites their tables in docs/benchmarks.md.
 
-python -m benchmarks                      all of them
-python -m benchmarks tsp spins.updates    some modules, or single tables
+python -m benchmarks                           all of them
+python -m benchmarks tsp spins.update_rates    some modules, or single tables
 """
 
 import argparse
