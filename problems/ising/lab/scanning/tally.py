@@ -13,7 +13,8 @@ from problems.ising.lab.scanning.sources import Source
 
 #: The histogram is kept in this many nearly independent parts, for a jackknife.
 GROUPS = 32
-_BINS, _BINS_A_DEVIATION = 256, 8
+#: Reweighting treats a bin as one energy, so its bias grows with the square of the width.
+_BINS, _BINS_A_DEVIATION = 512, 16
 _SUSCEPTIBILITIES = {
     "magnetization": "susceptibility",
     "order_parameter": "susceptibility",
@@ -31,7 +32,10 @@ class Tally:
         self.sweeps = blocks * draws * source.stride
         #: Energies are counted from here, so that their variance keeps its digits.
         self.origin = float(np.quantile(sample, 0.5, method="lower"))
-        self.width = max(float(sample.std()), temperature / source.sites) / _BINS_A_DEVIATION
+        deviation = float(sample.std())
+        if self.origin == sample.min():  # Nearly frozen, so the sample misses the excitations.
+            deviation = max(deviation, temperature / source.sites)
+        self.width = deviation / _BINS_A_DEVIATION
         #: The mean of x, x² and x⁴, indexed [column, power, chain, block].
         self.means = np.zeros((len(source.columns), 3, source.chains, blocks))
         #: Sums of 1, e, e², |m|, m² and m⁴, indexed [sum, group and bin of energy].

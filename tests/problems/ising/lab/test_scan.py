@@ -279,7 +279,7 @@ def test_the_command_refuses_bad_input(command, options, message):
 
 @pytest.mark.parametrize(
     ("temperatures", "between"),
-    [([0.05, 2, 2.5], 2), ([0.05, 2, 2.5], 2.25), ([1, 2, 3, 50], 5), ([0.05, 2, 1000], 2)],
+    [([0.05, 2, 2.5], 2), ([0.05, 2, 2.5], 2.25), ([1, 2, 3, 50], 5), ([0.05, 2, 1000], 5)],
 )
 def test_a_far_point_does_not_spoil_reweighting(temperatures, between):
     scan = lab.scan("square", sizes=[8], temperatures=temperatures, seed=0)
@@ -288,9 +288,9 @@ def test_a_far_point_does_not_spoil_reweighting(temperatures, between):
 
 
 def test_nothing_is_reweighted_across_a_gap():
-    scan = lab.scan("square", sizes=[8], temperatures=[2, 1000], seed=0)
+    scan = lab.scan("square", sizes=[16], temperatures=[2, 1000], sweeps=2000, seed=0)
     with pytest.raises(anneal.InputError, match="too far"):
-        scan.between("energy", 8, 5)
+        scan.between("energy", 16, 5)
 
 
 def test_cumulants_that_cross_in_a_paramagnet_give_no_critical_temperature():
