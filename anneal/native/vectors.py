@@ -17,6 +17,7 @@ from anneal.native.vector_random import (
     store_generator,
     word_cutoffs,
 )
+from anneal.native.vector_sums import add_where, end_sum, start_sum
 from anneal.native.vector_type import (
     LANES,
     aligned,
@@ -31,9 +32,11 @@ from anneal.native.vector_type import (
 
 __all__ = [
     "LANES",
+    "add_where",
     "aligned",
     "convert",
     "count_lanes",
+    "end_sum",
     "exp",
     "exponential",
     "lane_streams",
@@ -42,6 +45,7 @@ __all__ = [
     "next_words",
     "reinterpret",
     "splat",
+    "start_sum",
     "store",
     "store_generator",
     "where",

@@ -37,7 +37,8 @@ class Landscape(NamedTuple):
         """`minima` are quenched states, whose flips show the small steps that penalties hide."""
         unit = model.derived(Layout.of).unit
         costs = _uphill_costs(model, minima) / unit
-        cheapest, costs = float(costs[0]), costs[:: len(costs) // 500 + 1]
+        stride = len(costs) // 500 + 1
+        cheapest, costs = float(costs[0]), costs[stride // 2 :: stride]
         stirring = _temperature_for(costs, _STIRRING)
         hot = max(_glass_temperature(model, unit), 2 * stirring)
         settled = min(stirring, _SETTLED * hot)

@@ -9,6 +9,10 @@ from anneal.kernels import Floats
 from problems.ising.model import SpinModel
 from problems.ising.terms import sum_by
 
+#: Settling the changes more often would cost more than a narrow type saves.
+_SHORTEST_STRETCH = 16
+_ROUNDED_BITS = 27
+
 
 class Rows(NamedTuple):
     """Row k says what raising `sites[k]` costs: its bias, and a weight for each high neighbour."""
@@ -20,6 +24,8 @@ class Rows(NamedTuple):
     biases: np.ndarray
     #: The weights again, by site and site, if it pays to keep each replica's fields. Else empty.
     matrix: np.ndarray
+    #: So many rows' changes of energy add up without overflow.
+    stretch: int
 
 
 class Layout(NamedTuple):
@@ -28,7 +34,7 @@ class Layout(NamedTuple):
     unit: float
     #: The energy with every variable low.
     origin: float
-    #: The type in which a sweep's changes of energy add up without overflow.
+    #: The type in which the changes of energy add up. Narrower is faster.
     total_type: type
     #: A safe bound on the error in a running energy.
     error: float
@@ -43,10 +49,12 @@ class Layout(NamedTuple):
         lowest = biases + sum_by(pairs.rows, np.minimum(weights, 0), model.size)
         reach = np.maximum(highest, -lowest)
         unit, is_whole = _unit(np.concatenate([weights, biases]))
-        weight_type, total_type = _types(reach / unit, is_whole)
+        largest = float(reach.max(initial=0))
+        weight_type = _weight_type(largest / unit) if is_whole else np.float64
         error = 1e-14 * float(reach.sum()) if weight_type is np.float64 else unit / 1000
         if rounded and weight_type is np.float64:
-            unit, weight_type = math.ldexp(1, math.frexp(1.01 * reach.max())[1] - 31), np.int32
+            unit = math.ldexp(1, math.frexp(1.01 * largest)[1] - _ROUNDED_BITS)
+            weight_type = np.int32
             error = 2 * unit * math.sqrt(len(weights) + model.size)
         weights, biases = _cast(weights / unit, weight_type), _cast(biases / unit, weight_type)
 
@@ -64,7 +72,10 @@ class Layout(NamedTuple):
         sites = np.argsort(2 * degrees + np.arange(model.size) % 2, kind="stable").astype(np.uint32)
         starts = np.append(0, np.cumsum(degrees[sites])).astype(np.uint64)
         order = entries_of(model, sites)
-        rows = Rows(sites, starts, model.neighbours[order], weights[order], biases[sites], matrix)
+        total_type, stretch = _total(weight_type, 1.005 * largest / unit)
+        rows = Rows(
+            sites, starts, model.neighbours[order], weights[order], biases[sites], matrix, stretch
+        )
         origin = model.energy(np.full(model.size, model.low, np.int8))
         return cls(rows, unit, origin, total_type, error)
 
@@ -101,14 +112,19 @@ def _unit(values: Floats) -> tuple[float, bool]:
     return math.ldexp(1, exponent - 1), False
 
 
-def _types(reach: Floats, is_whole: bool) -> tuple[type, type]:
-    """Return exact types for a flip's cost and for a sweep's, given each site's largest cost."""
-    largest = reach.max(initial=0)
-    if not is_whole or largest >= 2**31:
-        return np.float64, np.float64
-    if reach.sum() >= 2**31:
-        return np.int32, np.float64
-    return np.int8 if largest < 2**7 else np.int16 if largest < 2**15 else np.int32, np.int32
+def _weight_type(largest: float) -> type:
+    """Return the narrowest exact type for whole costs up to `largest`."""
+    whole = (np.int8, np.int16, np.int32)
+    return next((each for each in whole if largest <= np.iinfo(each).max), np.float64)
+
+
+def _total(weight_type: type, largest: float) -> tuple[type, int]:
+    """Return a type for sums of costs up to `largest`, and how many of them it holds."""
+    whole = np.int16 if weight_type is np.int8 else np.int32
+    stretch = int(np.iinfo(whole).max / max(largest, 1))
+    if weight_type is np.float64 or stretch < _SHORTEST_STRETCH:
+        return np.float64, 2**62
+    return whole, stretch
 
 
 def _cast(values: Floats, dtype: type) -> np.ndarray:

@@ -10,12 +10,15 @@ from anneal.kernels import Floats, observe
 from anneal.native import borrow, inline, jit
 from anneal.native.vectors import (
     LANES,
+    add_where,
     convert,
     count_lanes,
+    end_sum,
     load,
     load_generator,
     next_words,
     splat,
+    start_sum,
     store,
     store_generator,
     where,
@@ -28,7 +31,7 @@ class Block(NamedTuple):
 
     spins: np.ndarray
     generator: np.ndarray
-    #: Each lane's energy as the sweep began, and its change since then, in units.
+    #: Each lane's energy as a stretch of rows began, and its change since then, in units.
     settled: Floats
     changes: np.ndarray
     #: The bits of the block's best state, and in an array of one, its running energy.
@@ -49,10 +52,10 @@ def lanes_in_use(block: Block) -> np.uint64:
 @inline
 def rise_at(rows: Rows, spins: np.ndarray, row: np.uint64) -> Any:
     """Return each lane's energy with the row's site high, less that with it low."""
-    rise = splat(rows.biases[row])
+    rise = start_sum(rows.biases[row])
     for entry in range(rows.starts[row], rows.starts[row + np.uint64(1)]):
-        rise = where(spins[rows.neighbours[entry]], rise + rows.weights[entry], rise)
-    return rise
+        rise = add_where(rise, spins, rows.neighbours[entry], rows.weights[entry])
+    return end_sum(rise)
 
 
 @inline
@@ -78,16 +81,20 @@ def _update_fields(block: Block, weights: np.ndarray, flips: np.uint64, highs: n
 
 
 @inline
-def end_sweep(block: Block, unit: float) -> float:
-    """Settle the energies, keep the best state, and return the lowest of the energies."""
+def _settle(block: Block, unit: float) -> None:
+    changes = load(block.changes, 0)
+    store(block.settled, 0, load(block.settled, 0) + convert(changes, np.float64) * unit)
+    store(block.changes, 0, changes - changes)
+
+
+@inline
+def end_sweep(block: Block) -> float:
+    """Keep the best state, and return the lowest of the settled energies."""
     leader = 0
     for lane in range(len(block.energies)):
-        block.settled[lane] += unit * block.changes[lane]
         observe(block.moments[lane], block.settled[lane])
         if block.settled[lane] < block.settled[leader]:
             leader = lane
-    for lane in range(LANES):
-        block.changes[lane] = 0
     if block.settled[leader] < block.record[0]:
         block.record[0] = block.settled[leader]
         for site in range(len(block.spins)):
@@ -113,7 +120,8 @@ def sweeper(choose_flips: Callable[..., Any], is_dense: bool) -> Any:
         generator, made, flipped = load_generator(block.generator), 0, 0
         scratch = np.zeros(LANES, rows.weights.dtype) if is_dense else rows.weights
         while made < steps:
-            end = min(size, row + steps - made)
+            boundary = min(size, (row // rows.stretch + 1) * rows.stretch)
+            end = min(boundary, row + steps - made)
             changes = load(block.changes, 0)
             for k in range(np.uint64(row), np.uint64(end)):
                 site = rows.sites[k]
@@ -127,8 +135,10 @@ def sweeper(choose_flips: Callable[..., Any], is_dense: bool) -> Any:
                 if is_dense:
                     _update_fields(block, rows.matrix[site], flips, spins[site])
             store(block.changes, 0, changes)
-            made, row = made + end - row, 0
-            if end == size and end_sweep(block, unit) <= stop_at:
+            made, row = made + end - row, 0 if end == size else end
+            if end == boundary:
+                _settle(block, unit)
+            if end == size and end_sweep(block) <= stop_at:
                 break
         store_generator(generator, block.generator)
         for lane in range(len(block.energies)):
