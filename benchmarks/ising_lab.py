@@ -33,13 +33,15 @@ RUNS = {
     "wolff": (4, 1500),
     "swendsen-wang": (4, 1500),
 }
-PEAK_MEMORY = """
-import resource, time, warnings
+PEAK_MEMORY = r"""
+import re, time, warnings
 from problems.ising import lab
 warnings.simplefilter("ignore")
 began = time.perf_counter()
 lab.scan("square", sizes=[4096], temperatures=[2.269], sweeps=4, seed=0)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3 * 1.024, time.perf_counter() - began)
+# Unlike ru_maxrss, this peak is not inherited from the parent.
+peak = re.search(r"VmHWM:\s*(\d+)", open("/proc/self/status").read())[1]
+print(int(peak) * 1024 / 1e6, time.perf_counter() - began)
 """
 
 
@@ -53,7 +55,7 @@ def accuracy(seeds: int) -> Table:
         rows.append(_critical_row(f"Tc, {name}, sizes {sizes}", found, CRITICAL[name], 0.003))
     method = (
         f"Default settings, {seeds} seeds. A row shows the first seed's value, and the worst "
-        f"deviation of any seed. The command is `anneal {COMMAND}`, on one core."
+        f"deviation of any seed. The command is `anneal {COMMAND}`, which uses every core."
     )
     return Table("Ising lab: accuracy", method, ["Quantity", "Found", "Target", "Verdict"], rows)
 
@@ -88,7 +90,7 @@ def _coverage() -> list[object]:
 
 def _command(seeds: int) -> list[list[object]]:
     def run(seed: int) -> dict:
-        options = [*COMMAND.split(), "--json", "--workers", "1", "--seed", str(seed)]
+        options = [*COMMAND.split(), "--json", "--seed", str(seed)]
         return json.loads(_python("-m", "anneal", *options))
 
     outputs, seconds = zip(*(timed(lambda s=s: run(s)) for s in range(seeds)), strict=True)

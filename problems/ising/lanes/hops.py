@@ -67,7 +67,7 @@ def hop(
             moved[site] = 0
         store(block.settled, 0, load(block.settled, 0) + where(kept, change * unit, 0))
         made += 1
-        lowest = end_sweep(block)
+        lowest = end_sweep(block, unit)
         for lane in range(len(block.energies)):
             block.energies[lane] = block.settled[lane]
         if lowest <= stop_at:

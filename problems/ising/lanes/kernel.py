@@ -11,7 +11,7 @@ from anneal.kernels import Floats, Kernel, Plan
 from anneal.native import Streams, streams
 from anneal.native.vectors import LANES, aligned, lane_streams
 from problems.ising.lanes.landscape import Landscape, melting_point
-from problems.ising.lanes.layout import Layout
+from problems.ising.lanes.layout import ROUNDING_BITS, Layout
 from problems.ising.lanes.rules import HEAT_BATH, METROPOLIS, NARROW_METROPOLIS, Rule
 from problems.ising.lanes.sweeps import Block, copy_lanes, fill_fields, recount, sweeper
 from problems.ising.model import SpinModel, State
@@ -205,8 +205,8 @@ def search_layout(model: SpinModel) -> Layout:
         return exact.without_matrix()  # Hops would not keep the fields up to date.
     if not exact.is_float or len(model.neighbours) < _FEWEST_ENTRIES_TO_ROUND:
         return exact
-    rounded = Layout.of(model, rounded=True)
-    return rounded if rounded.error < landscape.frozen / 20 else exact
+    rounded = (Layout.of(model, bits) for bits in ROUNDING_BITS)
+    return next((each for each in rounded if each.error < landscape.frozen / 20), exact)
 
 
 def packed(states: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:

@@ -11,7 +11,8 @@ from problems.ising.terms import sum_by
 
 #: Settling the changes more often would cost more than a narrow type saves.
 _SHORTEST_STRETCH = 16
-_ROUNDED_BITS = 27
+#: For real weights, from the quickest to the finest. The first leaves int32 room for a stretch.
+ROUNDING_BITS = (27, 31)
 
 
 class Rows(NamedTuple):
@@ -40,8 +41,8 @@ class Layout(NamedTuple):
     error: float
 
     @classmethod
-    def of(cls, model: SpinModel, rounded: bool = False) -> "Layout":
-        """With `rounded`, real weights become int32, which takes half the time of float64."""
+    def of(cls, model: SpinModel, bits: int | None = None) -> "Layout":
+        """With `bits`, real weights are rounded to int32, which takes under half the time."""
         pairs, span = model.pairs, 1 - model.low
         weights = span**2 * pairs.weights
         biases = span * (model.linear + model.low * sum_by(pairs.rows, pairs.weights, model.size))
@@ -52,8 +53,8 @@ class Layout(NamedTuple):
         largest = float(reach.max(initial=0))
         weight_type = _weight_type(largest / unit) if is_whole else np.float64
         error = 1e-14 * float(reach.sum()) if weight_type is np.float64 else unit / 1000
-        if rounded and weight_type is np.float64:
-            unit = math.ldexp(1, math.frexp(1.01 * largest)[1] - _ROUNDED_BITS)
+        if bits and weight_type is np.float64:
+            unit = math.ldexp(1, math.frexp(1.01 * largest)[1] - bits)
             weight_type = np.int32
             error = 2 * unit * math.sqrt(len(weights) + model.size)
         weights, biases = _cast(weights / unit, weight_type), _cast(biases / unit, weight_type)

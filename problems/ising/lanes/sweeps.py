@@ -88,8 +88,9 @@ def _settle(block: Block, unit: float) -> None:
 
 
 @inline
-def end_sweep(block: Block) -> float:
-    """Keep the best state, and return the lowest of the settled energies."""
+def end_sweep(block: Block, unit: float) -> float:
+    """Settle the energies, keep the best state, and return the lowest of the energies."""
+    _settle(block, unit)
     leader = 0
     for lane in range(len(block.energies)):
         observe(block.moments[lane], block.settled[lane])
@@ -136,9 +137,9 @@ def sweeper(choose_flips: Callable[..., Any], is_dense: bool) -> Any:
                     _update_fields(block, rows.matrix[site], flips, spins[site])
             store(block.changes, 0, changes)
             made, row = made + end - row, 0 if end == size else end
-            if end == boundary:
+            if end == boundary < size:
                 _settle(block, unit)
-            if end == size and end_sweep(block) <= stop_at:
+            if end == size and end_sweep(block, unit) <= stop_at:
                 break
         store_generator(generator, block.generator)
         for lane in range(len(block.energies)):

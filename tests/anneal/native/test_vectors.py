@@ -86,3 +86,22 @@ def test_aligned_copies_start_on_a_cache_line():
     for size in range(1, 9):
         copy = v.aligned(np.arange(size, dtype=np.int16))
         assert copy.ctypes.data % 64 == 0 and copy.tolist() == list(range(size))
+
+
+@jit
+def sum_under_masks(bias, masks, weights, out):
+    total = v.start_sum(bias)
+    for index in range(len(masks)):
+        total = v.add_where(total, masks, index, weights[index])
+    v.store(out, 0, v.end_sum(total))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.int32, np.float64])
+def test_a_sum_under_masks_agrees_with_numpy_and_wraps_round(dtype):
+    rng, out = np.random.default_rng(0), np.empty(v.LANES, dtype)
+    masks = rng.integers(2**64, size=30, dtype=np.uint64)
+    weights = rng.integers(-(2**31), 2**31, 30).astype(dtype)
+    weights[:3] = np.array([-(2**7), -(2**15), -(2**31)]).astype(dtype)
+    sum_under_masks(dtype(-7), masks, weights, out)
+    bits = (masks[:, None] >> np.arange(v.LANES, dtype=np.uint64) & 1).astype(np.int64)
+    np.testing.assert_array_equal(out, (weights.astype(np.int64) @ bits - 7).astype(dtype))

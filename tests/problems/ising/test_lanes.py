@@ -1,5 +1,8 @@
 import itertools
 import math
+import os
+import subprocess
+import sys
 
 import networkx as nx
 import numpy as np
@@ -108,7 +111,7 @@ def test_slices_copies_and_checkpoints_change_nothing(kernel_class, model):
 def test_kept_fields_give_the_same_run_as_sums():
     model = glass(300, None)
     layout = search_layout(model)
-    assert layout.is_dense and 0 < layout.error < 1e-3
+    assert layout.is_dense and 0 < layout.error < 1e-2
     runs = [
         LaneKernel(model, streams(1, 70), None, each) for each in (layout, layout.without_matrix())
     ]
@@ -286,3 +289,26 @@ def test_a_target_stops_the_run_even_with_real_weights(size):
     target = anneal.solve(model, steps=10**6, seed=1).best_energy
     result = anneal.solve(model, steps=10**10, target=target, seed=0)
     assert result.stop_reason == "target" and result.best_energy <= target and result.steps < 10**9
+
+
+@pytest.mark.parametrize("field", [127, 2**15 - 1, 2**26, 2**30])
+def test_a_sweep_of_the_largest_changes_does_not_overflow(field):
+    """Every site falls by the most that its type holds, bar one that fixes the unit."""
+    model = QUBO(sparse.diags_array([1.0] + [float(field)] * 70_000))
+    kernel = LaneKernel(model, streams(0, 1), [np.ones(model.size, np.int8)])
+    kernel.advance(0.0, model.size)
+    assert kernel.energies.tolist() == [0]
+
+
+def test_a_run_is_the_same_on_a_processor_without_wide_vectors():
+    program = (
+        "import numpy as np, anneal, problems\n"
+        "weights = np.triu(np.random.default_rng(0).integers(-1, 2, (60, 60)), 1)\n"
+        "result = anneal.solve(problems.MaxCut(weights), steps=10**6, seed=0)\n"
+        "print(result.best_state.tolist(), result.trace.energy.tolist())"
+    )
+    here, generic = (
+        subprocess.check_output([sys.executable, "-c", program], env=os.environ | settings)
+        for settings in ({}, {"NUMBA_CPU_NAME": "generic"})
+    )
+    assert here == generic

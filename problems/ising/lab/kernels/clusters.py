@@ -5,11 +5,11 @@ that, and decide afterwards whether the cluster stays flipped.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from anneal.native import inline, load_rng, store_rng
+from anneal.native import inline, load_rng, next_word, store_rng
 from problems.ising.lab.kernels.block import (
     CLUSTERED,
     CLUSTERS,
@@ -21,6 +21,35 @@ from problems.ising.lab.kernels.block import (
 from problems.ising.lab.stencil import Stencil
 
 
+class _Coins(NamedTuple):
+    """Random bits that are not yet spent, each of which is 1 with the same chance."""
+
+    chance: float
+    bits: np.uint64
+    left: int
+
+
+@inline
+def _no_coins(recipe: Recipe, beta: float) -> _Coins:
+    return _Coins(-math.expm1(-2 * beta * recipe.coupling), np.uint64(0), 0)
+
+
+@inline
+def toss(rng: Any, chance: float) -> np.uint64:
+    """Return 64 bits that are each 1 with this chance, from about eight random words.
+
+    It compares 64 uniform numbers with the chance a binary digit at a time, until all differ.
+    """
+    digits = np.uint64(min(chance, 1 - 2.0**-53) * 2.0**64)
+    heads, undecided = np.uint64(0), ~np.uint64(0)
+    while undecided:
+        digit = np.uint64(np.int64(digits) >> 63)
+        differing = undecided & (next_word(rng) ^ digit)
+        heads, undecided = heads | (differing & digit), undecided ^ differing
+        digits <<= np.uint64(1)
+    return heads
+
+
 @inline
 def _grow(
     stencil: Stencil,
@@ -29,16 +58,17 @@ def _grow(
     lane: int,
     rng: Any,
     beta: float,
-    chance: float,
+    coins: _Coins,
     seed: int,
     seen: Any,
-) -> int:
-    """Flip a cluster as it grows, list it in the queue, and return its size.
+) -> tuple[int, _Coins]:
+    """Flip a cluster as it grows, list it in the queue, and return its size and the coins.
 
     It avoids the sites in `seen`, if that is not None. A flipped site can't join again, since
     without frustration its bonds within the cluster are satisfied once more.
     """
     spins, queue, shift, one = block.spins, block.queue, np.uint64(lane), np.uint64(1)
+    chance, bits, left = coins
     spins[seed] ^= one << shift
     queue[0], head, tail = seed, np.uint64(0), one
     while head < tail:
@@ -47,19 +77,23 @@ def _grow(
         own = spins[np.uint64(site)]
         begin, end = entries(stencil, site)
         for entry in range(begin, end):
-            if recipe.degree < 0:
-                chance = -math.expm1(-2 * beta * abs(stencil.couplings[entry]))
+            if left == 0:
+                if recipe.degree < 0:  # Each bond has a chance of its own.
+                    chance = -math.expm1(-2 * beta * abs(stencil.couplings[entry]))
+                    bits, left = np.uint64(rng.random() < chance), 1
+                else:
+                    bits, left = toss(rng, chance), 64
             # No branch depends on chance, since the processor could never predict it.
             other = np.uint64(site + stencil.offsets[entry])
             was_satisfied = (own ^ pulls_up(stencil, spins, site, entry)) >> shift
-            joins = was_satisfied & np.uint64(rng.random() < chance)
+            joins, bits, left = was_satisfied & bits & one, bits >> one, left - 1
             if seen is not None:
                 joins &= ~np.uint64(seen[other])
                 seen[other] |= joins
             spins[other] ^= joins << shift
             queue[tail] = other
             tail += joins
-    return np.int64(tail)  # type: ignore[return-value]
+    return np.int64(tail), _Coins(chance, bits, left)  # type: ignore[return-value]
 
 
 @inline
@@ -87,12 +121,12 @@ def wolff(stencil: Stencil, recipe: Recipe, block: Block, lane: int, beta: float
     Their number is fixed beforehand. To go on until enough spins had flipped would be biased.
     """
     rng, sites, flipped = load_rng(block.streams[lane]), len(block.spins), 0
-    chance = -math.expm1(-2 * beta * recipe.coupling)
+    coins = _no_coins(recipe, beta)
     for _ in range(recipe.clusters):
         seed = rng.integers(sites + 1)
         if seed == sites:  # This keeps the chain aperiodic.
             continue
-        size = _grow(stencil, recipe, block, lane, rng, beta, chance, seed, None)
+        size, coins = _grow(stencil, recipe, block, lane, rng, beta, coins, seed, None)
         block.counts[CLUSTERS] += 1
         block.counts[CLUSTERED] += size
         cost = _field_cost(stencil, recipe, block, lane, size)
@@ -108,14 +142,14 @@ def wolff(stencil: Stencil, recipe: Recipe, block: Block, lane: int, beta: float
 def swendsen_wang(stencil: Stencil, recipe: Recipe, block: Block, lane: int, beta: float) -> int:
     """Split the lane into clusters, turn each by the heat bath, and return the spins flipped."""
     rng, seen, flipped = load_rng(block.streams[lane]), block.seen, 0
-    chance = -math.expm1(-2 * beta * recipe.coupling)
+    coins = _no_coins(recipe, beta)
     for site in range(len(seen)):
         seen[site] = 0
     for seed in range(len(seen)):
         if seen[seed]:
             continue
         seen[seed] = 1
-        size = _grow(stencil, recipe, block, lane, rng, beta, chance, seed, seen)
+        size, coins = _grow(stencil, recipe, block, lane, rng, beta, coins, seed, seen)
         cost = _field_cost(stencil, recipe, block, lane, size)
         if rng.random() * (1 + math.exp(beta * cost) if cost else 2.0) < 1:
             flipped += size

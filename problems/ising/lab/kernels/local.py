@@ -106,10 +106,10 @@ def update_by_table(
         flips = (new ^ old) & in_use & allowed
         spins[np.uint64(site)] = old ^ flips
         flipped += count_lanes(flips)
-        pull, one = votes + votes - degree, splat(np.int8(1))
-        bonds += convert(where(flips, where(old, pull * -1, pull), 0), np.int16)
+        pull = votes + votes - degree
+        bonds += convert(where(old ^ flips, pull, 0) - where(old, pull, 0), np.int16)
         if recipe.field != 0:
-            ups += convert(where(flips, where(old, one * -1, one), 0), np.int16)
+            ups = where(flips & old, ups - 1, where(flips, ups + 1, ups))
     store(block.totals, 0, load(block.totals, 0) + convert(bonds, np.float64) * 2)
     store(block.totals, 1, load(block.totals, 1) + convert(ups, np.float64) * 2)
     block.counts[FLIPS] += flipped

@@ -84,21 +84,44 @@ def _move_clusters(stencil: Stencil, recipe: Recipe, block: Block, betas: Floats
 
 @inline
 def _recount(stencil: Stencil, recipe: Recipe, block: Block) -> None:
-    spins = block.spins
-    bonds, total = splat(0.0), splat(np.int32(0))
+    spins, ups = block.spins, splat(np.int32(0))
     for site in range(len(spins)):
-        total += where(spins[site], splat(np.int32(1)), -1)
-        field = stencil.fields[stencil.kinds[site]] - recipe.field
+        ups = where(spins[site], ups + 1, ups)
+    store(block.totals, 1, convert(ups * 2 - len(spins), np.float64))
+    if recipe.degree >= 0:
+        store(block.totals, 0, _count_bonds(stencil, spins))
+    else:
+        store(block.totals, 0, _weigh_bonds(stencil, spins))
+
+
+@inline
+def _count_bonds(stencil: Stencil, spins: np.ndarray) -> Any:
+    """Return the satisfied bonds less the broken ones."""
+    broken, bonds = splat(np.int32(0)), 0
+    for site in range(len(spins)):
+        begin, end = entries(stencil, site)
+        for entry in range(begin, end):
+            if stencil.offsets[entry] > 0:
+                is_broken = spins[site] ^ pulls_up(stencil, spins, site, entry)
+                broken, bonds = where(is_broken, broken + 1, broken), bonds + 1
+    return convert(broken, np.float64) * -2 + bonds
+
+
+@inline
+def _weigh_bonds(stencil: Stencil, spins: np.ndarray) -> Any:
+    """Return the same with each bond's strength, and with the fields."""
+    bonds = splat(0.0)
+    for site in range(len(spins)):
+        field = stencil.fields[stencil.kinds[site]]
         if field != 0:
             bonds += where(spins[site], splat(field), -field)
         begin, end = entries(stencil, site)
         for entry in range(begin, end):
             if stencil.offsets[entry] > 0:
-                strength = abs(stencil.couplings[entry]) / recipe.coupling
+                strength = abs(stencil.couplings[entry])
                 is_broken = spins[site] ^ pulls_up(stencil, spins, site, entry)
                 bonds += where(is_broken, splat(-strength), strength)
-    store(block.totals, 0, bonds)
-    store(block.totals, 1, convert(total, np.float64))
+    return bonds
 
 
 @inline

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 import anneal
-from anneal.native import streams
+from anneal.native import jit, load_rng, streams
 from problems import Ising
 from problems.ising.lab import LatticeIsing, evolve
 from problems.ising.lab.kernels import KERNELS
+from problems.ising.lab.kernels.clusters import toss
 from problems.ising.lab.model import SpinSystem
 from tests.battery import assert_boltzmann
 
@@ -125,3 +126,19 @@ def test_chances_finer_than_sixteen_bits_are_kept():
     downs = (256 - replicas.measure(2 / np.log(1 / chance), 8000)[1]).sum() / 2
     expected = 64 * 256 * 8000 * chance
     assert abs(downs - expected) < 4 * expected**0.5
+
+
+@jit
+def tosses(stream, chance, count):
+    rng, words = load_rng(stream), np.empty(count, np.uint64)
+    for index in range(count):
+        words[index] = toss(rng, chance)
+    return words
+
+
+@pytest.mark.parametrize("chance", [0.0, 0.001, 0.5, 0.586, 0.999, 1.0])
+def test_the_coins_of_a_cluster_are_fair_and_independent(chance):
+    heads = np.bitwise_count(tosses(streams(0, 1)[0], chance, 100_000)).astype(float)
+    variance = 64 * chance * (1 - chance)
+    assert abs(heads.mean() - 64 * chance) <= 4 * np.sqrt(variance / len(heads))
+    assert heads.var() == pytest.approx(variance, rel=0.06)

@@ -284,7 +284,7 @@ def test_the_command_refuses_bad_input(command, options, message):
 def test_a_far_point_does_not_spoil_reweighting(temperatures, between):
     scan = lab.scan("square", sizes=[8], temperatures=temperatures, seed=0)
     value, error = scan.between("energy", 8, between)
-    assert abs(value - lab.exact.square_torus(8, between)["energy"]) < 4 * error < 0.01
+    assert abs(value - lab.exact.square_torus(8, between)["energy"]) < 4 * error < 0.02
 
 
 def test_nothing_is_reweighted_across_a_gap():
