@@ -28,4 +28,5 @@ def accepts(delta: float, temperature: float, log_proposal_ratio: float, rng: Rn
     u = rng.random()
     # The start of the series for exp(x) lies below it, and settles most rejections cheaply.
     series = 1.0 + x * (1.0 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24))))
-    return x <= 0.0 or (u * series < 1.0 and u < math.exp(-x))
+    is_possible = (x <= 0.0) | (u * series < 1.0)  # One branch, where `or` would make two.
+    return is_possible and (x <= 0.0 or u < math.exp(-x))
