@@ -5,6 +5,7 @@ import random
 import signal
 import statistics
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numba
@@ -158,16 +159,19 @@ def quadratic_assignment(seeds: int) -> Table:
     for name in ("nug30", "bur26a", "sko42", "tai50a"):
         best = best_known(f"qap/{name}.dat")
         problem = QAP.from_qaplib(DATA / "qap" / f"{name}.dat")
-        runs = [anneal.solve(problem, time_limit=10, target=best, seed=s) for s in range(seeds)]
-        costs = [run.best_energy for run in runs]
-        goal = (
-            ["optimal", verdict(statistics.median(costs) == best)] if name == "nug30" else ["", ""]
+        solve = partial(anneal.solve, problem, time_limit=10, target=best)
+        tempered, annealed = (
+            [solve(method=method, seed=seed).best_energy for seed in range(seeds)]
+            for method in ("tempering", "annealing")
         )
-        rows.append([name, f"{best:,.0f}", spread(costs), *goal])
+        goal = ["optimal", verdict(statistics.median(tempered) == best)]
+        figures = [f"{best:,.0f}", spread(tempered), spread(annealed)]
+        rows.append([name, *figures, *(goal if name == "nug30" else ["", ""])])
     return Table(
         "Quadratic assignment",
-        "`examples/qap.py` with default settings and 10 s, stopping at the best known cost.",
-        ["Instance", "Best known", "Cost", "Target", ""],
+        "The cost from `examples/qap.py` in 10 s, stopping at the best known one. The example asks "
+        "for tempering; annealing is the default.",
+        ["Instance", "Best known", "Tempering", "Annealing", "Target", "Verdict"],
         rows,
     )
 

@@ -5,6 +5,7 @@ import os
 import statistics
 import tracemalloc
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any
 
@@ -172,17 +173,29 @@ def best_known_values(seeds: int) -> Table:
     )
 
 
+def _gain_of_bare_threads(model: SpinModel) -> float:
+    """Return what two cores give here to two runs that never wait for each other."""
+    run = partial(anneal.solve, model, steps=15 * 10**8, replicas=LANES)
+    _, in_turn = timed(lambda: [run(seed=seed) for seed in range(2)])
+    with ThreadPoolExecutor(2) as pool:
+        return in_turn / timed(lambda: list(pool.map(lambda seed: run(seed=seed), range(2))))[1]
+
+
 def two_workers(seeds: int) -> Table:
-    solve = partial(anneal.solve, graph("G22"), steps=3 * 10**9, replicas=2 * LANES)
-    runs = [[solve(seed=seed, workers=workers) for workers in (1, 2)] for seed in range(seeds)]
-    gains = [one.seconds / two.seconds for one, two in runs]
-    same = all(np.array_equal(one.best_state, two.best_state) for one, two in runs)
+    model, gains, limits, same = graph("G22"), [], [], True
+    solve = partial(anneal.solve, model, steps=3 * 10**9, replicas=2 * LANES)
+    for seed in range(3 * seeds):
+        one, two = (solve(seed=seed, workers=workers) for workers in (1, 2))
+        gains.append(one.seconds / two.seconds)
+        limits.append(_gain_of_bare_threads(model))
+        same &= np.array_equal(one.best_state, two.best_state)
     met = verdict(same and statistics.median(gains) >= 1.7)
     return Table(
         "Two workers on G22",
-        "128 replicas and three billion steps, with one worker and with two.",
-        ("Speed-up", "Same answer", "Target", "Verdict"),
-        [(spread(gains, ".2f"), "yes" if same else "no", 1.7, met)],
+        f"128 replicas and three billion steps, with one worker and with two, over {3 * seeds} "
+        "seeds. Two separate runs of half the size, in two threads, show what the machine allows.",
+        ("Speed-up", "Of separate runs", "Same answer", "Target", "Verdict"),
+        [(spread(gains, ".2f"), spread(limits, ".2f"), "yes" if same else "no", 1.7, met)],
     )
 
 
