@@ -138,6 +138,9 @@ class Kernel(ABC):
     def verify(self) -> None:  # noqa: B027
         """Recount running energies that could have drifted, and raise if they were wrong."""
 
+    def polish(self) -> None:  # noqa: B027
+        """Improve the best states once `solve` has spent its budget. Twice must equal once."""
+
     @contextlib.contextmanager
     def spread_over(self, workers: int) -> Iterator[None]:
         """Advance blocks side by side for as long as the `with` block lasts."""

@@ -201,6 +201,8 @@ class Run:
         kernel = self.kernel
         if not self.supervisor.stop_reason:  # A run that resumes must round as an unbroken one.
             kernel.verify()
+            if not self._best.has_reached(self.stop_at):
+                kernel.polish()
         best, reason = self._best.recounted(torn), self._stop_reason()
         finished = reason in ("steps", "time_limit")
         if best.energy == math.inf and finished:

@@ -205,8 +205,13 @@ def search_layout(model: SpinModel) -> Layout:
         return exact.without_matrix()  # Hops would not keep the fields up to date.
     if not exact.is_float or len(model.neighbours) < _FEWEST_ENTRIES_TO_ROUND:
         return exact
-    rounded = (Layout.of(model, bits) for bits in ROUNDING_BITS)
-    return next((each for each in rounded if each.error < landscape.frozen / 20), exact)
+    terms = int(np.diff(model.row_starts).max()) + 1
+    for rounded in (Layout.of(model, bits) for bits in ROUNDING_BITS):
+        # Rounding may blur neither the order of the minima nor the smallest step out of one.
+        step_error = rounded.unit * math.sqrt(terms)
+        if rounded.error < landscape.frozen / 20 and step_error < landscape.cold:
+            return rounded
+    return exact
 
 
 def packed(states: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:

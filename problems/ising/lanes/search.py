@@ -10,6 +10,7 @@ from anneal.kernels import Floats, Plan
 from anneal.native import Streams
 from anneal.native.vectors import LANES
 from problems.ising.lanes.cooling import FEWEST_STAGES, CoolAndQuench, cycles_for
+from problems.ising.lanes.descent import descend
 from problems.ising.lanes.hops import SWEEPS_A_HOP, hop
 from problems.ising.lanes.kernel import LaneKernel, search_layout, survey
 from problems.ising.lanes.recombination import adopt_better_parts
@@ -103,14 +104,24 @@ class SearchKernel(LaneKernel):
         has_stopped = hops and self.blocks[index].energies.min() <= stop_at
         return (first + hops) * price - clock if has_stopped else steps, flips
 
+    def polish(self) -> None:
+        """A best state may date from a stage that was still warm for the smallest weights."""
+        for index, block in enumerate(self.blocks):
+            if self.clocks[index] and descend(block.best, self.problem.low, _terms(self.problem)):
+                first = index * LANES
+                block.record[0] = self.best_energies[first] = self.recounted_best(first)[1]
+
     def _merge(self, index: int) -> None:
-        model, block = self.problem, self.blocks[index]
-        terms = model.linear, model.row_starts, model.neighbours, model.quadratic
+        model, block, terms = self.problem, self.blocks[index], _terms(self.problem)
         lane = int(self.merges[index]) % len(block.energies)
         for invert in (False, True):
             change = adopt_better_parts(block.best, block.spins, lane, invert, model.low, terms)
             block.record[0] += change
         self.merges[index] += 1
+
+
+def _terms(model: SpinModel) -> tuple[Floats, np.ndarray, np.ndarray, Floats]:
+    return model.linear, model.row_starts, model.neighbours, model.quadratic
 
 
 def _sweep_seconds(model: SpinModel) -> float:

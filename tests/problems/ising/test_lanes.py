@@ -128,6 +128,25 @@ def test_weights_are_not_rounded_if_small_steps_would_be_lost():
     assert search_layout(QUBO(matrix)).is_float
 
 
+@pytest.mark.parametrize("field", [1e-4, 1e-5, 1e-7, 1e-10])
+def test_a_rare_small_weight_still_breaks_a_tie(field):
+    rng, size = np.random.default_rng(0), 3000
+    ends = rng.integers(size, size=(2, 9000))
+    bonds = {(u, v): rng.normal() for u, v in ends.T.tolist() if u != v}
+    fields = dict.fromkeys(range(size, size + 8), field)
+    model = Ising.from_edges(bonds, labels=range(size + 8), fields=fields)
+    for seed in range(8):
+        assert (anneal.solve(model, steps=size * 64 * 300, seed=seed).best_state[size:] == 1).all()
+
+
+@given(st.integers(0, 10**6), st.sampled_from([Ising, QUBO]), st.sampled_from([3, None]))
+def test_no_flip_improves_the_result_of_a_short_hot_run(seed, view, largest):
+    model = view(np.triu(random_matrix(30, largest, seed), view is Ising))
+    result = anneal.solve(model, anneal.schedules.Constant(100), steps=90, seed=seed)
+    flipped = np.where(np.eye(30, dtype=bool), 1 + model.low - result.best_state, result.best_state)
+    assert min(map(model.energy, flipped)) >= result.best_energy == model.energy(result.best_state)
+
+
 def test_a_target_is_met_when_the_common_weight_is_not_a_binary_fraction():
     model = Ising(0.1 * np.sign(np.triu(random_matrix(12, 3), 1)), constant=0.3)
     result = anneal.solve(model, steps=10**9, target=all_energies(model).min(), seed=0)
