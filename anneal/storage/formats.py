@@ -3,14 +3,17 @@
 import dataclasses
 import inspect
 import os
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from anneal.errors import InputError, look_up
+from anneal.errors import AnnealWarning, InputError, look_up
+from anneal.plugins import load_plugins
 from anneal.storage.instance import Instance
+from anneal.storage.options import OptionDoesNotApply, flag, options_of
 from anneal.storage.source import Source
 from anneal.storage.tables import TableOptions, read_table
 from anneal.storage.tables.grid import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
@@ -42,9 +45,32 @@ class Format:
     def unknown(self, options: dict[str, Any]) -> list[str]:
         return sorted(options.keys() - inspect.signature(self.read).parameters.keys())
 
+    def arguments(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Return the options as `read` expects them. From a command line they come as text."""
+        arguments = dict(options)
+        for name, option in options_of(self.read).items():
+            if isinstance(options.get(name), str):
+                arguments[name] = option.value_of(options[name])
+            elif name not in options and option.default is inspect.Parameter.empty:
+                raise InputError(f"the format {self.name} needs {flag(name)}")
+        return arguments
+
 
 def installed_formats() -> list[Format]:
-    return [format for entry in entry_points(group="anneal.formats") for format in entry.load()]
+    return _load_formats()[0]
+
+
+def _load_formats() -> tuple[list[Format], list[str]]:
+    """Return the formats, and the reasons why any plug-ins could not be loaded."""
+
+    def as_formats(named: Any) -> list[Format]:
+        formats = list(named)
+        if not all(isinstance(format, Format) for format in formats):
+            raise TypeError("its entry point must name a sequence of Format objects")
+        return formats
+
+    loaded, failures = load_plugins(entry_points(group="anneal.formats"), as_formats)
+    return [format for formats in loaded.values() for format in formats], failures
 
 
 def read(path: str | os.PathLike[str], kind: str | None = None, **options: Any) -> Instance:
@@ -53,7 +79,24 @@ def read(path: str | os.PathLike[str], kind: str | None = None, **options: Any) 
     `kind` settles what the file holds where it could be several problems. Options are those of
     `anneal solve` that concern the file, such as `colors=5` or `columns="x=East,y=North"`.
     """
-    formats = installed_formats()
+    formats, failures = _load_formats()
+    missing = "; ".join(failures)
+    if missing and not formats:
+        raise InputError(f"{path}: no format can be read, since {missing}")
+    try:
+        instance = _read(formats, path, kind, options)
+    except InputError as error:
+        if missing:
+            error.args = (f"{error}. Some formats are missing, since {missing}",)
+        raise
+    if missing:  # One of them might have read the file in another way.
+        warnings.warn(f"some formats are missing, since {missing}", AnnealWarning, stacklevel=2)
+    return instance
+
+
+def _read(
+    formats: list[Format], path: str | os.PathLike[str], kind: str | None, options: dict[str, Any]
+) -> Instance:
     if kind is not None:
         look_up("problem", kind, {format.kind: format for format in formats})
         formats = [format for format in formats if format.kind == kind]
@@ -79,7 +122,8 @@ def read(path: str | os.PathLike[str], kind: str | None = None, **options: Any) 
         found = "not a problem that we can read" if source.head else "the file is empty"
         raise source.error(None, f"{found}; the formats are: {expected}")
     with source.blamed():
-        return _choose(source, fitting, options).read(contents, **options)
+        format = _choose(source, fitting, options)
+        return format.read(contents, **format.arguments(options))
 
 
 def _fitting(formats: list[Format], contents: Any, kind: str | None) -> list[Format]:
@@ -93,8 +137,12 @@ def _choose(source: Source, fitting: list[Format], options: dict[str, Any]) -> F
     """An option such as `colors` may show which of several problems is meant."""
     usable = [format for format in fitting if not format.unknown(options)]
     if not usable:
-        flag = fitting[0].unknown(options)[0].replace("_", "-")
-        raise source.error(None, f"--{flag} does not apply to the format {fitting[0].name}")
+        nearest = min(fitting, key=lambda format: len(format.unknown(options)))
+        name = nearest.unknown(options)[0]
+        cause = f"{flag(name)} does not apply to the format {nearest.name}"
+        error = OptionDoesNotApply(f"{source.path}: {cause}")
+        error.name = name
+        raise error
     if len(kinds := dict.fromkeys(format.kind for format in usable)) > 1:
         choices = ", ".join(kinds)
         raise source.error(None, f"this could pose several problems; give --problem: {choices}")
