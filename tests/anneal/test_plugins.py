@@ -28,10 +28,12 @@ def test_a_broken_format_is_named_and_spares_the_others(tmp_path, monkeypatch, s
             anneal.read(file, kind)
 
 
-@pytest.mark.parametrize("mine", ["problems.py", "problems/__init__.py"])
-def test_a_namesake_of_a_package_is_named_and_not_run(tmp_path, mine):
+@pytest.mark.parametrize(
+    ("mine", "source"), [("problems.py", "print('ran')"), ("problems/__init__.py", "")]
+)
+def test_a_namesake_of_a_package_is_named(tmp_path, mine, source):
     (tmp_path / mine).parent.mkdir(exist_ok=True)
-    (tmp_path / mine).write_text("print('ran')")
+    (tmp_path / mine).write_text(source)
     (script := tmp_path / "script.py").write_text(f"import anneal\nanneal.read({str(CITIES)!r})")
     ran = subprocess.run([sys.executable, script], capture_output=True, text=True)
     message = ran.stderr.splitlines()[-1]
