@@ -1,55 +1,88 @@
 """Worker processes that leave every decision about stopping to their parent."""
 
 import contextlib
+import functools
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+#: What a terminal or a batch system sends to a whole group of processes. Windows has no SIGHUP.
+STOP_SIGNALS = [
+    number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")
+]
 
-def start_workers(size: int, prepare: Callable[..., None] | None = None, *arguments: Any) -> Any:
-    """Return an executor whose processes each call `prepare(*arguments)` first.
+_ENVIRONMENT = {
+    # Each process has a core to itself, so libraries should start no threads of their own.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # Or loky would take a large problem for a leak, and replace the process that holds it.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",
+}
+
+
+def start_workers(size: int) -> Any:
+    """Return an executor at once, while its processes start up.
 
     They need no `__main__` guard, and take classes from a script or a notebook.
     """
+    from multiprocessing import resource_tracker
+
     from loky import ProcessPoolExecutor
 
-    # Each process has a core to itself, so libraries should start no threads of their own.
-    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-    executor = ProcessPoolExecutor(
-        size, initializer=_serve, initargs=(os.getpid(), prepare, arguments), env=threads
-    )
+    # The processes that track semaphores start here, and must outlive a SIGHUP too. Python 3.11
+    # lifts part of the mask once it has started one, so the workers get a mask of their own.
+    with _holding_back_signals():
+        executor = ProcessPoolExecutor(
+            size, initializer=_serve, initargs=(os.getpid(),), env=_ENVIRONMENT
+        )
+        if os.name == "posix":
+            resource_tracker.ensure_running()
     with _holding_back_signals():
         executor.submit(int)
     return executor
 
 
+def stop_workers(*executors: Any) -> None:
+    """Kill their processes, and the programs that these have started."""
+    # Side by side, since on a busy machine even a killed process waits for its turn to end.
+    with ThreadPoolExecutor(max(1, len(executors))) as threads:
+        list(threads.map(lambda executor: executor.shutdown(kill_workers=True), executors))
+
+
 @contextlib.contextmanager
 def _holding_back_signals() -> Iterator[None]:
     """Processes started here inherit the mask, so none is struck as it starts up."""
-    if not hasattr(signal, "pthread_sigmask"):
+    if os.name != "posix":
         yield
         return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     try:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve(parent: int, prepare: Callable[..., None] | None, arguments: tuple[Any, ...]) -> None:
-    """A terminal or a batch system signals the workers too, but the parent must save first."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+def _serve(parent: int) -> None:
+    """Outlive the signals that stop the parent, which must save first, but not the parent."""
+    # A program started from here would inherit SIG_IGN, but not a handler that does nothing.
+    usual = {
+        number: signal.signal(number, lambda *_: None)
+        for number in STOP_SIGNALS
+        if signal.getsignal(number) != signal.SIG_IGN  # As it is under nohup.
+    }
+    if os.name != "posix":
+        return
+    for number, handler in usual.items():
+        os.register_at_fork(after_in_child=functools.partial(signal.signal, number, handler))
+    threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
 
-    def leave_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
 
-    if os.name == "posix":  # Only there does an orphan get another parent.
-        threading.Thread(target=leave_with_parent, daemon=True).start()
-    if prepare:
-        prepare(*arguments)
+def _leave_with(parent: int) -> None:
+    while os.getppid() == parent:  # An orphan gets another.
+        time.sleep(0.5)
+    os._exit(1)

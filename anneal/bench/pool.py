@@ -11,7 +11,7 @@ from typing import Any, Self
 from anneal.bench.parcels import CannotSend, Finished, Parcel, attempt, open_and_attempt
 from anneal.errors import AnnealWarning, InputError, whole_number
 from anneal.problem import Problem
-from anneal.workers import start_workers
+from anneal.workers import start_workers, stop_workers
 
 Jobs = Mapping[Any, Sequence[Any]]
 
@@ -149,7 +149,7 @@ class Pool:
 
     def _stop_processes(self) -> None:
         if self._size:
-            self._executor.shutdown(wait=True, kill_workers=True)
+            stop_workers(self._executor)
             self._size = 0
 
 
