@@ -66,6 +66,7 @@ def _timetable(needs: dict[float, float]) -> tuple[NDArray[np.float64], NDArray[
     return np.concatenate([[0], np.cumsum(shares)]), depths
 
 
+@dataclass(frozen=True)
 class Huang(Piloted):
     """T′ = T exp(−λT/σ), after Huang, Romeo and Sangiovanni-Vincentelli. The budget sets λ."""
 
@@ -73,6 +74,7 @@ class Huang(Piloted):
         return (stage.spread or 0.0) / (stage.temperature or math.inf)
 
 
+@dataclass(frozen=True)
 class Thermodynamic(Huang):
     """Constant thermodynamic speed: dT/dt = −v T² / (τ σ). The budget sets v.
 
@@ -83,6 +85,7 @@ class Thermodynamic(Huang):
         return super().need(stage, steps) / max(stage.acceptance or 0.0, 1 / max(steps, 1))
 
 
+@dataclass(frozen=True)
 class Lam(Cooling):
     """The modified Lam schedule: T is steered, between the end points, to a target acceptance."""
 

@@ -10,7 +10,10 @@ from anneal.schedules.stage import Stage
 
 @dataclass(frozen=True)
 class Cooling:
-    """A schedule between two end points. One that is left out is found from the problem."""
+    """A schedule between two end points. One that is left out is found from the problem.
+
+    Each built-in subclass is a dataclass again, so that Python's errors give that class's name.
+    """
 
     start: float | None = None
     end: float | None = None
@@ -35,6 +38,7 @@ class Cooling:
         )
 
 
+@dataclass(frozen=True)
 class Geometric(Cooling):
     """T = T₀ (T₁/T₀)^u: equal time for each factor in temperature."""
 
@@ -43,6 +47,7 @@ class Geometric(Cooling):
         return end if stage.progress == 1 else start * (end / start) ** stage.progress
 
 
+@dataclass(frozen=True)
 class Linear(Cooling):
     """T = T₀ + (T₁ − T₀) u."""
 
@@ -53,6 +58,7 @@ class Linear(Cooling):
         return start * (1 - stage.progress) + end * stage.progress
 
 
+@dataclass(frozen=True)
 class LundyMees(Cooling):
     """1/T is linear in u, so most of the run is spent cold."""
 

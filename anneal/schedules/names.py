@@ -3,7 +3,7 @@
 import ast
 import dataclasses
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from anneal.errors import InputError, look_up
@@ -69,9 +69,22 @@ def _parse(text: str) -> Schedule:
         if not isinstance(call, ast.Call):
             raise SyntaxError("expected name(parameter=value, ...)")
         named = {str(keyword.arg): _argument(keyword.value) for keyword in call.keywords}
+        _require_options(build, len(call.args), named)
         return build(*map(_argument, call.args), **named)
     except (SyntaxError, TypeError, ValueError) as error:
         raise InputError(f"schedule {text!r}: {error}") from None
+
+
+def _require_options(build: Callable[..., Schedule], unnamed: int, named: Iterable[str]) -> None:
+    known = list(inspect.signature(build).parameters)
+    options = f"its options are {', '.join(known)}"
+    if unnamed > len(known):
+        raise InputError(f"{unnamed} values are too many; {options}")
+    for name in named:
+        if name not in known:
+            raise InputError(f"it has no option {name!r}; {options}")
+        if name in known[:unnamed]:
+            raise InputError(f"{name} is given twice; in order, {options}")
 
 
 def _argument(node: ast.expr) -> Any:

@@ -1,9 +1,11 @@
+import inspect
 import math
 
 import pytest
 
 import anneal
 from anneal.schedules import Constant, Geometric, Linear, Logarithmic, LundyMees, Stage, resolve
+from anneal.schedules.names import BY_NAME
 from tests.toys import Bits
 
 
@@ -84,3 +86,14 @@ def test_a_bad_temperature_is_refused():
 def test_zero_is_greedy_descent():
     trace = anneal.solve(Bits(range(50)), Constant(0), steps=1000, seed=0).trace
     assert (trace.energy[1:] <= trace.energy[:-1]).all()
+
+
+@pytest.mark.parametrize("name", BY_NAME)
+def test_a_bad_option_names_the_schedule_and_its_real_options(name):
+    first = next(iter(inspect.signature(BY_NAME[name]).parameters))
+    for options in ("alpha=0.9", "1, 1, 1, 1, 1, 1", f"1, {first}=1"):
+        with pytest.raises(anneal.InputError, match=f"{name}.*its options are {first}") as caught:
+            resolve(f"{name}({options})")
+        assert "__init__" not in str(caught.value)
+    with pytest.raises(TypeError, match=BY_NAME[name].__name__):
+        BY_NAME[name](alpha=0.9)
