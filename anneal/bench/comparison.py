@@ -13,10 +13,12 @@ from anneal.bench.folder import Key, ResultFolder
 from anneal.bench.runs import Record
 from anneal.bench.verdicts import Contest, Verdict, hold_contests, judge
 from anneal.errors import InputError
+from anneal.printing import fits_stdout
 
 KIND = "schedule comparison"
 
 
+@fits_stdout
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison:
     """Every run, and the statistics that follow from them. Printing it shows the tables."""

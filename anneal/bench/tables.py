@@ -9,6 +9,7 @@ import numpy as np
 from anneal.bench.cells import Cell
 from anneal.bench.runs import Record
 from anneal.bench.verdicts import Contest
+from anneal.printing import encodable
 from anneal.statistics import Interval
 from anneal.storage.solutions import tidy
 
@@ -18,7 +19,7 @@ _PLACE = ["problem", "schedule", "budget", "unit"]
 
 def number(value: float) -> str:
     if not math.isfinite(value):
-        return "–" if math.isnan(value) else "infeasible"
+        return "-" if math.isnan(value) else "infeasible"
     return f"{value + 0:,.0f}" if 1e6 <= abs(value) < 1e15 else f"{value + 0:,.7g}"
 
 
@@ -62,11 +63,11 @@ def summary(cells: Sequence[Cell]) -> Rows:
     if (known := cells[0].subject.best_known) is not None:
         gap = "{:.2%}".format if known else number
         columns["gap"] = lambda cell: (
-            gap(cell.gap.value) if cell.gap and cell.gap.value < math.inf else "–"
+            gap(cell.gap.value) if cell.gap and cell.gap.value < math.inf else "-"
         )
         columns["success (95%)"] = lambda cell: _with_interval(cell.success, "{:.0%}".format)
         columns["TTS99 in s (95%)"] = _time_to_solution
-    columns["s a run"] = lambda cell: f"{cell.seconds:.3g}" if cell.finished else "–"
+    columns["s a run"] = lambda cell: f"{cell.seconds:.3g}" if cell.finished else "-"
     return [list(columns), *([show(cell) for show in columns.values()] for cell in cells)]
 
 
@@ -74,7 +75,7 @@ def contests(held: Iterable[Contest]) -> Rows:
     header = [
         "first",
         "second",
-        "won–tied–lost",
+        "won-tied-lost",
         "first is better by (95%)",
         "effect",
         "p",
@@ -84,7 +85,7 @@ def contests(held: Iterable[Contest]) -> Rows:
         [
             contest.first,
             contest.second,
-            "–".join(map(str, contest.test[:3])),
+            "-".join(map(str, contest.test[:3])),
             _with_interval(_negated(contest.test.difference)),
             f"{contest.test.effect + 0:+.2f}",
             f"{contest.p:.2g}",
@@ -96,6 +97,7 @@ def contests(held: Iterable[Contest]) -> Rows:
 
 def as_text(rows: Rows) -> str:
     """Align the first column to the left and the rest to the right."""
+    rows = [list(map(encodable, row)) for row in rows]
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
         "  ".join([name.ljust(first), *map(str.rjust, rest, widths)]) for name, *rest in rows

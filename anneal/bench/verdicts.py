@@ -9,10 +9,12 @@ import numpy as np
 
 from anneal.bench.cells import Cell
 from anneal.bench.design import Budget
+from anneal.printing import fits_stdout
 from anneal.statistics import PairedTest, holm, paired_test
 from anneal.statistics.comparisons import ALPHA, paired_differences
 
 
+@fits_stdout
 class Contest(NamedTuple):
     """Two schedules on one problem or, where `problem` is None, across them all.
 
@@ -43,6 +45,7 @@ class Contest(NamedTuple):
         return self.test.wins + self.test.ties + self.test.losses
 
 
+@fits_stdout
 class Verdict(NamedTuple):
     #: None for the verdict across problems.
     problem: str | None

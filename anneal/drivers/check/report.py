@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from anneal.printing import fits_stdout
 from anneal.problem import Purpose
 from anneal.states import copy_state
 
@@ -35,10 +36,10 @@ REMEDIES = {
     ),
     "lower-bound": "Lower the bound or remove it; a run stops as soon as it is met.",
     "asymmetric": (
-        "Define log_proposal_ratio to return ln q(y→x) − ln q(x→y), or draw from a fixed set of "
+        "Define log_proposal_ratio to return ln q(y->x) - ln q(x->y), or draw from a fixed set of "
         "moves and return None for those that don't apply."
     ),
-    "ratio": "Return ln q(y→x) − ln q(x→y): a logarithm, with the way back first.",
+    "ratio": "Return ln q(y->x) - ln q(x->y): a logarithm, with the way back first.",
     "one-way": "Propose the reverse of every move too.",
     "disconnected": (
         "Let the moves change what they now conserve (is a range off by one?), or let "
@@ -48,6 +49,7 @@ REMEDIES = {
 }
 
 
+@fits_stdout
 @dataclass(frozen=True, eq=False)
 class Fault:
     """One thing wrong, with a state and a move that show it where there are any."""
@@ -73,6 +75,7 @@ class Fault:
         return "\n".join([_wrap(f"Spoils {scope}: {self.message}", "- "), *map(_wrap, details)])
 
 
+@fits_stdout
 @dataclass(repr=False)
 class Report:
     """The faults, and three lists of sentences that say what else is known."""

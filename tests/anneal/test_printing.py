@@ -1,0 +1,45 @@
+"""What we return can be printed on a machine whose streams are not UTF-8."""
+
+import contextlib
+import io
+
+import pytest
+
+import anneal
+from tests.anneal.drivers.check import planted
+from tests.toys import Parabola
+
+narrow = pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+
+
+class 放物線(Parabola):
+    pass
+
+
+def printed(thing, encoding):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True)
+    with contextlib.redirect_stdout(stream):
+        print(thing, [thing])
+    return stream.buffer.getvalue().decode(encoding)
+
+
+def test_a_report_says_how_to_mend_a_fault_in_ascii():
+    report = str(anneal.check(planted.OnesFirst(4), time_limit=600))
+    assert "log_proposal_ratio" in report and report.isascii()
+
+
+@narrow
+def test_names_in_a_report_are_spelt_out_only_where_they_must_be(encoding):
+    report = anneal.check(放物線(), time_limit=0.1)
+    assert printed(report, encoding).startswith(r"\u653e\u7269\u7dda:")
+    assert printed(report, "utf-8").startswith("放物線:")
+
+
+@narrow
+def test_a_comparison_stays_aligned(encoding):
+    schedules = {"冷": "linear", "broken": lambda stage: 1 / 0}
+    comparison = anneal.compare(放物線(), schedules, runs=2, steps=50, workers=1)
+    table = printed(comparison, encoding).splitlines()[1:4]
+    assert table[1].startswith(r"\u51b7") and len(set(map(len, table))) == 1
+    for part in (*comparison.verdicts, *comparison.contests):
+        assert r"\u51b7" in printed(part, encoding)
