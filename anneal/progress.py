@@ -1,5 +1,6 @@
 """A progress bar for the library's own callers: in a notebook, or on standard error."""
 
+import contextlib
 import html
 import math
 import sys
@@ -25,7 +26,8 @@ class ProgressBar:
         text = f"{fraction:4.0%}  {status}"
         if not self._in_notebook:
             bar = f"\r[{'#' * int(30 * fraction):<30}] {text:<45}"
-            print(bar, end="\n" * last, file=sys.stderr, flush=True)
+            with contextlib.suppress(OSError):  # A terminal that hangs up must not end the run.
+                print(bar, end="\n" * last, file=sys.stderr, flush=True)
             return
         from IPython.display import DisplayHandle
 

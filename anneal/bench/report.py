@@ -1,6 +1,7 @@
 """Writes a comparison's tables, figures and page."""
 
 import base64
+import contextlib
 import itertools
 import re
 from importlib import resources
@@ -19,11 +20,13 @@ OUTPUTS = ("runs.csv", "summary.csv", "tests.csv", "curves.csv", "report.html", 
 
 
 def write_runs(comparison: Comparison, folder: Path) -> None:
-    write_csv(folder / "runs.csv", tables.runs_csv(comparison.runs))
+    """Refresh the table for whoever is watching, who may well have it open in Excel."""
+    with contextlib.suppress(InputError):
+        write_csv(folder / "runs.csv", tables.runs_csv(comparison.runs))
 
 
 def write(comparison: Comparison, folder: Path) -> None:
-    write_runs(comparison, folder)
+    write_csv(folder / "runs.csv", tables.runs_csv(comparison.runs))
     write_csv(folder / "summary.csv", tables.summary_csv(comparison.cells))
     write_csv(folder / "tests.csv", tables.contests_csv(comparison.contests))
     write_csv(folder / "curves.csv", tables.curves_csv(comparison.cells))

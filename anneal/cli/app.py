@@ -2,16 +2,18 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import EntryPoint, entry_points
 from typing import Annotated, Any
 
 import typer
 
 import anneal
-from anneal.cli.terminal import echo
+from anneal.cli.reading import with_reader_options
+from anneal.cli.terminal import echo, spell_out_what_streams_lack
 from anneal.errors import InputError
 from anneal.native import on_first_compile
+from anneal.plugins import load_plugins
 
 _OWN_COMMANDS = ("solve", "check", "bench")
 
@@ -19,10 +21,11 @@ _OWN_COMMANDS = ("solve", "check", "bench")
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     announce = "Compiling to machine code. This happens once, and is not part of the time limit."
+    spell_out_what_streams_lack()
     try:
         with warnings.catch_warnings(), on_first_compile(lambda: echo(announce, err=True)):
             warnings.showwarning = _show_warning
-            _build_app(arguments[0] if arguments else None)(arguments, prog_name="anneal")
+            _build_app(arguments)(arguments, prog_name="anneal")
     except InputError as error:
         echo(f"error: {error}", err=True)
         sys.exit(2)
@@ -31,7 +34,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(2)
 
 
-def _build_app(wanted: str | None) -> typer.Typer:
+def _build_app(arguments: list[str]) -> typer.Typer:
+    wanted = arguments[0] if arguments else None
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -45,9 +49,19 @@ def _build_app(wanted: str | None) -> typer.Typer:
     }
     if wanted not in commands:
         commands |= {entry.name: entry for entry in entry_points(group="anneal.commands")}
+
+    def as_command(function: Callable[..., Any]) -> Callable[..., Any]:
+        return with_reader_options(function, arguments if wanted in commands else [])
+
     # Import only the one that will run, since some need libraries that are slow to load.
-    for name in [wanted] if wanted in commands else commands:
-        app.command(name)(commands[name].load())
+    entries = [commands[wanted]] if wanted in commands else commands.values()
+    loaded, failures = load_plugins(entries, as_command)
+    for failure in failures:
+        if wanted in commands:
+            raise InputError(failure)
+        echo(f"warning: {failure}", err=True)
+    for entry, command in loaded.items():
+        app.command(entry.name)(command)
     return app
 
 

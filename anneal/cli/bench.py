@@ -1,5 +1,6 @@
 """`anneal bench`."""
 
+import functools
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,10 +9,13 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from anneal.bench import compare, compare_exactly, design, tables
+from anneal.bench import compare, compare_exactly, design, load, report, tables
 from anneal.bench.best_known import read_best_known
-from anneal.cli.loading import load_instance, load_schedule
-from anneal.cli.terminal import echo, progress_bar
+from anneal.cli.delivery import deliver
+from anneal.cli.experiment import run_experiment
+from anneal.cli.loading import load_instances, load_schedule
+from anneal.cli.reading import Reading
+from anneal.cli.signals import interruptible
 from anneal.errors import InputError
 from anneal.schedules import Schedule
 from anneal.storage import Instance
@@ -20,6 +24,7 @@ from anneal.storage.solutions import tidy
 
 def bench(
     files: Annotated[list[str], typer.Argument(help="Problem files, or FILE.py:NAME for yours.")],
+    reading: Reading,
     schedules: Annotated[
         str, Option(metavar="A,B", help="Each is NAME, 'NAME(start=10, end=0.1)' or FILE.py:NAME.")
     ] = "geometric,linear,lundy-mees",
@@ -37,13 +42,6 @@ def bench(
     ] = None,
     tolerance: Annotated[
         float | None, Option(metavar="GAP", help="A run succeeds within this gap: 0.01 is 1%.")
-    ] = None,
-    problem: Annotated[
-        str | None, Option(metavar="KIND", help="tsp, coloring, maxcut, qubo or ising.")
-    ] = None,
-    maximize: Annotated[bool, Option("--maximize", help="Maximise QUBOs.")] = False,
-    colors: Annotated[
-        int | None, Option(metavar="K", help="Compare the conflicts with K colours.")
     ] = None,
     kernel: Annotated[
         str, Option(metavar="NAME", help="The textbook one, or one of the problem's own.")
@@ -71,47 +69,45 @@ def bench(
     }
     if sum(value is not None for value in budget.values()) != 1:
         raise InputError("give a budget with one of --steps, --sweeps and --time")
-    options: dict[str, Any] = {"maximize": maximize or None, "colors": colors}
-    options = {name: value for name, value in options.items() if value is not None}
-    instances = {
-        name: load_instance(file, problem, **options)
-        for name, file in zip(_names(files), files, strict=True)
-    }
+    instances = dict(zip(_names(files), load_instances(files, reading), strict=True))
     if exact:
         if not steps or output or scheduler or replicas or kernel != "metropolis":
             raise InputError("--exact takes --steps, and no --output, --scheduler or other kernel")
-        _print_chances(instances, named, budget["steps"], seed or 0)
-        return
+        with interruptible():
+            chances = _chances(instances, named, budget["steps"], seed or 0)
+        deliver(chances)
 
-    try:
-        with progress_bar("Comparing") as update:
-            comparison = compare(
-                instances,
-                named,
-                runs=runs,
-                **budget,
-                best_known=_best_known(best_known, list(instances)),
-                tolerance=tolerance,
-                kernel=kernel,
-                replicas=replicas,
-                seed=seed,
-                output=output,
-                workers=workers,
-                executor=scheduler,
-                callback=lambda done, total: update(done / total, f"{done:,} of {total:,} runs"),
-            )
-    except KeyboardInterrupt:
-        kept = f" Finished runs are in {output}; the same command resumes." if output else ""
-        echo(f"Interrupted.{kept}", err=True)
-        raise typer.Exit(130) from None
-    echo(str(comparison))
+    kept = f"Finished runs are in {output}; the same command resumes." if output else ""
+    comparison, error = run_experiment(
+        "Comparing",
+        functools.partial(
+            compare,
+            instances,
+            named,
+            runs=runs,
+            **budget,
+            best_known=_best_known(best_known, list(instances)),
+            tolerance=tolerance,
+            kernel=kernel,
+            replicas=replicas,
+            seed=seed,
+            workers=workers,
+            executor=scheduler,
+        ),
+        output,
+        outputs=report.OUTPUTS,
+        load=load,
+        if_interrupted=kept,
+    )
+    remarks = []
     if failures := comparison.failures:
         first = failures[0]
         count = f"{len(failures):,} of {len(comparison.runs):,} runs failed"
-        echo(f"warning: {count}; {first.schedule} on {first.problem}: {first.error}", err=True)
-    where = f" The report is {output / 'report.html'}." if output else ""
-    echo(f"Seed {comparison.seed}.{where}", err=True)
-    raise typer.Exit(1 if len(failures) == len(comparison.runs) else 0)
+        remarks.append(f"warning: {count}; {first.schedule} on {first.problem}: {first.error}")
+    where = f" The report is {output / 'report.html'}." if output and not error else ""
+    remarks.append(f"Seed {comparison.seed}.{where}")
+    status = 1 if len(failures) == len(comparison.runs) else 0
+    deliver(str(comparison), remarks, saved=output is not None, status=status, error=error)
 
 
 def _split(text: str) -> list[str]:
@@ -156,9 +152,9 @@ def _best_known(text: str | None, names: list[str]) -> dict[str, float] | None:
     return dict(zip(names, values, strict=True))
 
 
-def _print_chances(
+def _chances(
     instances: Mapping[str, Instance], named: Mapping[str, Schedule], budgets: list[int], seed: int
-) -> None:
+) -> str:
     rows = [["problem", "steps", "schedule", "ends in a ground state", "visits one"]]
     for name, instance in instances.items():
         for steps in budgets:
@@ -167,4 +163,4 @@ def _print_chances(
                 [name, f"{steps:,}", label, f"{c.ends_in_ground:.6f}", f"{c.visits_ground:.6f}"]
                 for label, c in found.items()
             ]
-    echo(tables.as_text(rows))
+    return tables.as_text(rows)

@@ -2,17 +2,19 @@
 
 from typing import Annotated, cast
 
-import typer
-from typer import Option
+from typer import Argument, Option
 
 import anneal
+from anneal.cli.delivery import deliver
 from anneal.cli.loading import load_problem
-from anneal.cli.terminal import echo
+from anneal.cli.reading import Reading
+from anneal.cli.signals import interruptible
 from anneal.problem import Purpose
 
 
 def check(
-    problem: Annotated[str, typer.Argument(help="FILE.py:NAME, MODULE:NAME or a problem file.")],
+    file: Annotated[str, Argument(help="FILE.py:NAME, MODULE:NAME or a problem file.")],
+    reading: Reading,
     purpose: Annotated[
         str,
         Option(metavar="sample|solve", help="With solve, allow faults that only spoil sampling."),
@@ -21,8 +23,7 @@ def check(
     time: Annotated[float, Option(metavar="SECONDS", help="Stop after about this long.")] = 10.0,
 ) -> None:
     """Look for faults in a problem's energy and moves. Exit with status 1 if there are any."""
-    report = anneal.check(
-        load_problem(problem), purpose=cast(Purpose, purpose), seed=seed, time_limit=time
-    )
-    echo(str(report))
-    raise typer.Exit(0 if report.ok else 1)
+    problem = load_problem(file, reading)
+    with interruptible():
+        report = anneal.check(problem, purpose=cast(Purpose, purpose), seed=seed, time_limit=time)
+    deliver(str(report), status=0 if report.ok else 1)

@@ -1,5 +1,6 @@
 """Finds the user's own problems and schedules, given as FILE:NAME or MODULE:NAME."""
 
+import collections
 import importlib
 import importlib.util
 import inspect
@@ -7,14 +8,17 @@ import os
 import re
 import sys
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from anneal import schedules
+from anneal.cli.reading import Reading
 from anneal.errors import InputError
 from anneal.problem import Problem
 from anneal.storage import Instance, read
+from anneal.storage.options import OptionDoesNotApply, flag
 
 _REFERENCE = re.compile(r"(?P<place>.+):(?P<name>[^\W\d]\w*)")
 
@@ -78,14 +82,16 @@ def _import_file(path: Path) -> ModuleType:
     return module
 
 
-def load_instance(text: str, kind: str | None = None, **options: Any) -> Instance:
+def load_instance(text: str, reading: Reading | None = None) -> Instance:
     """Read a data file, or take a problem, or a class or function that makes one, from code."""
+    options: dict[str, Any] = reading or {}
     if not is_reference(text):
         if text.endswith(".py"):
             raise InputError(f"{text}: name the problem in it, as in {text}:NAME")
-        return read(text, kind, **options)
-    for option in (["problem"] if kind else []) + list(options):
-        raise InputError(f"--{option.replace('_', '-')} applies to data files, not to {text}")
+        return read(text, **options)
+    for name in options:
+        option = flag("problem" if name == "kind" else name)
+        raise OptionDoesNotApply(name, f"{option} applies to data files, not to {text}")
     problem = load_object(text)
     if not isinstance(problem, Problem) and callable(problem):
         try:
@@ -101,8 +107,25 @@ def load_instance(text: str, kind: str | None = None, **options: Any) -> Instanc
     return Instance(problem, name, f"the problem {name}", "energy")
 
 
-def load_problem(text: str) -> Problem:
-    return load_instance(text).problem
+def load_instances(texts: Sequence[str], reading: Reading) -> list[Instance]:
+    """Apply each option to the files that have a use for it. One that none can use is refused."""
+    instances, refusals = [], collections.defaultdict(list)
+    for text in texts:
+        options = Reading(dict(reading))
+        while True:
+            try:
+                instances.append(load_instance(text, options))
+                break
+            except OptionDoesNotApply as refusal:
+                refusals[refusal.name].append(refusal)
+                if len(refusals[refusal.name]) == len(texts) or refusal.name not in options:
+                    raise
+                del options[refusal.name]
+    return instances
+
+
+def load_problem(text: str, reading: Reading | None = None) -> Problem:
+    return load_instance(text, reading).problem
 
 
 def load_schedule(text: str) -> schedules.Schedule:

@@ -1,31 +1,31 @@
 """`anneal solve`."""
 
-import itertools
+import contextlib
 import os
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 from typer import Option
 
 import anneal
+from anneal.cli.answer import hand_over
+from anneal.cli.delivery import Delivery, finish
 from anneal.cli.loading import load_instance, load_schedule
-from anneal.cli.terminal import echo, print_json, progress_bar
+from anneal.cli.reading import Reading
+from anneal.cli.signals import INTERRUPTED
+from anneal.cli.terminal import echo, progress_bar
 from anneal.drivers.solve import Progress, Result
 from anneal.errors import InputError, Terminated, real_number, whole_number
 from anneal.files import require_writable
-from anneal.storage import Instance, solutions
+from anneal.storage import solutions
+from anneal.storage.options import flag
 from anneal.storage.solutions import tidy
-
-_SHOWN_ITEMS = 12
 
 
 def solve(
     file: Annotated[str, typer.Argument(help="A problem file, or FILE.py:NAME for your own.")],
-    problem: Annotated[
-        str | None, Option(metavar="KIND", help="tsp, coloring, maxcut, qubo or ising.")
-    ] = None,
+    reading: Reading,
     time: Annotated[float | None, Option(metavar="SECONDS", help="Cool over this long.")] = None,
     steps: Annotated[float | None, Option(metavar="N", help="Make this many proposals.")] = None,
     target: Annotated[
@@ -43,28 +43,6 @@ def solve(
     replicas: Annotated[int | None, Option(metavar="N", help="States side by side.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="With --steps, it fixes the run.")] = None,
     workers: Annotated[int | None, Option(metavar="N", help="Cores to use. Default: 1.")] = None,
-    maximize: Annotated[bool, Option("--maximize", help="Maximise a QUBO.")] = False,
-    colors: Annotated[
-        int | None, Option(metavar="K", help="Find the fewest conflicts with K colours.")
-    ] = None,
-    given: Annotated[
-        Path | None, Option(metavar="FILE", help="A table of vertices whose colour is given.")
-    ] = None,
-    start: Annotated[str | None, Option(metavar="LABEL", help="An open path from here.")] = None,
-    end: Annotated[str | None, Option(metavar="LABEL", help="An open path to here.")] = None,
-    open_path: Annotated[
-        bool, Option("--open-path", help="An open path between any two places.")
-    ] = False,
-    columns: Annotated[
-        str | None, Option(metavar="ROLE=NAME,...", help="Columns to use, as in x=East,y=North.")
-    ] = None,
-    decimal: Annotated[
-        str | None, Option(metavar="MARK", help="A table's decimal mark: . or ,")
-    ] = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="A table's text encoding. Default: UTF-8.")
-    ] = None,
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
     initial: Annotated[
         Path | None, Option(metavar="FILE", help="Improve on a solution from --output.")
     ] = None,
@@ -91,14 +69,8 @@ def solve(
         "workers": None if workers is None else whole_number("--workers", workers, 1),
         "replicas": None if replicas is None else whole_number("--replicas", replicas, 1),
     }
-    _refuse_overwriting(file, initial, given, output=output, plot=plot, checkpoint=checkpoint)
-    options = {
-        "maximize": maximize or None,
-        "open_path": open_path or None,
-        **{"colors": colors, "given": given, "start": start, "end": end},
-        **{"columns": columns, "decimal": decimal, "encoding": encoding, "sheet": sheet},
-    }
-    instance = load_instance(file, problem, **{k: v for k, v in options.items() if v is not None})
+    _refuse_overwriting(file, initial, reading, output=output, plot=plot, checkpoint=checkpoint)
+    instance = load_instance(file, reading)
     if output:
         solutions.require_format(instance, output)
     if plot:
@@ -111,7 +83,9 @@ def solve(
         settings |= {"initial_state": solutions.read_state(instance, initial), "refine": True}
     echo(f"Read {file}: {instance.description}.", err=True)
 
-    with progress_bar(Path(file).name) as update:
+    error: BaseException | None = None
+    with contextlib.ExitStack() as bar:
+        update = bar.enter_context(progress_bar(Path(file).name))
 
         def show(now: Progress) -> None:
             best = tidy(instance.objective(now.best_energy))
@@ -127,31 +101,28 @@ def solve(
                 checkpoint_interval=checkpoint_interval,
                 **settings,
             )
-            status = 130 if result.stop_reason == "interrupted" else 0
+            status = INTERRUPTED if result.stop_reason == "interrupted" else 0
         except Terminated as terminated:
-            result, status = terminated.result, 143
+            result, status = terminated.result, cast(int, terminated.code)
+        except BaseException as escaped:
+            if not isinstance(best_so_far := getattr(escaped, "result", None), Result):
+                raise
+            result, status, error = best_so_far, 0, escaped
 
-    # Printed first, so that the answer is not lost if a file can't be written after all.
-    if json:
-        print_json(solutions.report(instance, result))
-    else:
-        _summarise(instance, result, complete=output is not None)
-    for note in result.notes:
-        echo(note, err=True)
-    if output:
-        solutions.write(instance, result, output)
-    if plot:
-        from anneal.plot.run import save_run
+        def steps_after(delivery: Delivery) -> None:
+            bar.close()  # Only now, since that takes long enough for a signal to strike.
+            answer = solutions.Answer(instance, result)
+            hand_over(delivery, answer, Path(file).name, output, plot, json, error)
 
-        objective = tidy(instance.objective(result.best_energy))
-        save_run(result, plot, f"{Path(file).name}: {instance.objective_name} {objective:.10g}")
-    raise typer.Exit(status)
+        finish(steps_after, status)
 
 
 def _refuse_overwriting(
-    file: str, initial: Path | None, given: Path | None, **written: Path | None
+    file: str, initial: Path | None, reading: Reading, **written: Path | None
 ) -> None:
-    read = {"--initial": initial, "--given": given, "the problem": file}
+    # Any of a reader's options may name a file, as --given does.
+    read = {flag(name): value for name, value in reading.items() if isinstance(value, str)}
+    read |= {"--initial": str(initial or ""), "the problem": file}
     taken = {os.path.realpath(path): name for name, path in read.items() if path}
     for option, path in written.items():
         if path is None:
@@ -166,29 +137,3 @@ def _refuse_overwriting(
         if place in taken and not improves:
             raise InputError(f"{path}: --{option} would overwrite the file of {taken[place]}")
         taken[place] = f"--{option}"
-
-
-def _summarise(instance: Instance, result: Result, complete: bool) -> None:
-    objective = f"{tidy(instance.objective(result.best_energy)):.15g}"
-    facts = {
-        instance.objective_name: objective + ("" if result.feasible else " (not feasible)"),
-        "solution": _preview(result.solution, hint=not complete),
-        **result.describe_run(),
-    }
-    width = max(map(len, facts))
-    for name, value in facts.items():
-        echo(f"{name:<{width}}  {value}")
-
-
-def _preview(solution: Any, hint: bool) -> str:
-    solution = solution.tolist() if hasattr(solution, "tolist") else solution
-    if isinstance(solution, Mapping):
-        items = (f"{label}={value}" for label, value in solution.items())
-    elif isinstance(solution, list):
-        items = (str(item) for item in solution)
-    else:
-        return str(solution)
-    shown = ", ".join(itertools.islice(items, _SHOWN_ITEMS)).replace("\n", " ")
-    if len(solution) <= _SHOWN_ITEMS:
-        return shown
-    return f"{shown}, ... ({len(solution):,} in all{'; --output saves them' if hint else ''})"

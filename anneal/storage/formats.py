@@ -57,10 +57,10 @@ class Format:
 
 
 def installed_formats() -> list[Format]:
-    return _load_formats()[0]
+    return load_formats()[0]
 
 
-def _load_formats() -> tuple[list[Format], list[str]]:
+def load_formats() -> tuple[list[Format], list[str]]:
     """Return the formats, and the reasons why any plug-ins could not be loaded."""
 
     def as_formats(named: Any) -> list[Format]:
@@ -79,7 +79,7 @@ def read(path: str | os.PathLike[str], kind: str | None = None, **options: Any) 
     `kind` settles what the file holds where it could be several problems. Options are those of
     `anneal solve` that concern the file, such as `colors=5` or `columns="x=East,y=North"`.
     """
-    formats, failures = _load_formats()
+    formats, failures = load_formats()
     missing = "; ".join(failures)
     if missing and not formats:
         raise InputError(f"{path}: no format can be read, since {missing}")
@@ -140,9 +140,7 @@ def _choose(source: Source, fitting: list[Format], options: dict[str, Any]) -> F
         nearest = min(fitting, key=lambda format: len(format.unknown(options)))
         name = nearest.unknown(options)[0]
         cause = f"{flag(name)} does not apply to the format {nearest.name}"
-        error = OptionDoesNotApply(f"{source.path}: {cause}")
-        error.name = name
-        raise error
+        raise OptionDoesNotApply(name, f"{source.path}: {cause}")
     if len(kinds := dict.fromkeys(format.kind for format in usable)) > 1:
         choices = ", ".join(kinds)
         raise source.error(None, f"this could pose several problems; give --problem: {choices}")

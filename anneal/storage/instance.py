@@ -8,7 +8,10 @@ from typing import Any, ClassVar
 
 from anneal.errors import InputError
 from anneal.files import from_cell, write_csv
+from anneal.native import Rng
+from anneal.printing import fits_stdout
 from anneal.problem import Problem
+from anneal.storage.state_text import in_full, shaped_like
 from anneal.storage.tables import Table, find_columns
 
 _ASSIGNMENT = {
@@ -17,6 +20,7 @@ _ASSIGNMENT = {
 }
 
 
+@fits_stdout
 @dataclass
 class Instance:
     """A problem, and how to speak of its results in the file's own terms.
@@ -42,11 +46,7 @@ class Instance:
         return 0 - energy if self.maximize else energy
 
     def write_table(self, state: Any, path: Path, delimiter: str) -> None:
-        solution = self.problem.decode(state)
-        if not isinstance(solution, Mapping):
-            is_sequence = isinstance(solution, Iterable) and not isinstance(solution, str)
-            solution = dict(enumerate(solution if is_sequence else [solution]))
-        write_csv(path, [("label", "value"), *solution.items()], delimiter)
+        write_csv(path, [("label", "value"), *solution_rows(self.problem.decode(state))], delimiter)
 
     def state_from_table(self, table: Table) -> Any:
         return self.state_from_solution(read_assignment(table))
@@ -54,17 +54,35 @@ class Instance:
     def state_from_solution(self, solution: Any) -> Any:
         """Return the state for a solution in which labels may have become text."""
         problem, labels = self.problem, getattr(self.problem, "labels", None)
-        if isinstance(solution, Mapping) and labels is not None:
+        validates = type(problem).validate_state is not Problem.validate_state
+        # Only `validate_state` can turn values by label back into a state.
+        if isinstance(solution, Mapping) and labels is not None and validates:
             return dict(zip(match_labels(solution, labels), solution.values(), strict=True))
-        if type(problem).decode is not Problem.decode:
-            raise InputError(f"this is not a solution that {self.description} can start from")
-        return list(solution.values()) if isinstance(solution, Mapping) else solution
+        if type(problem).decode is Problem.decode:
+            try:
+                return shaped_like(problem.initial_state(Rng(0)), solution)
+            except InputError:
+                if not validates:
+                    raise
+                return list(solution.values()) if isinstance(solution, Mapping) else solution
+        raise InputError(
+            f"this is not a solution that {self.description} can start from; since its decode "
+            "can't be undone, give a file just as --output wrote it"
+        )
 
     def write_own(self, state: Any, path: Path) -> None:
         raise NotImplementedError
 
     def read_own(self, path: Path) -> Any:
         raise NotImplementedError
+
+
+def solution_rows(solution: Any) -> list[tuple[str, str]]:
+    """Return the label and the value of each part of a solution."""
+    if not isinstance(solution, Mapping):
+        is_sequence = isinstance(solution, Iterable) and not isinstance(solution, str)
+        solution = dict(enumerate(solution if is_sequence else [solution]))
+    return [(str(label), "" if v is None else in_full(v)) for label, v in solution.items()]
 
 
 def match_labels(typed: Iterable[Any], labels: Sequence[Hashable]) -> list[Hashable]:
@@ -95,6 +113,10 @@ def read_assignment(table: Table) -> dict[str, Any]:
         if label in assignment:
             raise table.source.error(record.line, f"{label!r} is listed twice")
         if text:
-            is_integer = text.removeprefix("-").isdecimal() and len(text) < 19
-            assignment[label] = int(text) if is_integer and str(int(text)) == text else text
+            assignment[label] = cell_value(text)
     return assignment
+
+
+def cell_value(text: str) -> int | str:
+    is_integer = text.removeprefix("-").isdecimal() and len(text) < 19
+    return int(text) if is_integer and str(int(text)) == text else text

@@ -16,7 +16,12 @@ _TRUTHS = {"true": True, "false": False}
 class OptionDoesNotApply(FileError):
     """The file's format has no use for the option `name`."""
 
-    name: str
+    def __init__(self, name: str, message: str) -> None:
+        super().__init__(message)
+        self.name = name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.name, str(self))
 
 
 class ReaderOption(NamedTuple):

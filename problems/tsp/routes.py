@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from anneal import InputError
+from anneal.printing import fits_stdout
 from anneal.storage import Instance, from_cell, match_labels, write_csv
 from anneal.storage.tables import Table, find_columns, simplify
 from problems.tsp.model import TSP
@@ -14,6 +15,7 @@ from problems.tsp.model import TSP
 ADDED = ("order", "leg", "running_distance")
 
 
+@fits_stdout
 @dataclass
 class RouteInstance(Instance):
     problem: TSP
@@ -51,8 +53,14 @@ class RouteInstance(Instance):
 
     def state_from_table(self, table: Table) -> Any:
         """The route is the order of the rows."""
-        for heading in (self.label_heading, "route_label", "label"):
-            if heading and (columns := find_columns(table, {"label": (simplify(heading),)})):
+        headings = list(filter(None, (self.label_heading, "route_label", "label")))
+        # As we wrote it, a heading is exact, and others may differ from it only in punctuation.
+        top = [from_cell(cell) for row in table.rows[:1] for cell in row.cells]
+        for heading in headings:
+            if top.count(heading) == 1:
+                stops = [row.cell(top.index(heading)) for row in table.rows[1:]]
+                return self.state_from_solution([from_cell(stop) for stop in stops])
+            if columns := find_columns(table, {"label": (simplify(heading),)}):
                 return self.state_from_solution([from_cell(c) for c in columns.filled("label")])
         raise InputError(f"expected a column {self.label_heading or 'label'!r} with the stops")
 

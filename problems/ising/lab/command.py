@@ -6,19 +6,21 @@ import os
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
 from typer import Option
 
-from anneal.cli import echo, load_problem, print_json, progress_bar
+from anneal.cli import Reading, deliver, load_problem, run_experiment
 from anneal.errors import InputError
+from anneal.storage import to_json
 from problems.ising import lab
 from problems.ising.lab.scanning.api import MOST_TEMPERATURES
+from problems.ising.lab.scanning.result import OUTPUTS
 
 
 def ising(
     temperatures: Annotated[
         str, Option(metavar="FROM:TO:COUNT,...", help="Ranges or single values: 2.0:2.6:13,3.")
     ],
+    reading: Reading,
     lattice: Annotated[
         str | None,
         Option(metavar="NAME", help="chain, square (the default), triangular, honeycomb or cubic."),
@@ -41,7 +43,7 @@ def ising(
         int | None, Option(metavar="N", help="Of the disorder, to average over. Default: 32.")
     ] = None,
     model: Annotated[
-        str | None, Option(metavar="FILE.py:NAME", help="A problem of yours, and no lattice.")
+        str | None, Option(metavar="FILE", help="A problem file or FILE.py:NAME, and no lattice.")
     ] = None,
     sweeps: Annotated[
         float | None, Option(metavar="N", help="For each chain, after its warm-up.")
@@ -73,37 +75,40 @@ def ising(
     given = {name: value for name, value in given.items() if value is not None}
     if model and (given or lattice or sizes):
         raise InputError("--model is a whole problem, so it takes none of a lattice's options")
+    if reading and not model:
+        raise InputError("options for reading a file need that file, as --model FILE")
     if disorder_seed is not None and disorder is None:
         raise InputError("--disorder-seed needs --disorder")
     make = functools.partial(lab.LatticeIsing, "square" if lattice is None else lattice, **given)
-    try:
-        with progress_bar("Scanning") as update:
-            result = lab.scan(
-                load_problem(model) if model else make,
-                temperatures=_temperatures(temperatures),
-                sizes=None if model else _sizes("8,16,32" if sizes is None else sizes),
-                sweeps=sweeps,  # type: ignore[arg-type]
-                precision=precision,
-                kernel=kernel,
-                realizations=realizations,
-                seed=seed,
-                output=output,
-                workers=cpu_count() if workers is None and not scheduler else workers,
-                executor=scheduler,
-                callback=lambda done, total: update(done / total, f"{done:,} of {total:,} runs"),
-            )
-    except KeyboardInterrupt:
-        advice = f"The same command resumes from {output}." if output else "--output saves points."
-        echo(f"Interrupted. {advice}", err=True)
-        raise typer.Exit(130) from None
-    if json:
-        print_json(result.as_json())
-        for note in result.notes[len(result.doubts) :]:
-            echo(note, err=True)
-    else:
-        echo(str(result))
-    where = f" Tables and figures are in {output}{os.sep}." if output else ""
-    echo(f"Seed {result.seed}.{where}", err=True)
+    advice = f"The same command resumes from {output}." if output else "--output saves points."
+    result, error = run_experiment(
+        "Scanning",
+        functools.partial(
+            lab.scan,
+            load_problem(model, reading) if model else make,
+            temperatures=_temperatures(temperatures),
+            sizes=None if model else _sizes("8,16,32" if sizes is None else sizes),
+            sweeps=sweeps,  # type: ignore[arg-type]
+            precision=precision,
+            kernel=kernel,
+            realizations=realizations,
+            seed=seed,
+            workers=cpu_count() if workers is None and not scheduler else workers,
+            executor=scheduler,
+        ),
+        output,
+        outputs=OUTPUTS,
+        load=lab.load_scan,
+        if_interrupted=advice,
+    )
+    where = f" Tables and figures are in {output}{os.sep}." if output and not error else ""
+    notes = result.notes[len(result.doubts) :] if json else []
+    deliver(
+        to_json(result.as_json()) if json else str(result),
+        [*notes, f"Seed {result.seed}.{where}"],
+        saved=output is not None,
+        error=error,
+    )
 
 
 def _sizes(text: str) -> list[int]:

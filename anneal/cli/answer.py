@@ -1,0 +1,78 @@
+"""Writes, draws and prints what `anneal solve` found."""
+
+import itertools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from anneal.cli.delivery import Delivery
+from anneal.cli.terminal import echo
+from anneal.files import to_json
+from anneal.storage.solutions import Answer
+from anneal.storage.state_text import in_full
+
+_SHOWN_ITEMS = 12
+
+
+def hand_over(
+    delivery: Delivery,
+    answer: Answer,
+    name: str,
+    output: Path | None,
+    plot: Path | None,
+    as_json: bool,
+    error: BaseException | None,
+) -> None:
+    """Write the file first. If anything failed and there is no file, print the solution whole."""
+    saved = output is not None and delivery.attempt(
+        f"writing {output}", lambda: answer.write(output)
+    )
+    if output and not saved:
+        delivery.keep_spare(to_json(answer.report), ".json")
+    if error:
+        delivery.fail(error, "the run broke off")
+    if answer.decode_error:
+        delivery.fail(answer.decode_error, "decode failed, so the state stands for the solution")
+    drawn = plot is None or delivery.attempt(f"drawing {plot}", lambda: _draw(answer, name, plot))
+
+    went_well = drawn and not (error or answer.decode_error or (output and not saved))
+    text = to_json(answer.report) if as_json else _summary(answer, saved, saved or went_well)
+    if not delivery.show(text) and not output:
+        delivery.keep_spare(to_json(answer.report), ".json")
+    for note in answer.result.notes:
+        echo(note, err=True)
+
+
+def _draw(answer: Answer, name: str, path: Path) -> None:
+    from anneal.plot.run import save_run
+
+    title = f"{name}: {answer.instance.objective_name} {answer.objective:.10g}"
+    save_run(answer.result, path, title)
+
+
+def _summary(answer: Answer, saved: bool, abridged: bool) -> str:
+    result = answer.result
+    objective = f"{answer.objective:.15g}" + ("" if result.feasible else " (not feasible)")
+    facts = {
+        answer.instance.objective_name: objective,
+        "solution": _listing(answer.solution, saved, abridged),
+        **result.describe_run(),
+    }
+    width = max(map(len, facts))
+    return "\n".join(f"{name:<{width}}  {value}" for name, value in facts.items())
+
+
+def _listing(solution: Any, saved: bool, abridged: bool) -> str:
+    solution = solution.tolist() if hasattr(solution, "tolist") else solution
+    show = str if abridged else in_full
+    if isinstance(solution, Mapping):
+        items = (f"{label}={show(value)}" for label, value in solution.items())
+    elif isinstance(solution, list):
+        items = (show(item) for item in solution)
+    else:
+        return show(solution)
+    count = _SHOWN_ITEMS if abridged else len(solution)
+    shown = ", ".join(itertools.islice(items, count)).replace("\n", " ")
+    if len(solution) <= count:
+        return shown
+    return f"{shown}, ... ({len(solution):,} in all{'' if saved else '; --output saves them'})"
