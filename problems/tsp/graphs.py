@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
@@ -67,14 +68,24 @@ def _fill_with_detours(matrix: Floats, nodes: list[Hashable], directed: bool) ->
 
 
 def networkx_method(
-    graph: nx.Graph, weight: str | None = "weight", source: Hashable | None = None, **options: Any
+    graph: nx.Graph,
+    weight: str | None = "weight",
+    source: Hashable | None = None,
+    seed: Any = None,
+    **options: Any,
 ) -> list[Hashable]:
     """Return a short cycle through a complete graph, with its first node again at the end.
 
-    Pass it as `method=` to `networkx.approximation.traveling_salesman_problem`. The cycle begins
-    at `source` if that is given, and other options go to `anneal.solve`.
+    Pass it as `method=` to `networkx.approximation.traveling_salesman_problem`. As in NetworkX,
+    the cycle begins at `source` if that is given, and `seed` may be a generator. Other
+    options go to `anneal.solve`.
     """
+    import networkx as nx
+
     from problems.tsp.model import TSP
 
-    cycle = anneal.solve(TSP.from_networkx(graph, weight, start=source), **options).solution
+    tsp = TSP.from_networkx(graph, weight, start=source, closed=True)
+    if not isinstance(seed, numbers.Real | None):
+        seed = nx.utils.create_py_random_state(seed).randrange(2**31)
+    cycle = anneal.solve(tsp, seed=seed, **options).solution
     return cycle + cycle[:1]

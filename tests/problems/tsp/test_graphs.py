@@ -1,6 +1,9 @@
+import itertools
+import random
 from functools import partial
 
 import networkx as nx
+import numpy as np
 import pytest
 from networkx.algorithms.approximation import traveling_salesman_problem
 
@@ -54,3 +57,24 @@ def test_networkx_passes_its_own_name_for_the_weight():
     nx.add_cycle(graph, [0, 2, 4, 1, 5, 3], km=1)
     cycle = traveling_salesman_problem(graph, "km", method=networkx_method, source=4, seed=0)
     assert cycle[0] == 4 and nx.path_weight(graph, cycle, "km") == 6
+
+
+@pytest.mark.parametrize("kind", [nx.DiGraph, nx.Graph])
+@pytest.mark.parametrize("source", [None, 0, 2])
+def test_a_source_only_says_where_the_shortest_cycle_begins(kind, source):
+    graph = nx.complete_graph(4, kind)
+    nx.set_edge_attributes(graph, 2, "weight")
+    graph.add_weighted_edges_from([(0, 1, 1), (1, 2, 1), (2, 3, 1), (3, 0, 100)])
+    cycles = ([*order, order[0]] for order in itertools.permutations(graph))
+    shortest = min(nx.path_weight(graph, cycle, "weight") for cycle in cycles)
+    cycle = networkx_method(graph, source=source, seed=0)
+    assert nx.path_weight(graph, cycle, "weight") == shortest
+    assert cycle[0] == cycle[-1] and source in (None, cycle[0])
+
+
+@pytest.mark.parametrize("generator", [random.Random, np.random.RandomState, np.random.default_rng])
+def test_a_seed_may_be_a_generator_as_in_networkx(generator):
+    graph = nx.complete_graph(12)
+    options = {"kernel": "metropolis", "steps": 0}
+    first, again, other = (networkx_method(graph, seed=generator(s), **options) for s in (1, 1, 2))
+    assert first == again != other
