@@ -43,7 +43,7 @@ def checked_matrix(distances: Any) -> Floats:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"distances must be a square matrix, not of shape {matrix.shape}")
     np.fill_diagonal(matrix, 0)
-    _require_finite("distances", matrix, "; give a leg that must be avoided a large length")
+    _require_finite("distances", matrix, "; to bar a leg, give it a large length such as 1e18")
     return matrix
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from anneal.kernels import Floats, Kernel, Plan
 from anneal.native import Streams, streams
 from anneal.native.vectors import LANES, aligned, lane_streams
+from problems.ising.lanes.barriers import searched
 from problems.ising.lanes.landscape import Landscape, melting_point
 from problems.ising.lanes.layout import ROUNDING_BITS, Layout
 from problems.ising.lanes.rules import HEAT_BATH, METROPOLIS, NARROW_METROPOLIS, Rule
@@ -155,8 +156,11 @@ class LaneKernel(Kernel):
     def verify(self) -> None:
         """Clear away the drift of float64 sums, and see if half a sweep has found a best."""
         if self.layout.is_float:
-            self.records[:] = self.best_energies[::LANES]
+            self.records[:] = self._recounted_records()
         self._recount()
+
+    def _recounted_records(self) -> Floats:
+        return self.best_energies[::LANES]
 
     def _recount(self) -> None:
         for index, block in enumerate(self.blocks):
@@ -190,6 +194,7 @@ class HeatBathKernel(LaneKernel):
 
 def survey(model: SpinModel) -> Landscape:
     """Quench a few replicas and read the landscape off them. It depends on the model alone."""
+    model = searched(model)
     # Hops are of no use to a large model, so it is spared the lanes that would show walls.
     probe = LaneKernel(model, streams(0, LANES if model.size <= 10_000 else 1))
     probe.advance(0.0, 8 * model.size)
@@ -200,7 +205,8 @@ def survey(model: SpinModel) -> Landscape:
 
 def search_layout(model: SpinModel) -> Layout:
     """Return the quickest layout that a search can trust."""
-    exact, landscape = model.derived(Layout.of), model.derived(survey)
+    landscape, model = model.derived(survey), searched(model)
+    exact = model.derived(Layout.of)
     if landscape.is_walled:
         return exact.without_matrix()  # Hops would not keep the fields up to date.
     if not exact.is_float or len(model.neighbours) < _FEWEST_ENTRIES_TO_ROUND:

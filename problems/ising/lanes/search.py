@@ -9,6 +9,7 @@ import numpy as np
 from anneal.kernels import Floats, Plan
 from anneal.native import Streams
 from anneal.native.vectors import LANES
+from problems.ising.lanes.barriers import searched
 from problems.ising.lanes.cooling import FEWEST_STAGES, CoolAndQuench, cycles_for
 from problems.ising.lanes.descent import descend
 from problems.ising.lanes.hops import SWEEPS_A_HOP, hop
@@ -40,6 +41,8 @@ class SearchKernel(LaneKernel):
     def __init__(
         self, problem: SpinModel, streams: Streams, starts: Sequence[State] | None = None
     ) -> None:
+        #: Running energies are this model's, and best energies are the problem's own.
+        self._searched = searched(problem)
         super().__init__(problem, streams, starts, problem.derived(search_layout))
         #: For each block, since it was last warm.
         self.merges = np.zeros(len(self.blocks), np.int64)
@@ -83,6 +86,9 @@ class SearchKernel(LaneKernel):
 
     def _run(self, index: int, temperatures: Floats, steps: int, stop_at: float) -> tuple[int, int]:
         landscape, size = self.problem.derived(survey), self.problem.size
+        if self._searched is not self.problem and stop_at > -math.inf:
+            # A lowered energy can't be held against a target, so each new best is recounted.
+            stop_at = math.nextafter(self.records[index], -math.inf)
         if temperatures.max() > landscape.frozen:
             self.merges[index] = 0
         elif landscape.is_walled:
@@ -109,10 +115,16 @@ class SearchKernel(LaneKernel):
         for index, block in enumerate(self.blocks):
             if self.clocks[index] and descend(block.best, self.problem.low, _terms(self.problem)):
                 first = index * LANES
-                block.record[0] = self.best_energies[first] = self.recounted_best(first)[1]
+                self.best_energies[first] = self.recounted_best(first)[1]
+                block.record[0] = self._recounted_records()[index]
+
+    def _recounted_records(self) -> Floats:
+        if self._searched is self.problem:
+            return super()._recounted_records()
+        return np.array([self._searched.energy(self._values(bits)) for bits in self.bests])
 
     def _merge(self, index: int) -> None:
-        model, block, terms = self.problem, self.blocks[index], _terms(self.problem)
+        model, block, terms = self.problem, self.blocks[index], _terms(self._searched)
         lane = int(self.merges[index]) % len(block.energies)
         for invert in (False, True):
             change = adopt_better_parts(block.best, block.spins, lane, invert, model.low, terms)

@@ -22,11 +22,14 @@ _MOST_ROUNDS = 200
 _WORK = 12_000_000
 
 
-def unit_length(lengths: Floats, shortest: Floats) -> float:
-    """Return a power of two near the typical excess of a leg over the shortest of its rivals."""
+def unit_length(lengths: Floats, shortest: Floats, ordinary: float) -> float:
+    """Return a power of two near the typical excess of a leg over the shortest of its rivals.
+
+    `ordinary` is the size of a leg that is neither barred nor forced.
+    """
     excesses = (lengths - shortest)[lengths > shortest]
     # Most legs may have a huge length that stands for "no road".
-    real = excesses[excesses < 2**16 * abs(shortest).max(initial=0)]
+    real = excesses[excesses < 2**16 * ordinary]
     typical = np.median(real if len(real) else excesses) if len(excesses) else 1.0
     return math.ldexp(1, math.frexp(typical)[1])
 

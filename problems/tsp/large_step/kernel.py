@@ -43,7 +43,7 @@ class LargeStepKernel(Kernel):
         ]
         self._replicas = [Replica.starting_from(terrain, tour) for tour in tours]
         self._bests = np.array([replica.lowest for replica in self._replicas])
-        self.energies[:] = self.best_energies[:] = [replica.length for replica in self._replicas]
+        self.energies[:] = self.best_energies[:] = [terrain.true_length(t.order) for t in tours]
         self._scratch = threading.local()
 
     @classmethod
@@ -65,25 +65,30 @@ class LargeStepKernel(Kernel):
         if len(replica.order) < 3:  # There is only one tour.
             return steps
         coolness, made = terrain.coolness(temperatures[r]), replica.ahead
+        to_beat = terrain.length(self._bests[r]) if terrain.is_lowered else self.best_energies[r]
         while made < steps and self.best_energies[r] > stop_at:
             made += replica.move_on(terrain, coolness, stream, self._bests[r])
             left, crossing = max(0, steps - made), replica.phase == CROSSING
             if crossing:
                 count, accepted = replica.cross(terrain, stream, moments, self._shop(), left)
             else:
+                # A lowered length can't be held against a target, so each new best is recounted.
+                pause_at = to_beat if terrain.is_lowered else stop_at
                 count, accepted = replica.kick(
-                    terrain, stream, moments, temperatures[r], left, stop_at
+                    terrain, stream, moments, temperatures[r], left, pause_at
                 )
             made += count
             self.proposed[r, int(crossing)] += count
             self.accepted[r, int(crossing)] += accepted
             # A record is exact enough to rule a tour out, but a reported length is a recount.
-            if replica.record < self.best_energies[r]:
-                length = terrain.length(replica.lowest)
-                if length < self.best_energies[r]:
-                    self._bests[r], self.best_energies[r] = replica.lowest, length
+            if replica.record < to_beat and (length := terrain.length(replica.lowest)) < to_beat:
+                true = terrain.true_length(replica.lowest) if terrain.is_lowered else length
+                if true <= self.best_energies[r]:
+                    self._bests[r], self.best_energies[r], to_beat = replica.lowest, true, length
         replica.ahead = max(0, made - steps)
-        self.energies[r] = terrain.length(replica.order)
+        self.energies[r] = terrain.true_length(replica.order)
+        if terrain.is_lowered:
+            moments[:] = 0  # The trace shows true lengths.
         return min(made, steps)
 
     def _shop(self) -> Workshop:
@@ -106,8 +111,11 @@ class LargeStepKernel(Kernel):
 
     def export(self) -> dict[str, Any]:
         replicas = copy.deepcopy([replica.export() for replica in self._replicas])
-        return super().export() | {"replicas": replicas}
+        return super().export() | {"replicas": replicas, "is_lowered": self._terrain.is_lowered}
 
     def restore(self, data: dict[str, Any]) -> None:
         super().restore(data)
         self._replicas = [Replica.restored(each) for each in copy.deepcopy(data["replicas"])]
+        if self._terrain.is_lowered and not data.get("is_lowered"):  # Format 1 has true lengths.
+            for replica in self._replicas:
+                replica.recount(self._terrain)

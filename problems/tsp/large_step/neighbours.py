@@ -50,7 +50,7 @@ def cheapest_in_rows(
     n = len(matrix)
     found = np.empty((n, min(count, n - 1)), np.int64)
     noise = sliding_window_view(blur * np.random.default_rng(0).random(2 * n), n)
-    for rows in _row_blocks(n):
+    for rows in row_blocks(n):
         costs, own = matrix[rows] + surcharges + noise[rows], np.arange(len(rows))
         costs[own, rows] = np.inf
         for rank in range(found.shape[1]):
@@ -59,7 +59,7 @@ def cheapest_in_rows(
     return found
 
 
-def _row_blocks(n: int) -> list[Cities]:
+def row_blocks(n: int) -> list[Cities]:
     """Split a matrix's rows into blocks whose temporary arrays stay small."""
     return np.array_split(np.arange(n), 1 + n * n // _BLOCK)
 
@@ -67,7 +67,7 @@ def _row_blocks(n: int) -> list[Cities]:
 def _pairs_in_matrix(matrix: Floats) -> tuple[Cities, Cities]:
     n = len(matrix)
     around = np.empty((n, _DIRECTIONS), np.int64)
-    for rows in _row_blocks(n):
+    for rows in row_blocks(n):
         lengths, own = matrix[rows], np.arange(len(rows))
         lengths[own, rows] = np.inf
         for direction in range(_DIRECTIONS):

@@ -69,6 +69,11 @@ class Replica:
         replica.tour, replica.pool = Tour(*data["tour"]), data["pool"] and Pool(*data["pool"])
         return replica
 
+    def recount(self, terrain: Terrain) -> None:
+        self.length, self.record = terrain.length(self.tour.order), terrain.length(self.lowest)
+        if self.pool is not None:
+            self.pool.lengths[:] = [terrain.length(order) for order in self.pool.orders]
+
     def move_on(self, terrain: Terrain, coolness: float, stream: Streams, best: Cities) -> int:
         """Begin the next tour or phase, if one is due. Return the steps that this took."""
         tour, steps = None, 0

@@ -33,7 +33,7 @@ def survey(distances: Distances, symmetric: bool) -> Survey:
     n = len(distances.table)
     if n < 3:
         others = np.tile(np.arange(n)[::-1, None], (2, 1, 1))
-        unit = bounds.unit_length(abs(distances.table), np.zeros(1))
+        unit = bounds.unit_length(abs(distances.table), np.zeros(1), 0.0)
         return Survey(distances, not symmetric, np.zeros((2, n)), others, np.arange(n), unit, unit)
     return _by_trees(distances) if symmetric else _one_way(distances.table)
 
@@ -45,7 +45,10 @@ def _by_trees(distances: Distances) -> Survey:
     np.minimum.at(shortest, edges.tails, edges.lengths)
     np.minimum.at(shortest, edges.heads, edges.lengths)
     rival = np.minimum(shortest[edges.tails], shortest[edges.heads])
-    unit = bounds.unit_length(edges.lengths, rival)
+    # A forced leg is hugely negative.
+    unit = bounds.unit_length(
+        edges.lengths, rival, rival.max() if rival.max() > 0 else -rival.min()
+    )
     tour = construction.greedy_tour(edges, n, unit)
     # With a tour in it the graph is connected, and the bound can't rise for ever.
     tails, heads = np.append(edges.tails, tour), np.append(edges.heads, np.roll(tour, 1))
@@ -81,7 +84,9 @@ def _one_way(matrix: Floats) -> Survey:
 def _by_assignment(matrix: Floats) -> Survey:
     n = len(matrix)
     lengths = np.take_along_axis(matrix, neighbours.cheapest_in_rows(matrix, CANDIDATES), axis=1)
-    unit = bounds.unit_length(lengths, lengths[:, :1])
+    # A city may have only barred legs out of it, as the last of a path does.
+    sizes = abs(lengths[lengths[:, 0] != 0, 0])
+    unit = bounds.unit_length(lengths, lengths[:, :1], np.median(sizes) if len(sizes) else 0.0)
     successors, potentials = bounds.assignment(matrix, unit)
     blur = 16 * bounds.AUCTION_INCREMENT * unit
     candidates = np.empty((2, n, lengths.shape[1]), np.int64)

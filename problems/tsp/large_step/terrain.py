@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from anneal.native import Streams
+from problems.tsp.large_step.barriers import with_low_barriers
 from problems.tsp.large_step.construction import walking_tour
 from problems.tsp.large_step.network import OUT, build_network
 from problems.tsp.large_step.steps import take_steps
@@ -25,7 +26,10 @@ _WHIM = 0.2
 class Terrain:
     def __init__(self, problem: TSP) -> None:
         self.problem = problem
-        self.survey = survey(problem._distances, problem.symmetric)
+        distances = with_low_barriers(problem._distances)
+        #: Some lengths that the search sees are lower in size than the problem's own.
+        self.is_lowered = distances is not problem._distances
+        self.survey = survey(distances, problem.symmetric)
         self.network = build_network(problem, self.survey)
         self.hot, self.cold = 2 * self.survey.slack, self.survey.slack / 8
         two_way = self.survey.two_way
@@ -88,7 +92,11 @@ class Terrain:
         return route[::-1].copy() if backward else route
 
     def length(self, order: Cities) -> float:
+        """Return a tour's length as the search sees it."""
         return self._route_length(self.route_of(order))
+
+    def true_length(self, order: Cities) -> float:
+        return route_length(self.problem._distances, self.route_of(order), self.problem.closed)
 
     def _route_length(self, route: Cities) -> float:
         return route_length(self.survey.distances, route, self.problem.closed)
