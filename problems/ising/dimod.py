@@ -7,12 +7,12 @@ import dimod
 import numpy as np
 
 from anneal.errors import InputError, look_up, real_number, whole_number
-from anneal.kernels import Floats, Kernel, MetropolisKernel
-from anneal.native import Streams, resolve_seed, streams
+from anneal.kernels import Floats
+from anneal.native import resolve_seed, streams
 from anneal.native.vectors import LANES
-from problems.ising.lanes import HeatBathKernel, LaneKernel
-from problems.ising.lanes.kernel import search_layout, survey
-from problems.ising.model import SpinModel, State
+from problems.ising.lanes.kernel import survey
+from problems.ising.lanes.reads import CRITERIA, anneal_at_random, anneal_in_order
+from problems.ising.model import SpinModel
 from problems.ising.terms import Terms
 from problems.ising.views import QUBO, Ising
 
@@ -62,22 +62,20 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
             num_sweeps_per_beta: How long each inverse temperature is held.
             beta_schedule_type: `"geometric"` or `"linear"` in beta, or `"custom"`.
             seed: Fixes the result. `info["seed"]` records it.
-            interrupt_function: Asked after each read. If it returns True, that read is the last.
+            interrupt_function: Asked after each read. If it returns True or raises, that read is
+                the last, and `info["interrupt_error"]` describes any exception.
             beta_schedule: The inverse temperatures of a `"custom"` schedule.
             initial_states: Where reads start.
             initial_states_generator: `"random"`, `"tile"` or `"none"`, if there are too few.
-            randomize_order: Metropolis picks its sites at random, one read at a time and slowly.
+            randomize_order: Pick the sites at random, one read at a time and slowly.
             proposal_acceptance_criteria: `"Metropolis"`, or `"Gibbs"` for the heat bath.
         """
         self.remove_unknown_kwargs(**unknown)
         if interrupt_function is not None and not callable(interrupt_function):
             raise InputError(f"interrupt_function must be a function, not {interrupt_function!r}")
-        kernels: dict[str, Callable[..., Kernel]] = {
-            "metropolis": MetropolisKernel if randomize_order else _fixed_order,
-            "gibbs": HeatBathKernel,
-        }
-        criterion = str(proposal_acceptance_criteria).lower()
-        build = look_up("proposal_acceptance_criteria", criterion, kernels)
+        name = str(proposal_acceptance_criteria).lower()
+        criterion = look_up("proposal_acceptance_criteria", name, CRITERIA)
+        run = anneal_at_random if randomize_order else anneal_in_order
         seed, hold = resolve_seed(seed), whole_number("num_sweeps_per_beta", num_sweeps_per_beta, 1)
         starts = self.parse_initial_states(
             bqm, initial_states, initial_states_generator, num_reads, seed % 2**32
@@ -88,28 +86,42 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
             # Without hops, nothing would move at a walled landscape's own cold end.
             cold = max(landscape.cold, landscape.frozen / 10 * landscape.is_walled)
             beta_range = [1 / landscape.hot, 1 / cold]
+            # If every tie flipped, a sweep would carry a chain's domain walls along, never to meet.
+            criterion = criterion._replace(tie_chance=min(criterion.tie_chance, 0.99))
         betas = _betas(beta_schedule_type, beta_range, beta_schedule, num_sweeps, hold)
         temperatures = [1 / beta if beta else np.inf for beta in betas.tolist()]
 
         states = [model.validate_state(start) for start in starts.record.sample]
-        generators, count = streams(seed, len(states)), len(states)
-        for read in range(len(states)):
-            if read % LANES == 0:
-                batch = slice(read, read + LANES)
-                kernel = build(model, generators[batch], states[batch])
-                for temperature in temperatures:
-                    kernel.advance(temperature, hold * model.size)
-            states[read] = kernel.state(read % LANES)
-            if interrupt_function and interrupt_function():
-                count = read + 1
-                break
+        generators, count = streams(seed, len(states)), 0
         info = {"beta_range": beta_range, "beta_schedule_type": beta_schedule_type, "seed": seed}
-        samples = np.array(states[:count]), starts.variables
-        return dimod.SampleSet.from_samples_bqm(samples, bqm, info=info)
+
+        def reads() -> dimod.SampleSet:
+            samples = np.array(states[:count], np.int8).reshape(count, model.size)
+            return dimod.SampleSet.from_samples_bqm((samples, starts.variables), bqm, info=info)
+
+        try:
+            for read in range(len(states)):
+                if read % LANES == 0:
+                    batch = slice(read, read + LANES)
+                    states[batch] = run(
+                        model, generators[batch], states[batch], temperatures, hold, criterion
+                    )
+                count = read + 1
+                if interrupt_function and _interrupts(interrupt_function, info):
+                    break
+        except BaseException as error:
+            error.result = reads()  # type: ignore[attr-defined]
+            raise
+        return reads()
 
 
-def _fixed_order(model: SpinModel, generators: Streams, starts: Sequence[State]) -> Kernel:
-    return LaneKernel(model, generators, starts, model.derived(search_layout))
+def _interrupts(function: Callable[[], object], info: dict[str, Any]) -> bool:
+    """As in dwave-samplers, an exception is one more way to ask for the reads so far."""
+    try:
+        return bool(function())
+    except Exception as error:
+        info["interrupt_error"] = f"{type(error).__name__}: {error}"
+        return True
 
 
 def _model(bqm: Any, order: Any) -> SpinModel:
@@ -129,7 +141,7 @@ def _betas(kind: str, ends: Any, custom: Any, sweeps: int | None, hold: int) -> 
     if ends is not None:
         if np.shape(ends) != (2,):
             raise InputError(f"beta_range must be a pair of numbers, not {ends!r}")
-        ends = [real_number("each of beta_range", beta, 0, finite=bool(spacing)) for beta in ends]
+        ends = [real_number("each of beta_range", beta, 0, finite=False) for beta in ends]
     if spacing is None:
         betas = [real_number("each of beta_schedule", b, 0, finite=False) for b in np.ravel(custom)]
         if sweeps not in (None, len(betas) * hold):
@@ -142,8 +154,13 @@ def _betas(kind: str, ends: Any, custom: Any, sweeps: int | None, hold: int) -> 
     count, left = divmod(whole_number("num_sweeps", 1000 if sweeps is None else sweeps), hold)
     if left:
         raise InputError(f"num_sweeps must be a multiple of num_sweeps_per_beta, which is {hold}")
-    if count == 1:
-        return np.array(ends[1:])
+    if count <= 2:
+        return np.array(ends[2 - count :])
+    if np.inf in ends:
+        raise InputError(
+            "no schedule can be spaced over an infinite beta_range; list the values in "
+            'beta_schedule, with beta_schedule_type="custom"'
+        )
     if kind == "geometric" and min(ends) == 0:
         raise InputError('a geometric beta_range must be above zero; "linear" can start there')
     return spacing(*ends, count)

@@ -41,8 +41,13 @@ class Layout(NamedTuple):
     error: float
 
     @classmethod
-    def of(cls, model: SpinModel, bits: int | None = None) -> "Layout":
-        """With `bits`, real weights are rounded to int32, which takes under half the time."""
+    def of(
+        cls, model: SpinModel, bits: int | None = None, sites: np.ndarray | None = None
+    ) -> "Layout":
+        """With `bits`, real weights are rounded to int32, which takes under half the time.
+
+        `sites` is the order of a sweep. By default it is the quickest.
+        """
         pairs, span = model.pairs, 1 - model.low
         weights = span**2 * pairs.weights
         biases = span * (model.linear + model.low * sum_by(pairs.rows, pairs.weights, model.size))
@@ -70,7 +75,9 @@ class Layout(NamedTuple):
         # Rows of one length in a run make the inner loop predictable. Even sites go before odd
         # ones, so that on a lattice no update has to wait for the one before.
         degrees = np.diff(model.row_starts)
-        sites = np.argsort(2 * degrees + np.arange(model.size) % 2, kind="stable").astype(np.uint32)
+        if sites is None:
+            sites = np.argsort(2 * degrees + np.arange(model.size) % 2, kind="stable")
+        sites = sites.astype(np.uint32)
         starts = np.append(0, np.cumsum(degrees[sites])).astype(np.uint64)
         order = entries_of(model, sites)
         total_type, stretch = _total(weight_type, 1.005 * largest / unit)

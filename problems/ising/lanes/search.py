@@ -43,6 +43,7 @@ class SearchKernel(LaneKernel):
     ) -> None:
         #: Running energies are this model's, and best energies are the problem's own.
         self._searched = searched(problem)
+        self._landscape = problem.derived(survey)
         super().__init__(problem, streams, starts, problem.derived(search_layout))
         #: For each block, since it was last warm.
         self.merges = np.zeros(len(self.blocks), np.int64)
@@ -85,7 +86,7 @@ class SearchKernel(LaneKernel):
         return Plan(replicas, "annealing" if is_apart else "population", stages * cycles, schedule)
 
     def _run(self, index: int, temperatures: Floats, steps: int, stop_at: float) -> tuple[int, int]:
-        landscape, size = self.problem.derived(survey), self.problem.size
+        landscape, size = self._landscape, self.problem.size
         if self._searched is not self.problem and stop_at > -math.inf:
             # A lowered energy can't be held against a target, so each new best is recounted.
             stop_at = math.nextafter(self.records[index], -math.inf)

@@ -1,6 +1,7 @@
 import math
 import unittest
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -79,11 +80,80 @@ def test_an_interrupt_keeps_the_reads_so_far():
     assert len(sampler.sample(GLASS, num_reads=200, interrupt_function=answers.__next__)) == 3
 
 
+@pytest.mark.parametrize("error", [ValueError("enough"), KeyboardInterrupt()])
+def test_the_reads_survive_an_interrupt_function_that_raises(error):
+    def interrupt():
+        calls.append(None)
+        if len(calls) == 70:
+            raise error
+
+    calls, options = [], {"num_reads": 200, "num_sweeps": 5, "seed": 0}
+    try:
+        samples = sampler.sample(GLASS, interrupt_function=interrupt, **options)
+        assert samples.info["interrupt_error"] == "ValueError: enough"
+    except KeyboardInterrupt as raised:
+        samples = raised.result
+    whole = sampler.sample(GLASS, **options)
+    np.testing.assert_array_equal(samples.record.sample, whole.record.sample[:70])
+
+
+@pytest.mark.parametrize("criterion", ["Metropolis", "Gibbs"])
+def test_one_sweep_at_infinite_beta_takes_the_gains_in_order(criterion):
+    model = dimod.generators.ran_r(1, nx.gnp_random_graph(30, 0.2, seed=0), seed=0)
+    starts = np.random.default_rng(0).choice([-1, 1], (20, 30))
+    samples = sampler.sample(
+        model, (1, math.inf), num_sweeps=1, initial_states=(starts.copy(), range(30)),
+        proposal_acceptance_criteria=criterion,
+    )  # fmt: skip
+    for site in range(30):
+        flipped = starts * np.where(np.arange(30) == site, -1, 1)
+        gains = model.energies((flipped, range(30))) < model.energies((starts, range(30)))
+        starts[gains] = flipped[gains]
+    np.testing.assert_array_equal(samples.record.sample, starts)
+
+
+@pytest.mark.parametrize("criterion", ["Metropolis", "Gibbs"])
+@pytest.mark.parametrize("at_random", [False, True])
+@pytest.mark.parametrize("fields", [[0, 1, 0, 0], [0.3, 0, -0.7, 0]])
+def test_one_sweep_has_the_exact_chances(criterion, at_random, fields):
+    model = dimod.BQM(
+        dict(enumerate(fields)), {(0, 1): 1, (0, 2): -1, (0, 3): 1, (1, 2): 1}, "SPIN"
+    )
+    codes, beta, reads = np.arange(16), 0.4, 4000
+    energies = model.energies((2 * (codes[:, None] >> np.arange(4) & 1) - 1, range(4)))
+    updates = np.zeros((4, 16, 16))
+    for site, update in enumerate(updates):
+        odds = np.exp(beta * (energies[codes ^ 1 << site] - energies))
+        chances = 1 / (1 + odds) if criterion == "Gibbs" else np.minimum(1 / odds, 1)
+        update[codes, codes ^ 1 << site], update[codes, codes] = chances, 1 - chances
+    expected = np.linalg.multi_dot([updates.mean(axis=0)] * 4 if at_random else list(updates))[15]
+    samples = sampler.sample(
+        model, (beta, beta), reads, 1, initial_states=np.ones((reads, 4)), seed=0,
+        randomize_order=at_random, proposal_acceptance_criteria=criterion,
+    )  # fmt: skip
+    shares = np.bincount((samples.record.sample == 1) @ 2 ** np.arange(4), minlength=16) / reads
+    assert (abs(shares - expected) <= 4.5 * np.sqrt(expected * (1 - expected) / reads)).all()
+
+
+def test_a_ring_orders_by_default():
+    couplings = dict.fromkeys(nx.cycle_graph(30).edges, -1)
+    assert sampler.sample_ising({}, couplings, num_reads=64, seed=0).record.energy.mean() < -25
+
+
+def test_the_mean_energy_is_that_of_the_temperature():
+    model, beta = dimod.generators.ran_r(1, 12, seed=0), 0.15
+    energies = dimod.ExactSolver().sample(model).record.energy
+    expected = np.average(energies, weights=np.exp(-beta * energies))
+    found = sampler.sample(model, (beta, beta), 150_000, 20, 20, seed=0).record.energy
+    assert abs(found.mean() - expected) < 3.5 * found.std() / len(found) ** 0.5
+
+
 @pytest.mark.parametrize(
     "options",
     [
         {"beta_range": (0, 1)},
         {"beta_range": (1, 2, 3)},
+        {"beta_range": (1, math.inf)},
         {"beta_range": (-1, 1), "beta_schedule_type": "linear"},
         {"beta_schedule_type": "cubic"},
         {"beta_schedule_type": "custom"},
