@@ -24,10 +24,11 @@ _ENVIRONMENT = {
 }
 
 
-def start_workers(size: int) -> Any:
+def start_workers(size: int, idle_seconds: float | None = None) -> Any:
     """Return an executor at once, while its processes start up.
 
-    They need no `__main__` guard, and take classes from a script or a notebook.
+    They need no `__main__` guard, and take classes from a script or a notebook. After
+    `idle_seconds` without work they leave, and new ones start when there is more.
     """
     from multiprocessing import resource_tracker
 
@@ -37,7 +38,11 @@ def start_workers(size: int) -> Any:
     # lifts part of the mask once it has started one, so the workers get a mask of their own.
     with _holding_back_signals():
         executor = ProcessPoolExecutor(
-            size, initializer=_serve, initargs=(os.getpid(),), env=_ENVIRONMENT
+            size,
+            timeout=idle_seconds,
+            initializer=_serve,
+            initargs=(os.getpid(),),
+            env=_ENVIRONMENT,
         )
         if os.name == "posix":
             resource_tracker.ensure_running()

@@ -2,6 +2,7 @@
 
 import functools
 import pickle
+import threading
 import traceback
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from anneal.errors import InputError
+from anneal.states import private_copy
 
 
 class Finished(NamedTuple):
@@ -23,6 +25,9 @@ class Finished(NamedTuple):
     lost: bool = False
 
 
+DIED = Finished(None, error="its process died", lost=True)
+
+
 class CannotSend(InputError):
     """A job could not be carried to another process."""
 
@@ -31,12 +36,15 @@ class Parcel:
     """A value that is packed only if it leaves this process, and then only once.
 
     Any executor can carry it, and cloudpickle lets it hold classes from a script or a notebook.
+    Whoever opens it gets a copy, so no two threads share the value. If it is `reused`, a thread
+    gets the same copy each time.
     """
 
     def __init__(self, value: Any, reused: bool = False) -> None:
         self._value, self._reused = value, reused
         self._packed: bytes | None = None
         self._has_travelled = False
+        self._opened = threading.local()
 
     def pack(self) -> bytes:
         if self._packed is None:
@@ -51,17 +59,35 @@ class Parcel:
 
     def open(self) -> Any:
         if not self._has_travelled:
-            return self._value
+            return self._copy()
         try:
-            return (_unpack_once if self._reused else pickle.loads)(self.pack())
+            return (_this_thread.unpack_once if self._reused else _unpack)(self.pack())
         except Exception as error:
             raise CannotSend(
                 f"a worker can't load its job ({type(error).__name__}: {error}); it needs the same "
                 "Python and packages, and any modules that your script imports"
             ) from None
 
+    def _copy(self) -> Any:
+        if not self._reused:
+            return private_copy(self._value)
+        if not hasattr(self._opened, "copy"):
+            self._opened.copy = private_copy(self._value)
+        return self._opened.copy
 
-_unpack_once = functools.lru_cache(maxsize=4)(pickle.loads)
+
+def _unpack(packed: bytes) -> Any:
+    value = pickle.loads(packed)
+    # A worker's threads would still share the arrays on the value's class.
+    return value if threading.current_thread() is threading.main_thread() else private_copy(value)
+
+
+class _Unpacker(threading.local):
+    def __init__(self) -> None:
+        self.unpack_once = functools.lru_cache(maxsize=4)(_unpack)
+
+
+_this_thread = _Unpacker()
 
 
 def attempt(key: Hashable, function: Callable[..., Any], *arguments: Any) -> Finished:

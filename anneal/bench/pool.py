@@ -4,11 +4,13 @@ import collections
 import concurrent.futures as futures
 import contextlib
 import queue
+import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any, Self
 
-from anneal.bench.parcels import CannotSend, Finished, Parcel, attempt, open_and_attempt
+from anneal.bench.cluster import Cluster, connect
+from anneal.bench.parcels import DIED, CannotSend, Finished, Parcel, attempt, open_and_attempt
 from anneal.errors import AnnealWarning, InputError, whole_number
 from anneal.problem import Problem
 from anneal.workers import start_workers, stop_workers
@@ -17,7 +19,10 @@ Jobs = Mapping[Any, Sequence[Any]]
 
 #: Jobs in flight on an executor whose size we don't know.
 _UNKNOWN_WINDOW = 512
-_CONNECT_SECONDS = 10
+#: On Windows, Ctrl-C is noticed only between two waits.
+_WAIT_SECONDS = 0.25
+#: Long enough for Dask to restart a worker that died.
+_SECONDS_WITHOUT_WORKERS = 30
 
 
 class Pool:
@@ -46,11 +51,11 @@ class Pool:
     def __enter__(self) -> Self:
         given = self._given
         if isinstance(given, str):
-            given = self._stack.enter_context(_connect(given))
+            given = self._stack.enter_context(connect(given))
         if hasattr(given, "get_executor"):
+            given = Cluster(given)
             # Each job in flight holds a copy of its problem on the scheduler.
-            self._window = max(32, 4 * sum(given.nthreads().values()))
-            given = given.get_executor(pure=False)  # Or it would take two equal calls for one.
+            self._window = max(32, 4 * sum(given.threads().values()))
         self._executor = given
         self._stack.callback(self._stop_processes)
         return self
@@ -61,11 +66,14 @@ class Pool:
     def run(self, function: Callable[..., Any], jobs: Jobs) -> Generator[Finished, None, None]:
         """Call `function(*jobs[key])` for each key, and yield the outcomes as they come.
 
-        A `Problem` among the arguments is packed once and unpacked once a worker.
+        Jobs that run side by side get copies of the function and its arguments. A `Problem`
+        among these is copied once for each process or thread, and all else once for each job.
         """
         left = dict(jobs)
         if self._given is not None:
             yield from self._spread(function, left, self._window)
+            # Dask fails every job that a dead worker held. Alone, each shows if it is to blame.
+            yield from self._spread(function, left, 1)
             return
         from loky import cpu_count
 
@@ -96,12 +104,15 @@ class Pool:
                     yield from self._spread(function, {key: left.pop(key)}, 1)
                 except futures.BrokenExecutor:
                     self._stop_processes()
-                    yield Finished(key, error="its process died", lost=True)
+                    yield DIED._replace(key=key)
 
     def _spread(
         self, function: Callable[..., Any], left: dict[Any, Any], window: int
     ) -> Iterator[Finished]:
-        """Keep `window` jobs in flight, and take each out of `left` as it ends."""
+        """Keep `window` jobs in flight, and take each out of `left` as it ends.
+
+        One whose Dask worker died stays there, unless it ran alone.
+        """
         problems = {
             id(value): Parcel(value, reused=True)
             for arguments in left.values()
@@ -116,27 +127,43 @@ class Pool:
                 while waiting and len(flying) < window:
                     key = waiting.popleft()
                     parcels = [problems.get(id(v)) or Parcel(v) for v in (function, *left[key])]
-                    if self._given is None:
+                    if self._given is None or isinstance(self._executor, Cluster):
                         for parcel in parcels:  # Here, the reason for a failure is still known.
                             parcel.pack()
                     future = self._executor.submit(open_and_attempt, *parcels)
                     flying[future] = key
                     future.add_done_callback(landed.put)
-                key = flying.pop(future := landed.get())
-                finished = self._outcome(future)._replace(key=key)
-                del left[key]
-                yield finished
+                key = flying.pop(future := self._next_to_land(landed))
+                finished = self._outcome(future)
+                if finished or window == 1:
+                    del left[key]
+                    yield (finished or DIED)._replace(key=key)
         finally:
             if self._given is not None:  # Our own processes are simply killed.
                 for future in flying:
                     future.cancel()
 
-    def _outcome(self, future: futures.Future[Finished]) -> Finished:
+    def _next_to_land(
+        self, landed: queue.SimpleQueue[futures.Future[Finished]]
+    ) -> futures.Future[Finished]:
+        had_workers_at = time.monotonic()
+        while time.monotonic() - had_workers_at < _SECONDS_WITHOUT_WORKERS:
+            with contextlib.suppress(queue.Empty):
+                return landed.get(timeout=_WAIT_SECONDS)
+            if not isinstance(self._executor, Cluster) or self._executor.has_workers():
+                had_workers_at = time.monotonic()
+        raise InputError(
+            f"the Dask cluster has had no workers for {_SECONDS_WITHOUT_WORKERS} seconds; start "
+            "some and try again, which resumes from the output folder if there is one"
+        )
+
+    def _outcome(self, future: futures.Future[Finished]) -> Finished | None:
+        """Return how a job ended, or None if Dask gave it up because its workers died."""
         try:
             return future.result()
         except Exception as error:
-            if type(error).__name__ == "KilledWorker":  # Dask has tried it on several by now.
-                return Finished(None, error="its process died", lost=True)
+            if type(error).__name__ == "KilledWorker":
+                return None
             if self._given is None or isinstance(error, CannotSend):
                 raise
             raise InputError(f"the executor failed: {type(error).__name__}: {error}") from error
@@ -151,14 +178,3 @@ class Pool:
         if self._size:
             stop_workers(self._executor)
             self._size = 0
-
-
-def _connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
-    try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address!r}: {error}") from None
