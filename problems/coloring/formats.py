@@ -15,6 +15,8 @@ MOST_EDGES = 20_000_000
 _HEADER = re.compile(r"p\s+(edges?|col)(\s|$)", re.IGNORECASE)
 _PLAIN_FILE = re.compile(rb"(?:c[^\r\n]*\r?\n)*+p[^\r\n]*\r?\n((?:e \d{1,8} \d{1,8}\r?\n)++)\s*")
 _BINARY_START = re.compile(rb"(\d{1,9})\r?\n(?=[cp]\s)")
+#: The format's optional lines on how a graph was generated, and where its vertices lie.
+_HINTS = ("d", "v", "x")
 _TOO_MANY_EDGES = f"more than the limit of {MOST_EDGES:,} edges"
 
 Lines = Iterator[tuple[int, list[str]]]
@@ -95,9 +97,10 @@ def read_binary(
 
 
 def _statements(lines: Iterable[tuple[int, str]]) -> Lines:
-    """Yield the words of each line that is not a comment."""
+    """Yield the words of each line that is neither a comment nor a hint for drawing."""
     for number, line in lines:
-        if (words := line.split(maxsplit=5)) and words[0][0] not in "cC":
+        words = line.split(maxsplit=5)
+        if words and words[0][0] not in "cC" and words[0] not in _HINTS:
             yield number, words
 
 

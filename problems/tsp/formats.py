@@ -12,7 +12,7 @@ from problems.tsp.tsplib import read_instance
 _KEYWORD = re.compile(
     r"(DIMENSION|EDGE_WEIGHT_TYPE)\s*:|(NODE_COORD|EDGE_WEIGHT)_SECTION\b", re.IGNORECASE
 )
-_TOUR = re.compile(r"TYPE\s*:\s*TOUR\b|TOUR_SECTION\b", re.IGNORECASE)
+_TOUR = re.compile(r"TYPE\s*:\s*TOUR\b", re.IGNORECASE)
 
 
 def _is_tsplib(source: Source) -> bool:

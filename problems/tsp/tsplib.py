@@ -34,15 +34,16 @@ _TRIANGLES = {
 _REMARKS = ("NAME", "COMMENT", "DISPLAY_DATA_TYPE")
 _PROBLEM_KEYS = ("TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT", "NODE_COORD_TYPE")
 _ENTRY = re.compile(r"([A-Za-z_]+)\s*:?\s*(.*)")
+_CITIES = re.compile(r"[-0-9\s]+")
 _WORD = re.compile(r"\S+")
 
 
 class _Reader:
     """Walks through a file's `KEY : value` lines and sections."""
 
-    def __init__(self, source: Source, keys: tuple[str, ...]) -> None:
+    def __init__(self, source: Source, keys: tuple[str, ...], types: tuple[str, ...]) -> None:
         self.source, self.line = source, 0
-        self._keys = keys
+        self._keys, self._types = keys, types
         self._lines = source.lines()
         self._header: dict[str, tuple[int, str]] = {}
 
@@ -54,6 +55,8 @@ class _Reader:
         seen: list[str] = []
         for line, text in self._lines:
             self.line, entry = line, _ENTRY.fullmatch(text)
+            if seen[-1:] == ["TOUR_SECTION"] and _CITIES.fullmatch(text):
+                continue  # Tours that come with a problem are no part of it.
             if entry is None:
                 hint = "; is there more data than DIMENSION allows?" if seen else ""
                 raise self.error(f"expected a keyword, not {text[:40]!r}{hint}")
@@ -68,7 +71,7 @@ class _Reader:
             elif key in self._keys:
                 self._header[key] = self.line, (entry[2].split(maxsplit=1) or [""])[0]
                 if key == "TYPE":
-                    self.choice(key, ("TOUR",) if "TOUR_SECTION" in supported else ("TSP", "ATSP"))
+                    self.choice(key, self._types)
             elif key not in _REMARKS:
                 raise self.error(f"{key[:40]} is not supported")
 
@@ -86,6 +89,14 @@ class _Reader:
 
     def weight_type(self) -> str:
         return self.choice("EDGE_WEIGHT_TYPE", (*TSPLIB_METRICS, "EXPLICIT"))
+
+    def axes(self) -> int:
+        if (kind := self.weight_type()) != "EXPLICIT":
+            return 3 if "3D" in kind else 2
+        return 3 if self._stated("NODE_COORD_TYPE") == "THREED_COORDS" else 2
+
+    def _stated(self, key: str) -> str:
+        return self._header.get(key, (0, ""))[1].upper()
 
     def dimension(self) -> int:
         most = MOST_MATRIX_CITIES if self.weight_type() == "EXPLICIT" else MOST_CITIES
@@ -131,7 +142,7 @@ class _Reader:
         layout = self.choice("EDGE_WEIGHT_FORMAT", ("FULL_MATRIX", *_TRIANGLES))
         if layout == "FULL_MATRIX":
             return self._weights(n * n).reshape(n, n)
-        if self._header.get("TYPE", (0, ""))[1].upper() == "ATSP":
+        if self._stated("TYPE") == "ATSP":
             raise self.error(f"one-way distances need a FULL_MATRIX, not {layout}")
         upper, diagonal = _TRIANGLES[layout]
         weights = self._weights(n * (n - 1) // 2 + n * diagonal)
@@ -173,14 +184,16 @@ def read_instance(
     source: Source, *, start: Any = None, end: Any = None, open_path: bool = False
 ) -> Instance:
     """Read a TSP or ATSP file. `start` and `end` are city numbers, perhaps still as text."""
-    reader = _Reader(source, _PROBLEM_KEYS)
+    reader = _Reader(source, _PROBLEM_KEYS, ("TSP", "ATSP"))
     found: dict[str, Floats] = {}
     for name in reader.sections(
-        "NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION"
+        "NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION", "TOUR_SECTION"
     ):
+        if name == "TOUR_SECTION":
+            continue
         kind = reader.weight_type()
         if name != "EDGE_WEIGHT_SECTION":
-            found[name] = reader.points(3 if "3D" in kind and name == "NODE_COORD_SECTION" else 2)
+            found[name] = reader.points(reader.axes() if name == "NODE_COORD_SECTION" else 2)
         elif kind == "EXPLICIT":
             found[name] = reader.matrix()
         else:
@@ -209,7 +222,7 @@ def _label(typed: Any) -> Any:
 
 def read_tour(path: str | os.PathLike[str]) -> Cities:
     """Return the tour in a TSPLIB tour file as a state, in which cities count from 0."""
-    reader = _Reader(Source(path), ("TYPE", "DIMENSION"))
+    reader = _Reader(Source(path), ("TYPE", "DIMENSION"), ("TOUR",))
     for _ in reader.sections("TOUR_SECTION"):
         return reader.tour()
     raise reader.error("expected TOUR_SECTION, but the file ends")

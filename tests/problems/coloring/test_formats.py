@@ -45,8 +45,9 @@ def edges(instance):
         TEXT + b"e 2 1\n",
         b"\xef\xbb\xbfc caf\xe9\n" + TEXT,
         b"c\n" * 2000 + TEXT,
+        TEXT.replace(b"e 1 2", b"d 2 L2\nv 0.5 1\nx MAXLENGTH 3\ne 1 2"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_every_way_to_save_a_graph_reads_the_same(read, content):
     instance = read(content)

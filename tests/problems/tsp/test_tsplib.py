@@ -68,12 +68,20 @@ def test_matrix_layouts(saved, layout, weights):
         "\ufeff" + POINTS.replace("\n", " \r\n\r\n"),
         POINTS.lower().replace(" : ", ":").replace(" ", "\t"),
         POINTS.replace("1 0 0\n2 30 0", "002 3e1 0.0\n1 0 0").replace("EOF\n", ""),
+        POINTS.replace("EOF", "TOUR_SECTION\n1 3\n2 -1\n3 2 1 -1\n-1\nEOF"),
+        POINTS.replace("NODE_COORD_SECTION", "TOUR_SECTION\n1\n3\n2\n-1\nNODE_COORD_SECTION"),
     ],
 )
 def test_ways_of_saving_give_one_problem(saved, text):
     problem = anneal.read(saved(text)).problem
     assert problem.leg_lengths([0, 1, 2]).tolist() == [10, 16, 13]
     assert problem.decode([2, 0, 1]) == [3, 1, 2]
+
+
+def test_a_matrix_may_come_with_points_in_space(saved):
+    points = "NODE_COORD_TYPE: THREED_COORDS\nNODE_COORD_SECTION\n"
+    points += "".join(f"{city} 0 0 {city}\n" for city in range(1, 5))
+    assert anneal.read(saved(MATRIX + points)).problem.distance(2, 3) == 6
 
 
 def test_ends_arrive_as_text(saved):
