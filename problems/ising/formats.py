@@ -1,5 +1,6 @@
 """Files of weighted pairs: Gset and Max-Cut, Biq Mac's `.sparse`, and qbsolv's `.qubo`."""
 
+import itertools
 import re
 from array import array
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from anneal.storage import Format, Instance, Source
+from problems.ising.comments import COMMENT, constant_left_out, has_offset, qubo_constant
 from problems.ising.tables import GRAPH_FORMATS
 from problems.ising.terms import LARGEST_WEIGHT, Terms
 from problems.ising.views import QUBO, Ising, MaxCut
@@ -14,7 +16,6 @@ from problems.ising.views import QUBO, Ising, MaxCut
 MOST_VARIABLES = 10_000_000
 MOST_ENTRIES = 50_000_000
 
-_COMMENT = re.compile(r"[#%]|c(\s|$)", re.IGNORECASE)
 _COUNTS = re.compile(r"[0-9]+\s+[0-9]+")
 _QBSOLV_HEADER = re.compile(r"p\s+qubo\b", re.IGNORECASE)
 _LOOP = re.compile(r"([0-9]+)\s+\1\s")
@@ -26,6 +27,7 @@ def read_maxcut(source: Source) -> Instance:
     terms = _read_triples(source)
     problem = MaxCut(terms, labels=range(1, terms.size + 1))
     description = f"a Max-Cut graph of {terms.size:,} vertices and {len(terms.rows):,} edges"
+    description += constant_left_out(source)
     return Instance(problem, "maxcut", description, "cut weight", maximize=True)
 
 
@@ -35,14 +37,14 @@ def read_ising(source: Source) -> Instance:
     pairs = terms.off_diagonal()
     problem = Ising(pairs, terms.diagonal(), labels=range(1, terms.size + 1))
     description = f"an Ising model of {terms.size:,} spins and {len(pairs.rows):,} couplings"
-    return Instance(problem, "ising", description, "energy")
+    return Instance(problem, "ising", description + constant_left_out(source), "energy")
 
 
 def read_biq_mac(source: Source, *, maximize: bool = False) -> Instance:
     """Read one triangle of a symmetric Q, so that an entry off the diagonal counts twice."""
     terms = _read_triples(source)
     doubled = np.where(terms.rows == terms.columns, terms.weights, 2 * terms.weights)
-    return _qubo_instance(terms._replace(weights=doubled), "Biq Mac", 1, maximize)
+    return _qubo_instance(source, terms._replace(weights=doubled), "Biq Mac", 1, maximize)
 
 
 def read_qbsolv(source: Source, *, maximize: bool = False) -> Instance:
@@ -57,26 +59,39 @@ def read_qbsolv(source: Source, *, maximize: bool = False) -> Instance:
     diagonals = source.integer(line, words[4], "the number of diagonals", 0, size)
     couplers = source.integer(line, words[5], "the number of couplers", 0, MOST_ENTRIES)
     terms = _read_entries(source, lines, line, size, diagonals + couplers, first=0)
-    return _qubo_instance(terms, "qbsolv", 0, maximize)
+    return _qubo_instance(source, terms, "qbsolv", 0, maximize)
 
 
-def _qubo_instance(terms: Terms, style: str, first: int, maximize: bool) -> Instance:
-    problem = QUBO(terms, labels=range(first, first + terms.size), maximize=maximize)
+def _qubo_instance(
+    source: Source, terms: Terms, style: str, first: int, maximize: bool
+) -> Instance:
+    constant = qubo_constant(source)
+    problem = QUBO(
+        terms, constant.value, labels=range(first, first + terms.size), maximize=maximize
+    )
     description = (
         f"a {style} QUBO of {terms.size:,} variables and {len(terms.rows):,} entries, "
-        f"to {'maximise' if maximize else 'minimise'}"
+        f"to {'maximise' if maximize else 'minimise'}{constant.remark}"
     )
     return Instance(problem, "qubo", description, "QUBO value", maximize)
 
 
 def _data_lines(source: Source) -> Lines:
-    return ((line, text) for line, text in source.lines() if not _COMMENT.match(text))
+    return ((line, text) for line, text in source.lines() if not COMMENT.match(text))
 
 
 def _read_triples(source: Source) -> Terms:
     lines = _data_lines(source)
     line, header = next(lines)
     variables, entries = header.split()
+    for second, text in itertools.islice(_data_lines(source), 1, 2):
+        if len(text.split()) == 2:
+            raise source.error(
+                second,
+                f"expected two indices and a weight, not {text[:40]!r}. If line {line} counts "
+                "vertices and edges, give each edge a weight; if it is an edge itself, end the "
+                "file's name in .tsv and give --columns source=1,target=2",
+            )
     size = source.integer(line, variables, "the number of variables", 0, MOST_VARIABLES)
     count = source.integer(line, entries, "the number of entries", 0, MOST_ENTRIES)
     return _read_entries(source, lines, line, size, count, first=1)
@@ -122,13 +137,26 @@ def _header(source: Source) -> str:
 
 
 def _is_triples(source: Source) -> bool:
-    return bool(_COUNTS.fullmatch(_header(source)))
+    return bool(_COUNTS.fullmatch(_header(source))) and not _is_plain_pairs(source)
+
+
+def _is_plain_pairs(source: Source) -> bool:
+    """A list of bare edges begins with two numbers too, but they don't count what follows."""
+    rows = (text.split(maxsplit=2) for _, text in _data_lines(source))
+    header, first = next(rows), next(rows, [])
+    if len(first) != 2:
+        return False
+    size, count = map(float, header)
+    is_within = all(end.isdecimal() and float(end) <= size for end in first)
+    return not is_within or count != 1 + sum(1 for _ in rows)
 
 
 def _is_biq_mac(source: Source) -> bool:
     """The layout is that of a Max-Cut file, which has no use for a diagonal."""
     return _is_triples(source) and (
-        source.suffix in (".sparse", ".qubo") or any(_LOOP.match(t) for _, t in source.lines())
+        source.suffix in (".sparse", ".qubo", ".qs")
+        or has_offset(source)
+        or any(_LOOP.match(t) for _, t in source.lines())
     )
 
 

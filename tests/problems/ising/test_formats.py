@@ -113,3 +113,41 @@ def test_a_default_run_reaches_the_published_value(data, best_known, file):
     instance = anneal.read(data / file, **({"maximize": True} if file.endswith(".qubo") else {}))
     result = anneal.solve(instance.problem, seed=0, target=instance.objective(best_known[file]))
     assert instance.objective(result.best_energy) == best_known[file]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "objective"),
+    [
+        ("# ObjectiveOffset 10\n1 1\n1 1 -3\n", {}, 7),
+        ("# ObjectiveOffset 10\n1 1\n1 1 -3\n", {"maximize": True}, 10),
+        ("# ObjectiveOffset -1.5\n2 1\n1 2 -3\n", {}, -7.5),
+        ("c ObjectiveOffset: 10\n" + QBSOLV, {}, 8),
+        ("# ObjectiveOffset 10\ni,j,value\n1,1,-3\n", {"kind": "qubo"}, 7),
+    ],
+)
+def test_an_objective_offset_counts(read, text, options, objective):
+    instance = read(text, **options)
+    assert instance.objective(anneal.solve(instance.problem, seed=0).best_energy) == objective
+
+
+@pytest.mark.parametrize(
+    ("comment", "kind"),
+    [("# ObjectiveOffset 10", "ising"), ("% offset = -4", "maxcut"), ("c constant: 3", "qubo")],
+)
+def test_another_constant_is_said_to_be_left_out(read, comment, kind):
+    assert "comment on line 1 is left out" in read(f"{comment}\n{GRAPH}", kind).description
+
+
+@pytest.mark.parametrize(
+    ("comments", "message"),
+    [("# ObjectiveOffset ten\n", "line 1: .*'ten'"), ("# ObjectiveOffset 1\n" * 2, "line 2: ")],
+)
+def test_a_doubtful_offset_is_refused(read, comments, message):
+    with pytest.raises(InputError, match=message):
+        read(comments + SPARSE)
+
+
+@pytest.mark.parametrize("comment", ["c-----", "comment", "C=="])
+def test_any_line_that_begins_with_c_is_a_comment(read, comment):
+    problem = read(QBSOLV.replace("c small", comment).replace("c couplers", comment)).problem
+    assert anneal.solve(problem, seed=0).best_energy == -2

@@ -1,0 +1,46 @@
+"""Constant terms, which files of weighted pairs have no place for but their comments."""
+
+import re
+from typing import NamedTuple
+
+from anneal.storage import Source
+
+COMMENT = re.compile(r"[#%c]", re.IGNORECASE)
+
+_OFFSET = re.compile(r"[#%c]+\s*ObjectiveOffset\b[\s:=,;]*(.*?)[\s,;]*", re.IGNORECASE)
+_MENTION = re.compile(r"(offset|constant)[^\d,;]{0,20}\d", re.IGNORECASE)
+
+
+class Constant(NamedTuple):
+    value: float = 0
+    #: What became of it, for the end of a description.
+    remark: str = ""
+
+
+def has_offset(source: Source) -> bool:
+    return any(map(_OFFSET.fullmatch, source.head))
+
+
+def qubo_constant(source: Source) -> Constant:
+    """Return QOBLIB's `# ObjectiveOffset 10`. No other wording has an agreed sign or meaning."""
+    stated = [(n, found[1]) for n, text in _mentions(source) if (found := _OFFSET.fullmatch(text))]
+    if not stated:
+        return Constant(0, constant_left_out(source))
+    (line, token), *others = stated
+    for again, _ in others:
+        raise source.error(again, f"ObjectiveOffset is also on line {line}; give it once")
+    value = source.number(line, token, "ObjectiveOffset")
+    return Constant(value, f", with the constant {value:.15g}" if value else "")
+
+
+def constant_left_out(source: Source) -> str:
+    for line, _ in _mentions(source):
+        return f"; the constant in the comment on line {line} is left out"
+    return ""
+
+
+def _mentions(source: Source) -> list[tuple[int, str]]:
+    if not re.search(rb"(?i)offset|constant", source.data):  # This spares a pass over the lines.
+        return []
+    comments = ((line, text[:1000]) for line, text in source.lines() if COMMENT.match(text))
+    return [(n, text) for n, text in comments if _OFFSET.match(text) or _MENTION.search(text)]
