@@ -3,7 +3,8 @@
 from anneal.files import from_cell, replacing, require_writable, to_json, write_csv
 from anneal.storage.formats import Format, read
 from anneal.storage.graphs import EdgeList, graph_formats
-from anneal.storage.instance import Instance, match_labels, read_assignment
+from anneal.storage.instance import Instance, cell_value, match_labels, read_assignment
+from anneal.storage.labels import looks, spelling, unify
 from anneal.storage.source import Source
 
 __all__ = [
@@ -11,13 +12,17 @@ __all__ = [
     "Format",
     "Instance",
     "Source",
+    "cell_value",
     "from_cell",
     "graph_formats",
+    "looks",
     "match_labels",
     "read",
     "read_assignment",
     "replacing",
     "require_writable",
+    "spelling",
     "to_json",
+    "unify",
     "write_csv",
 ]

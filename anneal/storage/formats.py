@@ -15,14 +15,8 @@ from anneal.plugins import load_plugins
 from anneal.storage.instance import Instance
 from anneal.storage.options import OptionDoesNotApply, flag, options_of
 from anneal.storage.source import Source
-from anneal.storage.tables import TableOptions, read_table
+from anneal.storage.tables import TableOptions, read_table, why_no_columns
 from anneal.storage.tables.grid import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
-
-_TABLE_ADVICE = (
-    "Places need x and y, or latitude and longitude; edges need source and target; a matrix must "
-    "be square. Name other headings as in --columns x=East,y=North, or with no header give "
-    "numbers, as in --columns source=1,target=2"
-)
 
 
 @dataclass(frozen=True)
@@ -110,17 +104,22 @@ def _read(
     contents: Any = source
     fitting = [] if is_table else _fitting([f for f in formats if not f.tabular], source, kind)
     # Spreadsheets give the extension .txt to tab-separated text.
-    if not fitting and source.head and (is_table or source.suffix == ".txt"):
+    may_be_table = is_table or source.suffix == ".txt" or "columns" in options
+    if not fitting and source.head and may_be_table:
         names = [field.name for field in dataclasses.fields(TableOptions)]
         contents = read_table(source, TableOptions(*(options.pop(name, None) for name in names)))
         fitting = _fitting([f for f in formats if f.tabular], contents, kind)
-    if not fitting and is_table and source.head:
-        asked = contents.options.columns
-        found = f"no row has all the headings in {asked!r}" if asked else "no headings that we know"
-        raise source.error(None, f"{found}. {_TABLE_ADVICE}")
+        if not fitting and (is_table or contents.options.columns):
+            contents.require_calculated(contents.rows)
+            raise source.error(None, why_no_columns(contents))
+    if not fitting and not source.head:
+        raise source.error(None, f"the file is empty; the formats are: {expected}")
     if not fitting:
-        found = "not a problem that we can read" if source.head else "the file is empty"
-        raise source.error(None, f"{found}; the formats are: {expected}")
+        raise source.error(
+            None,
+            f"not a problem that we can read; the formats are: {expected}. If each line is an "
+            "edge, give --columns source=1,target=2",
+        )
     with source.blamed():
         format = _choose(source, fitting, options)
         return format.read(contents, **format.arguments(options))

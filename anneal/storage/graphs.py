@@ -2,10 +2,9 @@
 
 import functools
 import inspect
-import io
 import math
 import re
-import unicodedata
+import shlex
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,12 +12,19 @@ from typing import Any
 
 from anneal.errors import AnnealWarning
 from anneal.storage.formats import Format
+from anneal.storage.graphml import Edge, read_graph
 from anneal.storage.instance import Instance
+from anneal.storage.labels import unify
 from anneal.storage.source import Source
-from anneal.storage.tables import Columns, Table, find_columns, is_number, parse_numbers, simplify
-
-#: NetworkX takes some thirty times the file's size in memory.
-MAX_GRAPHML_BYTES = 128 * 2**20
+from anneal.storage.tables import (
+    Columns,
+    Table,
+    find_columns,
+    is_number,
+    not_used,
+    parse_numbers,
+    simplify,
+)
 
 _ENDS = {
     "source": ("source", "from", "src", "origin", "u", "i", "node1", "vertex1", "nodea"),
@@ -41,12 +47,16 @@ class EdgeList:
     directed: bool | None
     #: Where the weights came from, in a phrase.
     weighting: str
+    #: Names the columns or attributes that were not used, for the end of a description.
+    left_out: str = ""
 
     def __str__(self) -> str:
-        return f"{len(self.labels):,} vertices and {len(self.edges):,} edges{self.weighting}"
+        size = f"{len(self.labels):,} vertices and {len(self.edges):,} edges"
+        return size + self.weighting + self.left_out
 
     def refuse_repeats(self, *, ordered: bool = False) -> None:
         """A pair given twice may be one edge seen from both ends, or two edges."""
+        ordered = ordered and self.directed is not False
         seen: set[tuple[str, ...]] = set()
         for (u, v, _), line in zip(self.edges, self.lines, strict=True):
             pair = (u, v) if ordered or u <= v else (v, u)
@@ -82,10 +92,9 @@ def _read_edge_list(table: Table, weighted: bool) -> EdgeList:
     columns = find_columns(table, _ENDS, {"weight": _WEIGHTS if weighted else ()})
     assert columns is not None
     columns.require_records("edges")
-    tails, heads = columns.filled("source"), columns.filled("target")
-    ends, labels = _vertices([end for pair in zip(tails, heads, strict=True) for end in pair])
+    ends = _ends(columns)
     lines = [record.line for record in columns.records]
-    if not columns.header and len(ends) > 2 and not set(ends[:2]) & set(ends[2:]):
+    if not columns.header and len(ends) > 2 and _may_be_headings(ends[:2], ends[2:]):
         message = (
             f"line {lines[0]} is taken as an edge; if it is a header, give --columns its names"
         )
@@ -99,35 +108,47 @@ def _read_edge_list(table: Table, weighted: bool) -> EdgeList:
         _refuse_stray_weights(columns)
         weighting = ", each of weight 1"
     edges = list(zip(ends[::2], ends[1::2], weights, strict=True))
-    return EdgeList(table.source, labels, edges, list(lines), None, weighting)
+    labels = list(dict.fromkeys(ends))
+    return EdgeList(table.source, labels, edges, list(lines), None, weighting, columns.left_out())
 
 
-def _vertices(typed: list[str]) -> tuple[list[str], list[str]]:
-    """Return each mention in the spelling of its vertex, and the vertices.
+def _ends(columns: Columns) -> list[str]:
+    """Return the two ends of each edge in turn, with one spelling for each vertex."""
+    pairs = list(zip(columns.filled("source"), columns.filled("target"), strict=True))
+    if ("-", "-") in pairs:  # As in a row of units.
+        line = columns.records[pairs.index(("-", "-"))].line
+        raise columns.table.source.error(line, "this row has dashes in place of two vertices")
+    ends = [end for pair in pairs for end in pair]
+    if columns.table.delimiter is None:
+        # A workbook may show one number as 00501 in one column, and as 501 in the other.
+        roles = [columns.column(role) for role in _ENDS]
+        stored = (record.cell(column) for record in columns.records for column in roles)
+        first: dict[str, str] = {}
+        ends = [
+            first.setdefault(number, end) if is_number(end) else end
+            for number, end in zip(stored, ends, strict=True)
+        ]
+    return unify(ends, "vertices")
 
-    An accent is the same however it is composed. Other letter case makes another vertex.
-    """
-    by_text: dict[str, str] = {}
-    vertex = {
-        t: by_text.setdefault(unicodedata.normalize("NFC", t), t) for t in dict.fromkeys(typed)
-    }
-    by_look: dict[str, str] = {}
-    for label in by_text.values():
-        look = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
-        if (other := by_look.setdefault(look, label)) != label:
-            message = f"{other!r} and {label!r} are taken as two vertices; spell them alike if not"
-            warnings.warn(message, AnnealWarning, stacklevel=2)
-            break
-    return [vertex[text] for text in typed], list(by_text.values())
+
+def _may_be_headings(first: list[str], others: list[str]) -> bool:
+    return not all(map(is_number, first)) and set(first).isdisjoint(others)
 
 
 def _refuse_stray_weights(columns: Columns) -> None:
     if "weight" in columns.index:
         return
+    table = columns.table
     for column in columns.unused():
-        is_serial = simplify(columns.header[column]) in _SERIAL_NUMBERS
-        if not is_serial and _has_amounts(columns.cells(column)):
-            raise columns.table.source.error(None, _which_weight(columns.header[column]))
+        heading = columns.header[column] if column < len(columns.header) else None
+        if heading is not None and simplify(heading) in _SERIAL_NUMBERS:
+            continue
+        table.require_calculated(columns.records, [column])
+        if _has_amounts(columns.cells(column)):
+            given = table.options.columns
+            is_numbered = not heading or "," in heading or re.search(r"=\s*\d", given or "")
+            choice = str(column + 1 if is_numbered else heading)
+            raise table.source.error(None, _which_weight(columns.name(column), choice, given))
 
 
 def _has_amounts(cells: list[str]) -> bool:
@@ -136,10 +157,11 @@ def _has_amounts(cells: list[str]) -> bool:
     return 2 * sum(bool(re.match(r"\W{0,2}\d", cell)) for cell in filled) >= max(1, len(filled))
 
 
-def _which_weight(name: str) -> str:
+def _which_weight(name: str, choice: str, given: str | None = None) -> str:
+    weight = f"{given},weight=" if given else "weight="
     return (
-        f"{name!r} may hold the weights; give --columns 'weight={name}' if so, "
-        "or --columns weight= if every edge weighs 1"
+        f"{name} may hold the weights; give --columns {shlex.quote(weight + choice)} if so, "
+        f"or --columns {shlex.quote(weight)} if every edge weighs 1"
     )
 
 
@@ -149,49 +171,43 @@ def _is_graphml(source: Source) -> bool:
 
 def _read_graphml(source: Source, weighted: bool, columns: str | None) -> EdgeList:
     """`columns` may name the attribute that holds the weights, as `weight=NAME`."""
-    import networkx as nx
-
-    if len(source.data) > MAX_GRAPHML_BYTES:
-        raise source.error(None, f"GraphML may be {MAX_GRAPHML_BYTES // 2**20} MiB at most")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            graph = nx.read_graphml(io.BytesIO(source.data))
-    except Exception as error:  # The XML parser and NetworkX raise many kinds.
-        line = getattr(error, "position", (None,))[0]
-        raise source.error(line, f"this is not valid GraphML: {error}") from None
-    defaults = graph.graph.get("edge_default", {})
-    listed = [(u, v, defaults | values) for u, v, values in graph.edges(data=True)]
-    name = (
-        _weight_attribute(source, [values for _, _, values in listed], columns) if weighted else ""
-    )
-    edges = [(u, v, _weight(source, u, v, values, name)) for u, v, values in listed]
+    graph = read_graph(source)
+    name = _weight_attribute(source, graph.edges, columns) if weighted else ""
+    edges = [(u, v, _weight(source, u, v, values, name)) for u, v, values in graph.edges]
     weighting = f", weighted by {name!r}" if name else ", each of weight 1" * weighted
-    return EdgeList(source, list(graph), edges, [None] * len(edges), graph.is_directed(), weighting)
+    attributes = dict.fromkeys(key for _, _, values in graph.edges for key in values)
+    unused = [repr(key) for key in attributes if key != name]
+    unused += [f"the nodes' {key!r}" for key in graph.node_attributes]
+    lines: list[int | None] = [None] * len(edges)
+    return EdgeList(source, graph.nodes, edges, lines, graph.directed, weighting, not_used(unused))
 
 
-def _weight_attribute(source: Source, edges: list[dict[str, Any]], columns: str | None) -> str:
+def _weight_attribute(source: Source, edges: list[Edge], columns: str | None) -> str:
     if columns is not None:
         role, equals, name = columns.partition("=")
         if simplify(role) != "weight" or not equals:
             raise source.error(None, "for GraphML, --columns takes only weight=NAME")
         return name.strip()
-    samples = {name: value for values in edges for name, value in values.items()}
+    samples: dict[str, list[str]] = {}
+    for _, _, values in edges:
+        for name, value in values.items():
+            samples.setdefault(name, []).append(value)
     known = [name for name in samples if simplify(name) in _WEIGHTS]
     if len(known) == 1:
         return known[0]
     for name in known or samples:
-        if simplify(name) not in _SERIAL_NUMBERS and is_number(str(samples[name])):
-            raise source.error(None, _which_weight(name))
+        if simplify(name) not in _SERIAL_NUMBERS and any(map(is_number, samples[name])):
+            raise source.error(None, _which_weight(repr(name), name))
     return ""
 
 
-def _weight(source: Source, u: str, v: str, values: dict[str, Any], name: str) -> float:
+def _weight(source: Source, u: str, v: str, values: dict[str, str], name: str) -> float:
     if not name:
         return 1.0
     try:
         if math.isfinite(weight := float(values[name])):
             return weight
-    except (KeyError, ValueError, OverflowError):
+    except (KeyError, ValueError):
         pass
     found = f"has {values[name]!r}" if name in values else "has none"
     raise source.error(None, f"{name!r} must be a finite number, but the edge {u!r}-{v!r} {found}")

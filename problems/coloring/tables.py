@@ -4,7 +4,17 @@ import os
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from anneal.storage import EdgeList, Instance, Source, graph_formats, match_labels, read_assignment
+from anneal.storage import (
+    EdgeList,
+    Instance,
+    Source,
+    cell_value,
+    graph_formats,
+    match_labels,
+    read_assignment,
+    spelling,
+    unify,
+)
 from anneal.storage.tables import read_table
 
 File = str | os.PathLike[str]
@@ -20,7 +30,7 @@ def coloring_instance(
     description = f"{what} of {len(labels):,} vertices and {len(problem.tails):,} edges"
     if loops := problem.graph.dropped_loops:
         description += f" ({loops:,} self loop{'s' * (loops != 1)} dropped)"
-    if fixed:
+    if fixed is not None:
         description += f", with the colours of {len(fixed):,} given"
     objective = "colours used" if colors is None else "conflicts"
     return Instance(problem, "coloring", description, objective)
@@ -29,12 +39,21 @@ def coloring_instance(
 def _given_colours(source: Source, labels: Sequence[Hashable]) -> dict[Hashable, Hashable]:
     with source.blamed():
         typed = read_assignment(read_table(source))
-        return dict(zip(match_labels(typed, labels), typed.values(), strict=True))
+        known = {spelling(str(label)): str(label) for label in labels}
+        vertices = match_labels([known.get(spelling(text), text) for text in typed], labels)
+    names: dict[Hashable, str] = {}
+    for vertex, text in zip(vertices, typed, strict=True):
+        if (other := names.setdefault(vertex, text)) != text:
+            raise source.error(None, f"{other!r} and {text!r} are one vertex; list it once")
+    colours = unify([spelling(str(colour)) for colour in typed.values()], "colours")
+    return dict(zip(vertices, map(cell_value, colours), strict=True))
 
 
 def _graph(graph: EdgeList, *, colors: int | None = None, given: File | None = None) -> Instance:
     pairs = [(u, v) for u, v, _ in graph.edges]
-    return coloring_instance(pairs, graph.labels, "a graph to colour", colors, given)
+    instance = coloring_instance(pairs, graph.labels, "a graph to colour", colors, given)
+    instance.description += graph.left_out
+    return instance
 
 
 GRAPH_FORMATS = graph_formats("coloring", _graph, weighted=False)

@@ -1,128 +1,155 @@
 """Tables of distances: square or one triangle, with labels on either side or on none."""
 
 import itertools
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections import Counter
 
 import numpy as np
 
-from anneal.storage.tables import Row, Table, is_number, parse_numbers
+from anneal.storage.tables import Row, Table, is_number, not_used, parse_numbers, too_wide
 from problems.tsp.model import TSP
 from problems.tsp.routes import RouteInstance, route_instance, route_options
+from problems.tsp.squares import NO_DISTANCE, Square, find_square
 
-_NO_DISTANCE = ("", "-", "–", "—")
-_MOST_TITLE_ROWS = 20
-
-
-class _Layout(NamedTuple):
-    rows: list[Row]
-    labels: Sequence[Any]
-    #: The column that belongs to each row, or None if its label heads none.
-    columns: Sequence[int | None]
-    #: The row of labels above, if the rows have labels too.
-    heading: Row | None = None
+_LABELS_OR_DISTANCES = "this row and the first column could be labels or distances"
 
 
 def is_matrix(table: Table) -> bool:
     """Without labels, only a constant diagonal tells a matrix from any other square of numbers."""
-    layout = _layout(table)
-    if layout is None or layout.heading:
-        return layout is not None
-    diagonal = zip(layout.rows, layout.columns, strict=True)
-    return len({row.cell(column or 0) for row, column in diagonal}) == 1
+    square = find_square(table)
+    if square is None or (square.heading and square.beside):
+        return square is not None
+    counts = Counter(square.diagonal)
+    if len(counts) == 1:
+        return not square.heading or square.has_idle_diagonal
+    # A row that has slid off the diagonal is claimed, so that the error can name its line.
+    return 2 * counts["0"] > len(square.rows) and len({row.width for row in square.rows}) > 1
 
 
 def could_be_matrix(table: Table) -> bool:
-    return _layout(table) is not None
+    return find_square(table) is not None
 
 
 def read_matrix(
     table: Table, *, start: str | None = None, end: str | None = None, open_path: bool = False
 ) -> RouteInstance:
-    layout = _layout(table)
-    assert layout is not None
-    matrix = _distances(table, layout.rows, _checked_columns(table, layout))
-    tsp = TSP.from_matrix(matrix, **route_options(layout.labels, start, end, open_path))
+    square = find_square(table)
+    assert square is not None
+    columns = _checked_columns(table, square)
+    table.require_calculated(square.rows, columns)
+    _refuse_other_widths(table, square)
+    matrix = _distances(table, square, columns)
+    left_out = _other_columns(table, square)
+    if not (square.heading or square.beside or square.is_triangle):
+        _refuse_labels_as_distances(table, square, matrix)
+    elif square.heading and square.beside:
+        _refuse_distances_as_labels(table, square, matrix)
+    tsp = TSP.from_matrix(matrix, **route_options(square.labels, start, end, open_path))
     kind = "distances" if tsp.symmetric else "one-way distances, from row to column,"
-    style = (table.delimiter or ",", table.decimal)
-    return route_instance(tsp, f"a matrix of {kind} between {tsp.n:,} places", style=style)
+    description = f"a matrix of {kind} between {tsp.n:,} places{not_used(left_out)}"
+    return route_instance(tsp, description, style=(table.delimiter or ",", table.decimal))
 
 
-def _layout(table: Table) -> _Layout | None:
-    """Find the square at the foot of the table. A title above it is narrower than it is."""
-    if table.options.columns:
-        return None
-    widest_title = 0
-    for top, first in enumerate(table.rows[: min(_MOST_TITLE_ROWS, len(table.rows) - 1)]):
-        height = len(table.rows) - top
-        if height <= len(first.cells) + len(table.rows[-1].cells):
-            rows = table.rows[top:]
-            layout = _labelled_twice(rows[0], rows[1:]) or _by_shape(rows)
-            if layout and (layout.heading or widest_title < max(2, len(layout.rows))):
-                return layout
-        widest_title = max(widest_title, sum(map(bool, first.cells)))
-    return None
-
-
-def _labelled_twice(heading: Row, rows: list[Row]) -> _Layout | None:
-    """Match rows to columns by label, so that their order and any other columns don't matter."""
-    headed = {name: column for column, name in enumerate(heading.cells) if name}
-    for column in range(len(heading.cells) + 1):
-        # A number in the corner is a distance, and then so are the rest.
-        if rows[0].cell(column) not in headed or is_number(heading.cell(column)):
-            continue
-        labels = [row.cell(column) for row in rows]
-        if len(headed.keys() & labels) >= max(2, len(rows) / 2):
-            # R leaves out the corner cell.
-            shift = int(column == 0 and heading.cells[0] in labels)
-            columns = [headed[name] + shift if name in headed else None for name in labels]
-            return _Layout(
-                rows, labels, columns, heading._replace(cells=[""] * shift + heading.cells)
-            )
-    return None
-
-
-def _by_shape(rows: list[Row]) -> _Layout | None:
-    """Recognise a square with labels above it, beside it, or nowhere."""
-    left = min(len(list(itertools.takewhile(lambda cell: not cell, row.cells))) for row in rows)
-    right = max(len(row.cells) for row in rows)
-    n, headings = len(rows), rows[0].cells[left:]
-    if right - left == n - 1 == sum(map(bool, headings)) and _numeric(rows[1:], left):
-        return _Layout(rows[1:], headings, range(left, right))
-    if right - left == n and _numeric(rows, left):
-        return _Layout(rows, range(1, n + 1), range(left, right))
-    if right - left == n + 1 and _numeric(rows, left + 1):
-        return _Layout(rows, [row.cell(left) for row in rows], range(left + 1, right))
-    return None
-
-
-def _numeric(rows: list[Row], left: int) -> bool:
-    """Judge by the first row and column, so that a fault further in gets a message of its own."""
-    edge = rows[0].cells[left:] + [row.cell(left) for row in rows]
-    return all(cell in _NO_DISTANCE or is_number(cell) for cell in edge)
-
-
-def _checked_columns(table: Table, layout: _Layout) -> list[int]:
-    error, columns, seen = table.source.error, [], set()
-    for row, label, column in zip(layout.rows, layout.labels, layout.columns, strict=True):
-        if column is None or label in seen:
-            cause = "two rows" if label in seen else "a row but no column"
-            raise error(row.line, f"{label!r} labels {cause} of the matrix")
+def _checked_columns(table: Table, square: Square) -> list[int]:
+    columns: dict[int, None] = {}  # A set that keeps its order.
+    seen = set()
+    for row, label, column in zip(square.rows, square.labels, square.columns, strict=True):
+        if column is None or column in columns or label in seen or label == "":
+            table.require_calculated([square.heading or row, row])
+            cause = "two rows" if column in columns or label in seen else "a row but no column"
+            raise table.source.error(row.line, f"{label!r} labels {cause} of the matrix")
         seen.add(label)
-        columns.append(column)
-    if heading := layout.heading:
-        for column in sorted(set(range(len(heading.cells))) - set(columns)):
-            cells = [row.cell(column) for row in layout.rows]
-            if heading.cells[column] and cells != layout.labels and all(map(is_number, cells)):
-                name = heading.cells[column]
-                raise error(heading.line, f"{name!r} labels a column of numbers but no row")
-    return columns
+        columns[column] = None
+    if square.heading:
+        table.require_calculated([square.heading], columns)
+    if square.beside and not square.heading:
+        table.require_calculated(square.rows)
+    return list(columns)
 
 
-def _distances(table: Table, rows: list[Row], columns: list[int]) -> np.ndarray:
+def _refuse_other_widths(table: Table, square: Square) -> None:
+    """Rows may stop short, as a triangle's do, if the diagonal shows that nothing has slid."""
+    width = max(column or 0 for column in square.columns) + 1
+    heading = square.heading or Row(0, [""] * width, width)
+    width, is_text = len(heading.cells), table.delimiter is not None
+    where = f"where the matrix has {width} columns"
+    if is_text or not (square.heading and square.beside):
+        for row in too_wide(heading, square.rows, last_is_filled=not is_text):
+            raise table.width_error(row, width, where)
+    if not is_text or all(row.width >= width for row in square.rows):
+        return
+    diagonal = square.diagonal
+    usual = Counter(diagonal).most_common(1)[0][0]
+    steps = {len(b.cells) - len(a.cells) for a, b in itertools.pairwise(square.rows)}
+    for row, cell in zip(square.rows, diagonal, strict=True):
+        if cell != usual and steps != {1}:
+            if square.is_triangle or row.width >= width:
+                cause = f"the diagonal has {cell!r} here and {usual!r} in other rows"
+                raise table.source.error(row.line, f"{cause}; is a cell missing, or one too many?")
+            raise table.width_error(row, width, where)
+
+
+def _other_columns(table: Table, square: Square) -> list[str]:
+    """Name the columns of remarks, and refuse one that belongs to a row that was lost."""
+    heading, rows, names = square.heading, square.rows, []
+    if heading is None:
+        return []
+    width = max(len(row.cells) for row in [heading, *rows])
+    for column in sorted(set(range(width)) - set(square.columns)):
+        name, cells = heading.cell(column), [row.cell(column) for row in rows]
+        if [row.label(column) for row in rows] == square.labels:
+            continue
+        filled = [cell for cell in cells if cell not in NO_DISTANCE]
+        if name and all(map(is_number, filled)) and (filled or square.is_triangle or "-" in cells):
+            cause = f"{heading.label(column)!r} labels a column of numbers but no row"
+            raise table.source.error(heading.line, f"{cause}; add the row, or remove the column")
+        if filled:
+            names.append(repr(name) if name else f"column {column + 1}")
+    return names
+
+
+def _refuse_labels_as_distances(table: Table, square: Square, matrix: np.ndarray) -> None:
+    """With a number in the corner, the same ids above and beside pass for one more place."""
+    above, beside = matrix[0, 1:], matrix[1:, 0]
+    corner, *diagonal = square.diagonal
+    is_odd_corner = corner != "0" and set(diagonal) == {"0"} and len(diagonal) > 2
+    if sorted(above) == sorted(beside) and (is_odd_corner or _are_ids(above, matrix[1:, 1:])):
+        raise table.source.error(
+            square.rows[0].line,
+            f"{_LABELS_OR_DISTANCES}; empty the corner cell if they are labels, or put a row of "
+            "names above if they are distances",
+        )
+
+
+def _refuse_distances_as_labels(table: Table, square: Square, matrix: np.ndarray) -> None:
+    """With no number on the diagonal, a bare matrix's first row and column pass for labels."""
+    assert square.heading is not None
+    corner = square.heading.cell(min(column or 0 for column in square.columns) - 1)
+    if set(square.diagonal) != {corner} or square.is_triangle:
+        return
+    if all(map(is_number, square.labels)):
+        is_whole = all(label.isdecimal() for label in square.labels)
+        if corner or not (is_whole and _are_ids(np.array(square.labels, float), matrix)):
+            raise table.source.error(
+                square.heading.line,
+                f"{_LABELS_OR_DISTANCES}; write 0 along the diagonal, and in the corner too only "
+                "if they are distances",
+            )
+
+
+def _are_ids(numbers: np.ndarray, between: np.ndarray) -> bool:
+    """They count in ones, or rise further than distances from one place to the others could."""
+    if len(numbers) < 3 or (numbers % 1).any():
+        return False
+    by_chance = len(numbers) < 5 and 1 < numbers.min() < 10  # As in a rectangle's 3, 4 and 5.
+    is_count = (np.diff(np.sort(numbers)) == 1).all() and not by_chance
+    return bool(is_count or ((np.diff(numbers) > 0).all() and np.ptp(numbers) > 2 * between.max()))
+
+
+def _distances(table: Table, square: Square, columns: list[int]) -> np.ndarray:
+    rows = square.rows
     n = len(rows)
     cells = np.array([[row.cell(column) for column in columns] for row in rows], dtype=object)
-    given = np.array([[cell not in _NO_DISTANCE for cell in row] for row in cells])
+    given = np.array([[cell not in NO_DISTANCE for cell in row] for row in cells])
     np.fill_diagonal(given, False)
     above = np.triu(np.ones((n, n), bool), 1)
     halves = [half for half in (above, above.T) if given[half].any()]
@@ -131,6 +158,12 @@ def _distances(table: Table, rows: list[Row], columns: list[int]) -> np.ndarray:
     matrix = np.zeros((n, n))
     matrix[needed] = parse_numbers(table, cells[needed].tolist(), lines, "a distance")
     if len(halves) == 1:
+        if not (square.heading or square.has_idle_diagonal):
+            raise table.source.error(
+                rows[0].line,
+                f"this triangle has {n} places if it includes the diagonal, and {n + 1} if not; "
+                "write the diagonal, with a 0 for each place",
+            )
         return matrix + matrix.T
     if n > 2 and matrix[above].any() != matrix[above.T].any():
         raise table.source.error(

@@ -1,11 +1,19 @@
-"""Tables of places: x and y, or latitude and longitude."""
+"""Tables of places: x and y, perhaps with z, or latitude and longitude."""
 
 import re
 
 import numpy as np
 
-from anneal.storage import from_cell
-from anneal.storage.tables import Columns, Table, find_columns, is_number, parse_numbers, simplify
+from anneal.storage import from_cell, spelling
+from anneal.storage.tables import (
+    Columns,
+    Table,
+    Uncalculated,
+    find_columns,
+    is_number,
+    parse_numbers,
+    simplify,
+)
 from problems.tsp.model import TSP
 from problems.tsp.routes import ADDED, RouteInstance, route_instance, route_options
 
@@ -13,6 +21,7 @@ _PLANE = {
     "x": ("x", "xcoord", "xcoordinate", "coordx", "posx", "xpos", "easting"),
     "y": ("y", "ycoord", "ycoordinate", "coordy", "posy", "ypos", "northing"),
 }
+_HEIGHT = {"z": ("z", "zcoord", "zcoordinate", "coordz", "posz", "zpos")}
 _GLOBE = {
     "latitude": ("latitude", "lat", "latitud", "latitudine", "breitengrad"),
     "longitude": ("longitude", "lon", "lng", "long", "longitud", "longitudine", "langengrad"),
@@ -39,29 +48,54 @@ def read_places(
         )
     columns.require_records("places")
     roles = list(_PLANE if "x" in columns.index else _GLOBE)
+    if _has_heights(columns):
+        roles.append("z")
     _undo_itinerary(columns)
     points = _coordinates(columns, roles)
     label_column = _label_column(columns)
-    labels = range(1, len(points) + 1) if label_column is None else columns.cells(label_column)
+    if label_column is not None:
+        table.require_calculated(columns.records, [label_column])
+    labels = range(1, len(points) + 1) if label_column is None else columns.labels(label_column)
     metric = "euclidean" if "x" in roles else "great_circle"
     tsp = TSP(points, metric=metric, **route_options(labels, start, end, open_path))
-    first, second = (columns.name(columns.column(role)) for role in roles)
+    axes = [columns.column(role) for role in roles]
+    *names, last = map(columns.name, axes)
     distances = "straight-line distances" if "x" in roles else "great-circle distances in km"
     width = max(len(columns.header), *(len(record.cells) for record in columns.records))
     header = columns.header + [f"column {n + 1}" for n in range(len(columns.header), width)]
     return route_instance(
         tsp,
-        f"{tsp.n:,} places with {distances} from {first} and {second}",
+        f"{tsp.n:,} places with {distances} from {', '.join(names)} and {last}"
+        + columns.left_out(besides=label_column),
         header=header,
-        cells=[record.cells + [""] * (width - len(record.cells)) for record in columns.records],
+        cells=[
+            [record.label(c) if c not in axes else record.cell(c) for c in range(width)]
+            for record in columns.records
+        ],
         label_heading=None if label_column is None else header[label_column],
         style=(table.delimiter or ",", table.decimal),
     )
 
 
 def _layouts(table: Table) -> list[Columns]:
-    found = (find_columns(table, roles, {"label": ()}) for roles in (_PLANE, _GLOBE))
-    return [columns for columns in found if columns]
+    plane = find_columns(table, _PLANE, {"label": (), **_HEIGHT})
+    globe = find_columns(table, _GLOBE, {"label": ()})
+    return [columns for columns in (plane, globe) if columns]
+
+
+def _has_heights(columns: Columns) -> bool:
+    column = columns.index.get("z")
+    if column is None or not any(columns.cells(column)):
+        return False
+    for record in columns.records:
+        if not is_number(record.cell(column)) and is_number(record.cell(columns.column("x"))):
+            given = columns.table.options.columns
+            raise columns.table.source.error(
+                record.line,
+                f"{columns.name(column)} must be a number, not {record.cell(column)[:40]!r}; "
+                f"if it is no coordinate, give --columns {given + ',' if given else ''}z=",
+            )
+    return True
 
 
 def _undo_itinerary(columns: Columns) -> None:
@@ -71,19 +105,20 @@ def _undo_itinerary(columns: Columns) -> None:
         columns.records = [r._replace(cells=list(map(from_cell, r.cells))) for r in columns.records]
     first, last = columns.records[0], columns.records[-1]
     compared = [c for c, name in enumerate(columns.header) if not (ours and name in ADDED)]
-    repeats = first is not last and all(first.cell(c) == last.cell(c) for c in compared)
-    if repeats and columns.unused():  # Bare coordinates that repeat may well be two stops.
+    repeats = all(spelling(first.cell(c)) == spelling(last.cell(c)) for c in compared)
+    # Bare coordinates that repeat may well be two stops.
+    if repeats and first is not last and columns.header and columns.unused():
         columns.records.pop()
 
 
 def _coordinates(columns: Columns, roles: list[str]) -> np.ndarray:
     table, lines = columns.table, [record.line for record in columns.records]
     cells = [[_signed(c, role) for c in columns.cells(columns.column(role))] for role in roles]
-    # Row by row and in one go, since both columns must have the same decimal mark.
-    flat = [cell for pair in zip(*cells, strict=True) for cell in pair]
-    doubled = np.repeat(lines, 2).tolist()
-    points = parse_numbers(table, flat, doubled, "a coordinate", small="x" not in roles)
-    points = points.reshape(-1, 2)
+    # Row by row and in one go, since all columns must have the same decimal mark.
+    flat = [cell for point in zip(*cells, strict=True) for cell in point]
+    repeated = np.repeat(lines, len(roles)).tolist()
+    points = parse_numbers(table, flat, repeated, "a coordinate", small="x" not in roles)
+    points = points.reshape(-1, len(roles))
     for axis, role in enumerate(roles):
         limit = _COMPASS[role][1] if role in _COMPASS else np.inf
         for row in np.flatnonzero(np.abs(points[:, axis]) > limit):
@@ -104,7 +139,11 @@ def _signed(cell: str, role: str) -> str:
 
 def _label_column(columns: Columns) -> int | None:
     """Return the column that tells the places apart, or None if their row numbers must."""
-    headings = {column: simplify(columns.header[column]) for column in columns.unused()}
+    headings = {
+        column: simplify(heading)
+        for column, heading in enumerate(columns.header)
+        if column not in columns.index.values()
+    }
     if "label" in columns.index:
         candidates = [] if columns.index["label"] is None else [columns.column("label")]
     else:
@@ -117,8 +156,12 @@ def _label_column(columns: Columns) -> int | None:
         raise columns.table.source.error(line, f"{cause}; {advice}")
     if "label" in columns.index:
         return None
+    first = columns.records[0]
     named = (
-        c for c, name in headings.items() if name and not is_number(columns.records[0].cell(c))
+        column
+        for column, name in headings.items()
+        if name
+        and not (is_number(first.cell(column)) or isinstance(first.cell(column), Uncalculated))
     )
     return next((column for column in named if not _label_fault(columns, column)), None)
 
@@ -126,7 +169,7 @@ def _label_column(columns: Columns) -> int | None:
 def _label_fault(columns: Columns, column: int) -> tuple[int, str] | None:
     lines: dict[str, int] = {}
     for record in columns.records:
-        label = record.cell(column)
+        label = record.label(column)
         if not label:
             return record.line, f"{columns.name(column)} is empty"
         if label in lines:

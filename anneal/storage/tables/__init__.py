@@ -1,6 +1,14 @@
 """Tables as people save them: CSV, TSV and Excel workbooks."""
 
-from anneal.storage.tables.columns import Columns, find_columns, simplify
+from anneal.storage.tables.cells import Uncalculated
+from anneal.storage.tables.columns import (
+    Columns,
+    find_columns,
+    not_used,
+    simplify,
+    too_wide,
+    why_no_columns,
+)
 from anneal.storage.tables.grid import Row, Table, TableOptions, read_table
 from anneal.storage.tables.numbers import is_number, parse_numbers
 
@@ -9,9 +17,13 @@ __all__ = [
     "Row",
     "Table",
     "TableOptions",
+    "Uncalculated",
     "find_columns",
     "is_number",
+    "not_used",
     "parse_numbers",
     "read_table",
     "simplify",
+    "too_wide",
+    "why_no_columns",
 ]

@@ -1,12 +1,13 @@
 """Finds a table's header, and the column that plays each role."""
 
+import collections
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from anneal.errors import InputError
-from anneal.storage.tables.grid import Row, Table
+from anneal.storage.tables.grid import COMMENT, TEXT_SUFFIXES, Row, Table
 from anneal.storage.tables.numbers import is_number
 
 #: For each role, the headings that stand for it, in the form that `simplify` gives.
@@ -14,6 +15,9 @@ Roles = Mapping[str, Sequence[str]]
 
 #: A header may come after this many rows of titles and notes.
 _HEADER_WITHIN = 100
+_MOST_NAMED = 20
+#: What a formula gives when it fails, which must not pass for a label.
+_SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
 _FOOTERS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 
 
@@ -21,6 +25,12 @@ def simplify(heading: str) -> str:
     """Drop case, accents, spaces, punctuation and a unit in brackets."""
     bare = re.sub(r"(?<=\S)\s*[(\[][^()\[\]]*[)\]]\s*$", "", heading[:200])
     return "".join(c for c in unicodedata.normalize("NFKD", bare).casefold() if c.isalnum())
+
+
+def not_used(names: Sequence[str]) -> str:
+    """Return the phrase that ends a description of what was read, if anything was left out."""
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return f" (not used: {', '.join(names[:_MOST_NAMED])}{more})" if names else ""
 
 
 @dataclass
@@ -41,14 +51,17 @@ class Columns:
     def cells(self, column: int) -> list[str]:
         return [record.cell(column) for record in self.records]
 
+    def labels(self, column: int) -> list[str]:
+        return [record.label(column) for record in self.records]
+
     def column(self, role: str) -> int:
         column = self.index[role]
         assert column is not None
         return column
 
     def filled(self, role: str) -> list[str]:
-        """Return a role's cells, none of which may be empty."""
-        cells = self.cells(self.column(role))
+        """Return a role's cells as they are shown. None of them may be empty."""
+        cells = self.labels(self.column(role))
         if "" in cells:
             line = self.records[cells.index("")].line
             raise self.table.source.error(line, f"{self.name(self.column(role))} is empty")
@@ -67,12 +80,43 @@ class Columns:
                 )
 
     def unused(self) -> list[int]:
-        return [column for column in range(len(self.header)) if column not in self.index.values()]
+        """Return the columns that hold something and play no role."""
+        width = max((len(record.cells) for record in self.records), default=0)
+        others = (column for column in range(width) if column not in self.index.values())
+        return [c for c in others if any(record.cell(c) for record in self.records)]
+
+    def left_out(self, besides: int | None = None) -> str:
+        """Name the unused columns, for the end of a description."""
+        return not_used([self.name(column) for column in self.unused() if column != besides])
 
 
 def find_columns(table: Table, required: Roles, optional: Roles | None = None) -> Columns | None:
     """Return the columns under the first row that names every required role, if any row does."""
-    roles, chosen = {**required, **(optional or {})}, _chosen(table)
+    columns = _find(table, required, {**required, **(optional or {})})
+    if columns is not None:
+        used = [column for column in columns.index.values() if column is not None]
+        table.require_calculated(columns.records, used)
+        for column in used:
+            cells = columns.cells(column)
+            for error in sorted(_SPREADSHEET_ERRORS.intersection(cells)):
+                line = columns.records[cells.index(error)].line
+                raise table.source.error(line, f"{columns.name(column)} holds the error {error!r}")
+    return columns
+
+
+def why_no_columns(table: Table) -> str:
+    """Return the message for a table that no format knows."""
+    asked = table.options.columns
+    found = f"no row has all the headings in {asked!r}" if asked else "no headings that we know"
+    return (
+        f"{found}. Edges need source and target; places need x and y, or latitude and longitude; "
+        "a matrix must be square, with zeros on its diagonal. With no header give numbers, as in "
+        "--columns source=1,target=2, or name other headings, as in --columns x=East,y=North"
+    )
+
+
+def _find(table: Table, required: Roles, roles: Roles) -> Columns | None:
+    chosen = _chosen(table)
     if not chosen.keys() <= roles.keys():
         return None
     if all(chosen.get(role, "").isdecimal() for role in required):
@@ -84,7 +128,7 @@ def find_columns(table: Table, required: Roles, optional: Roles | None = None) -
             if not chosen and _is_record(table.rows, position, [found[r][0] for r in required]):
                 return None
             is_matrix = not chosen and _heads_matrix(row, table.rows[position + 1 :])
-            return None if is_matrix else _under(table, position, found, chosen)
+            return None if is_matrix else _under(table, position, found, chosen, required)
     return None
 
 
@@ -133,11 +177,18 @@ def _matches(
 
 
 def _under(
-    table: Table, position: int, found: dict[str, list[int]], chosen: dict[str, str]
+    table: Table,
+    position: int,
+    found: dict[str, list[int]],
+    chosen: dict[str, str],
+    required: Roles,
 ) -> Columns:
     header, error = table.rows[position], table.source.error
     index: dict[str, int | None] = {}
+    claimed = {column for role in chosen for column in found[role]}
     for role, matches in found.items():
+        if role not in chosen and role not in required:  # With y=z, no column is left for z.
+            matches = [column for column in matches if column not in claimed]
         if len(matches) > 1:
             names = " and ".join(f"{header.cells[c]!r} (column {c + 1})" for c in matches)
             advice = f"choose with --columns {role}=NAME or {role}=NUMBER"
@@ -148,14 +199,38 @@ def _under(
             index[role] = matches[0] if matches else None
     # Files that were joined end to end repeat their header.
     records = [row for row in table.rows[position + 1 :] if row.cells != header.cells]
-    for record in records if table.delimiter == "," else ():
-        if len(record.cells) > len(header.cells):
-            raise error(
-                record.line,
-                f"{len(record.cells)} cells under {len(header.cells)} headings; put quotes round "
-                "a name or a number that holds a comma",
-            )
-    return Columns(table, header.cells, records, index)
+    columns = Columns(table, header.cells, records, index)
+    if table.delimiter is not None:
+        _refuse_other_widths(columns, header, {columns.column(role) for role in required})
+    return columns
+
+
+def too_wide(header: Row, records: Sequence[Row], *, last_is_filled: bool) -> Iterable[Row]:
+    """Yield the rows that may hold a stray delimiter. It may only push out an empty last cell."""
+    usual = max(header.width, min((record.width for record in records), default=0))
+    for record in records:
+        if len(record.cells) > len(header.cells) or (record.width > usual and not last_is_filled):
+            yield record
+
+
+def _refuse_other_widths(columns: Columns, header: Row, required: set[int]) -> None:
+    table, records, width = columns.table, columns.records, len(header.cells)
+    where = f"under {width} headings"
+    for record in too_wide(header, records, last_is_filled=width - 1 in required):
+        raise table.width_error(record, width, where)
+    short = [record for record in records if record.width < width]
+    if not short:
+        return
+    numeric = (c for c in columns.unused() if any(map(is_number, columns.cells(c))))
+    needed = max([*numeric, *filter(None, columns.index.values())], default=0)
+    for record in short:
+        last = record.width - 1
+        # Remarks after a number may be left off: had one slid into its place, that would show.
+        lacks_remarks = last >= needed and is_number(record.cell(last))
+        # The reader names the cell that is missing.
+        lacks_required = last in required and last < max(required)
+        if not (lacks_remarks or lacks_required):
+            raise table.width_error(record, width, where)
 
 
 def _by_position(table: Table, chosen: dict[str, str]) -> Columns:
@@ -166,9 +241,28 @@ def _by_position(table: Table, chosen: dict[str, str]) -> Columns:
                 f"--columns: give {role} as a number from 1 like the others, not {name!r}"
             )
     index = {role: int(name) - 1 if name else None for role, name in chosen.items()}
-    rows = table.rows
-    numeric = [
-        any(is_number(row.cell(c)) for c in index.values() if c is not None) for row in rows[:2]
-    ]
-    has_header = numeric == [False, True]
+    rows, used = _without_comments(table), [c for c in index.values() if c is not None]
+    numeric = [any(is_number(row.cell(column)) for column in used) for row in rows[:2]]
+    has_header = numeric == [False, True] and not _recurs(rows[0], rows[1:], used)
+    widths = collections.Counter(row.width for row in rows)
+    for usual, _ in widths.most_common(1) if table.delimiter is not None else ():
+        for row in (row for row in rows if row.width != usual):
+            raise table.width_error(row, usual, f"where other rows have {usual}")
     return Columns(table, rows[0].cells if has_header else [], rows[has_header:], index)
+
+
+def _recurs(first: Row, rows: list[Row], columns: list[int]) -> bool:
+    """Say whether the words of the first row are labels further down, and so not headings."""
+    words = {first.cell(column) for column in columns} - {""}
+    return any(row.cell(c) in words for row in rows if row.cells != first.cells for c in columns)
+
+
+def _without_comments(table: Table) -> list[Row]:
+    """A label may begin with # too, so a space must follow, unless all the rest are numbers."""
+    if table.delimiter is None:
+        return table.rows
+    unmarked = [row for row in table.rows if not row.cell(0).startswith(("#", "%"))]
+    is_plain = table.source.suffix not in TEXT_SUFFIXES
+    if is_plain and unmarked and all(is_number(row.cell(0)) for row in unmarked):
+        return unmarked
+    return [row for row in table.rows if not COMMENT.match(row.cell(0))]

@@ -4,15 +4,16 @@ import collections
 import csv
 import io
 import itertools
-import warnings
-import zipfile
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from anneal.errors import InputError
-from anneal.storage.source import MAX_BYTES, Source
+from anneal.storage.source import Source
+from anneal.storage.tables.cells import Uncalculated, shown
 from anneal.storage.tables.numbers import is_number
+from anneal.storage.tables.workbook import sheet_rows
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -22,6 +23,7 @@ MOST_ROWS = 5_000_000
 
 #: A comma also serves as a decimal mark, so it loses a tie.
 _DELIMITERS = ("\t", ";", "|", ",")
+COMMENT = re.compile(r"^[#%]+( .*)?$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,15 @@ class Row(NamedTuple):
     line: int
     #: Stripped, and without the empty cells at the end.
     cells: list[str]
+    #: The number of cells, with the empty ones at the end.
+    width: int
 
     def cell(self, index: int) -> str:
         return self.cells[index] if index < len(self.cells) else ""
+
+    def label(self, index: int) -> str:
+        """Return a cell as it is shown, which in a workbook may be 00501 for 501."""
+        return shown(self.cell(index))
 
 
 @dataclass
@@ -55,6 +63,27 @@ class Table:
     #: The mark that the numbers turned out to have.
     decimal: str = "."
 
+    def require_calculated(self, rows: Iterable[Row], columns: Iterable[int] | None = None) -> None:
+        """Refuse a workbook's formula that has no result, in these columns or else in any."""
+        wanted = None if columns is None else set(columns)
+        for row in rows if self.delimiter is None else ():
+            for column, cell in enumerate(row.cells):
+                if isinstance(cell, Uncalculated) and (wanted is None or column in wanted):
+                    raise self.source.error(row.line, cell.complaint)
+
+    def width_error(self, row: Row, expected: int, where: str) -> InputError:
+        """Return the error for a row whose cells may have slid into the wrong columns."""
+        found = len(row.cells) if len(row.cells) > expected else row.width
+        mark = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}[
+            self.delimiter or ","
+        ]
+        advice = (
+            f"put quotes round a name or a number that holds a {mark}, or add the heading"
+            if found > expected
+            else f"fill in the missing cell, or keep its {mark} if it is empty"
+        )
+        return self.source.error(row.line, f"{found} cell{'s' * (found != 1)} {where}; {advice}")
+
 
 def read_table(source: Source, options: TableOptions | None = None) -> Table:
     """Leave `options` out for a file to which the command's options don't apply."""
@@ -63,13 +92,16 @@ def read_table(source: Source, options: TableOptions | None = None) -> Table:
     if options.decimal not in (None, ".", ","):
         raise InputError(f"--decimal must be . or , and not {options.decimal!r}")
     if source.suffix in WORKBOOK_SUFFIXES:
-        return Table(source, options, _sheet_rows(source, options.sheet), None)
+        return Table(source, options, _tidied(source, sheet_rows(source, options.sheet)), None)
     if options.sheet is not None:
         raise source.error(None, "--sheet applies only to a workbook")
     text = _decode(source, options.encoding, "save it as CSV UTF-8" + advice)
-    delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text[:200_000], candidate))
+    delimiter = _delimiter(COMMENT.sub("", re.sub("\r\n?", "\n", text[:200_000])))
     if text.count(delimiter) > MOST_CELLS or max(map(text.count, "\r\n")) > MOST_ROWS:
         raise _too_large(source)
+    if delimiter == " ":
+        lines = (line.strip().replace("\t", " ") for line in io.StringIO(text, newline=None))
+        text = COMMENT.sub("", "\n".join(lines))
     return Table(source, options, _tidied(source, _text_rows(source, text, delimiter)), delimiter)
 
 
@@ -90,6 +122,15 @@ def _decode(source: Source, encoding: str | None, advice: str) -> str:
     if "\0" in text:
         raise source.error(None, f"this is not {encoding or 'UTF-8'} text; {advice}")
     return text
+
+
+def _delimiter(text: str) -> str:
+    """Names hold spaces, so spaces part cells only if nothing else does, or between numbers."""
+    best = max(_DELIMITERS, key=lambda candidate: _fit(text, candidate))
+    top = "\n".join(text.strip().split("\n", 100)[:100])
+    cells = filter(None, map(str.strip, top.replace("\n", best).split(best)))
+    is_spaced = all(map(is_number, top.split())) and not all(map(is_number, cells))
+    return " " if is_spaced or not any(_fit(text, best)) else best
 
 
 def _fit(text: str, delimiter: str) -> tuple[int, int]:
@@ -113,7 +154,7 @@ def _text_rows(source: Source, text: str, delimiter: str) -> Iterator[tuple[int,
         for cells in reader:
             if cells[-1:] and cells[-1].endswith("\0"):
                 break
-            yield line, cells
+            yield line, [cell.strip() for cell in cells]
             line = reader.line_num + 1
     except csv.Error as error:
         raise source.error(line, f"{error}; is a quote left open?") from None
@@ -123,57 +164,13 @@ def _text_rows(source: Source, text: str, delimiter: str) -> Iterator[tuple[int,
 
 def _tidied(source: Source, numbered: Iterable[tuple[int, list[str]]]) -> list[Row]:
     rows, count = [], 0
-    for line, raw in numbered:
-        count += len(raw)
+    for line, cells in numbered:
+        width = len(cells)
+        count += width
         if count > MOST_CELLS + MOST_ROWS or line > MOST_ROWS:
             raise _too_large(source)
-        cells = [cell.strip() for cell in raw]
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            rows.append(Row(line, cells))
+            rows.append(Row(line, cells, width))
     return rows
-
-
-def _sheet_rows(source: Source, wanted: str | None) -> list[Row]:
-    try:
-        import openpyxl
-    except ImportError:
-        advice = 'install the extra with pip install ".[excel]", or save the sheet as CSV'
-        raise source.error(None, f"reading a workbook needs openpyxl: {advice}") from None
-    try:
-        parts = zipfile.ZipFile(io.BytesIO(source.data)).infolist()
-        if sum(part.file_size for part in parts) > MAX_BYTES:
-            raise source.error(None, f"it unpacks to more than {MAX_BYTES // 2**20} MiB, the limit")
-        with warnings.catch_warnings(action="ignore"):  # They are about styles that we don't read.
-            book = openpyxl.load_workbook(io.BytesIO(source.data), read_only=True, data_only=True)
-            return _tidied(source, _cells_of(_choose_sheet(source, book, wanted)))
-    except InputError:
-        raise
-    except Exception:  # Damage can surface as almost any error of zipfile, XML or openpyxl.
-        raise source.error(None, "this is not an Excel workbook, or it is damaged") from None
-
-
-def _choose_sheet(source: Source, book: Any, wanted: str | None) -> Any:
-    sheets = book.worksheets
-    if wanted is None:
-        fitting = [s for s in sheets if s.sheet_state == "visible" and _holds_table(s)] or sheets[
-            :1
-        ]
-    else:
-        fitting = [s for s in sheets if s.title.strip().casefold() == wanted.strip().casefold()]
-    if len(fitting) != 1:
-        cause = "several sheets hold tables" if wanted is None else f"there is no sheet {wanted!r}"
-        names = ", ".join(repr(sheet.title) for sheet in fitting or sheets)
-        raise source.error(None, f"{cause}; choose with --sheet from {names}")
-    return fitting[0]
-
-
-def _holds_table(sheet: Any) -> bool:
-    return any(sum(map(bool, cells)) > 1 for _, cells in itertools.islice(_cells_of(sheet), 100))
-
-
-def _cells_of(sheet: Any) -> Iterator[tuple[int, list[str]]]:
-    sheet.reset_dimensions()  # Some programs declare the wrong size.
-    for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-        yield line, ["" if value is None else str(value) for value in values]

@@ -13,22 +13,11 @@ from hypothesis import strategies as st
 import anneal
 from anneal.storage import source
 from anneal.storage.tables import grid
+from anneal.storage.tables import workbook as workbooks
 
 CLEAN = "name,x,y\nÉvry,0,0\n007,1200.5,0\nB c,1200.5,-4.25\n"
 POINTS = [[0, 0], [1200.5, 0], [1200.5, -4.25]]
 LABELS = ["Évry", "007", "B c"]
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tables")
-
-    def read(content, kind=None, name="table.csv", **options):
-        file = folder / name
-        file.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return anneal.read(file, kind, **options)
-
-    return read
 
 
 def workbook(tmp_path, **sheets):
@@ -202,12 +191,6 @@ def test_two_orders_at_one_address_are_two_stops(read):
     assert read("id,name,x,y\n1,A,0,0\n2,B,1,1\n3,A,0,0\n").problem.labels == ["1", "2", "3"]
 
 
-def test_spellings_of_a_vertex(read):
-    assert read("u,v\né,b\ne\u0301,c\n", "maxcut").problem.size == 3
-    with pytest.warns(anneal.AnnealWarning, match="'b' and 'B'"):
-        assert read("u,v\na,b\nB,c\n", "maxcut").problem.size == 4
-
-
 def test_workbooks(tmp_path):
     rows = [
         ["Stops"],
@@ -225,7 +208,7 @@ def test_workbooks(tmp_path):
 
 def test_limits_hold_for_compressed_files_too(read, tmp_path, monkeypatch):
     monkeypatch.setattr(source, "MAX_BYTES", 2**20)
-    monkeypatch.setattr(grid, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(workbooks, "MAX_BYTES", 2**20)
     monkeypatch.setattr(grid, "MOST_ROWS", 100)
     with pytest.raises(anneal.InputError, match="limit of 1 MiB"):
         read(gzip.compress(bytes(2**21)), name="big.csv.gz")

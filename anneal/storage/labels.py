@@ -1,0 +1,65 @@
+"""Says when two spellings are one label, and when they only look alike."""
+
+import re
+import unicodedata
+import warnings
+from collections.abc import Sequence
+from decimal import Decimal
+
+from anneal.errors import AnnealWarning
+
+# Programs write a whole number so once its column has held a blank or a fraction. Three zeros,
+# as in 2.000, may be thousands, and 2E1 without the exponent's sign may be a room.
+_WHOLE_AS_FLOAT = re.compile(
+    r"-?(0|[1-9][0-9]{0,17})([.,](0{1,2}|0{4,})|(\.[0-9]{1,20})?[eE]\+[01]?[0-9])"
+)
+_GROUPED = re.compile(r"-?[0-9]{1,3}([.,'’ ][0-9]{3})+")
+_DECIMAL = re.compile(r"[+-]?[0-9]{1,20}([.,][0-9]{0,20})?")
+_ACCENT_OR_INVISIBLE = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
+# Marks between digits or at either end can matter: 1-11 and 11-1, A and A-.
+_SLIGHT = re.compile(r"(?<=[^\W\d_])[\s._'’-]+(?=\w)|(?<![\d.])0+(?=\d)|\.+$")
+
+
+def spelling(label: str) -> str:
+    """Return one form for all spellings of a label: 2 for 2.0, and accents composed."""
+    if _WHOLE_AS_FLOAT.fullmatch(label):
+        value = Decimal(label.replace(",", "."))
+        return str(int(value)) if value == int(value) else label
+    return unicodedata.normalize("NFC", label)
+
+
+def looks(label: str) -> set[str]:
+    """Return forms of which labels that look alike share one: 007 and 7, St. Gall and st gall."""
+    if label.isascii() and label.isdigit():
+        return {label.lstrip("0") or "0"}
+    bare = _ACCENT_OR_INVISIBLE.sub("", unicodedata.normalize("NFKD", spelling(label))).casefold()
+    found = {_SLIGHT.sub("", " ".join(bare.replace("−", "-").split()))}
+    if _GROUPED.fullmatch(bare):
+        found.add(re.sub(r"[^0-9-]", "", bare))
+    if _DECIMAL.fullmatch(bare):
+        found.add(f"{Decimal(bare.replace(',', '.')).normalize():f}")
+    return found
+
+
+def unify(mentions: Sequence[str], plural: str) -> list[str]:
+    """Give each label one of the spellings that were typed, and warn of any that look alike."""
+    spellings = {text: spelling(text) for text in mentions}
+    chosen: dict[str, str] = {}
+    for text, form in spellings.items():
+        chosen.setdefault(form, form if form in spellings else text)
+    _warn_of_near_twins(list(chosen.values()), plural)
+    return [chosen[spellings[text]] for text in mentions]
+
+
+def _warn_of_near_twins(labels: list[str], plural: str) -> None:
+    by_look: dict[str, str] = {}
+    twins = [
+        (other, label)
+        for label in labels
+        for other in sorted({by_look.setdefault(look, label) for look in looks(label)} - {label})
+    ]
+    if twins:
+        first, *rest = (f"{one!r} and {other!r}" for one, other in twins[:5])
+        others = f". So are {', '.join(rest)}{', and more' * (len(twins) > 5)}" if rest else ""
+        message = f"{first} are taken as two {plural}; spell them alike if not{others}"
+        warnings.warn(message, AnnealWarning, stacklevel=2)

@@ -1,0 +1,118 @@
+"""A table that is not quite a square of distances never becomes another problem."""
+
+import contextlib
+import itertools
+
+import pytest
+
+import anneal
+from anneal import InputError
+
+DISTANCES = [
+    [0, 950, 820, 400, 610],
+    [950, 0, 370, 730, 520],
+    [820, 370, 0, 515, 290],
+    [400, 730, 515, 0, 340],
+    [610, 520, 290, 340, 0],
+]
+PARTS = {"all": lambda i, j: True, "lower": lambda i, j: j <= i, "upper": lambda i, j: j >= i}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, kind="tsp"):
+        (tmp_path / "matrix.csv").write_text(text)
+        problem = anneal.read(tmp_path / "matrix.csv", kind).problem
+        return [[problem.distance(a, b) for b in range(problem.n)] for a in range(problem.n)]
+
+    return read
+
+
+def table(labels, above, beside, part):
+    rows = [
+        [labels[i]] * beside + [str(d) if PARTS[part](i, j) else "" for j, d in enumerate(row)]
+        for i, row in enumerate(DISTANCES)
+    ]
+    return [[""] * beside + list(labels)] * above + rows
+
+
+def slips(rows, above, beside):
+    """Yield the table with a distance split in two or left out, or without its last row."""
+    for i, row in enumerate(rows[above:], above):
+        for j, cell in enumerate(row[beside:], beside):
+            for cells in ([cell[:1], cell[1:]], []) if len(cell) > 1 else ():
+                yield [*rows[:i], row[:j] + cells + row[j + 1 :], *rows[i + 1 :]]
+    if above or rows[0][-1]:  # A bare lower triangle is still whole without it.
+        yield rows[:-1]
+
+
+@pytest.mark.parametrize("ends", ["", ","], ids=["padded", "ragged"])
+@pytest.mark.parametrize("part", PARTS)
+@pytest.mark.parametrize("labels", ["ABCDE", "12345"])
+def test_no_slip_gives_other_distances(read, labels, part, ends):
+    def as_text(rows):
+        return "".join(",".join(row).rstrip(ends) + "\n" for row in rows)
+
+    for above, beside in itertools.product((0, 1), repeat=2):
+        rows = table(labels, above, beside, part)
+        assert read(as_text(rows)) == DISTANCES
+        for slipped in slips(rows, above, beside):
+            with contextlib.suppress(InputError):
+                assert read(as_text(slipped)) == DISTANCES, as_text(slipped)
+
+
+@pytest.mark.parametrize("kind", [None, "tsp"])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (",A,B,C\nA,0,1,200,400\nB,1200,0,5\nC,400,5,0\n", "line 2: 5 cells"),
+        (",A,B,C\nA,0,7,4\nB,7,0,5\nC,5,0\n", "line 4: "),
+        ("0,7,4,9\n7,0,1,200,6\n4,5,0,8\n9,6,8,0\n", "line 2: 5 cells"),
+        (",a,b,c\na,0\nb,1,0\n", "line 1: 'c' labels a column"),
+        ("0,1,2,3\n1,0,5,6\n2,5,0,7\n3,6,7,0\n", "line 1: .*empty the corner"),
+        ("0,101,205,317\n101,0,5,6\n205,5,0,7\n317,6,7,0\n", "line 1: .*empty the corner"),
+        ("-,5,6,9\n5,-,7,8\n6,7,-,4\n9,8,4,-\n", "line 1: .*write 0 along the diagonal"),
+        (",5,6\n5,,7\n6,7,\n", "line 1: .*write 0 along the diagonal"),
+        ("0,7,4,9\n7,0,5,6\n4,5,0,8\n", "must be square"),
+        ("0,7,4\n7,0,5\n4,5,0\n9,6,8\n", "must be square"),
+    ],
+)
+def test_a_square_that_is_not_one_is_refused(read, text, message, kind):
+    with pytest.raises(InputError, match=message):
+        read(text, kind)
+
+
+@pytest.mark.parametrize(
+    "text", ["5\n6,7\n8,9,4\n", "5\n6,5\n8,9,5\n", "5,6,8\n,7,9\n,,4\n", "B,5\nC,6,7\nD,8,9,4\n"]
+)
+def test_a_triangle_without_its_diagonal_is_refused(read, text):
+    with pytest.raises(InputError, match="3 places if it includes the diagonal, and 4 if not"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",1,2,3\n1,0,5,6\n2,5,0,7\n3,6,7,0\n",
+        ",1,2,3\n1,,5,6\n2,5,,7\n3,6,7,\n",
+        "0,a,b,c\na,0,5,6\nb,5,0,7\nc,6,7,0\n",
+        "c,b,a,\n6,5,0,a\n7,0,5,b\n0,7,6,c\n",
+        "9999\n5,9999\n6,7,9999\n",
+        "9,5,6\n5,8,7\n6,7,1\n",
+        "0.0,5,6\n5,0,7\n6,7,0E+00\n",
+        "0 5 6\n5 0 7\n6 7 0\n",
+    ],
+)
+def test_a_square_that_can_mean_one_thing_is_read(read, text):
+    assert read(text) == [[0, 5, 6], [5, 0, 7], [6, 7, 0]]
+
+
+def test_the_sides_of_a_rectangle_are_no_ids(read):
+    assert read("0,3,4,5\n3,0,5,4\n4,5,0,3\n5,4,3,0\n")[0] == [0, 3, 4, 5]
+
+
+def test_a_few_edges_are_no_matrix(read):
+    assert read("u,v,km\nb,c,4\nd,b,6\nb,a,5\na,d,2\nc,a,6\n")[0] == [0, 4, 6, 5]
+    assert read("u,v,km\na,b,1\nb,c,9\nc,a,4\nd,b,7\nd,a,3\n")[0] == [0, 1, 4, 3]
+    assert read("from,to,km\na,b,1\nb,c,1\nc,a,1\n")[0] == [0, 1, 1]
+    assert read("from,to,km\n1,2,1\n3,1,1\n2,3,1\n")[0] == [0, 1, 1]
