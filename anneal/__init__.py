@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from anneal.drivers.population import population_annealing as population_annealing
     from anneal.drivers.sample import Samples as Samples
     from anneal.drivers.sample import sample as sample
+    from anneal.drivers.solve import Progress as Progress
     from anneal.drivers.solve import Result as Result
     from anneal.drivers.solve import Series as Series
     from anneal.drivers.solve import solve as solve
@@ -25,6 +26,7 @@ __version__ = "0.1.0"
 
 # Imported on first use, since SciPy alone takes longer to import than a small problem to solve.
 _HOMES = {
+    "Progress": "drivers.solve",
     "Result": "drivers.solve",
     "Samples": "drivers.sample",
     "Series": "drivers.solve",

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import signal
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ __all__ = [
     "InputError",
     "ProblemError",
     "Terminated",
+    "attach_result",
     "distinct_labels",
     "look_up",
     "real_number",
@@ -39,15 +41,28 @@ class CompileError(ProblemError):
 
 
 class Terminated(SystemExit):
-    """SIGTERM ended a run, which saved its checkpoint first. `result` is the best so far."""
+    """SIGTERM or SIGHUP ended a run, which saved any checkpoint first.
 
-    def __init__(self, result: Any) -> None:
-        super().__init__(143)
+    `result` is the best so far, and `code` is the exit status that the signal would have given.
+    """
+
+    def __init__(self, result: Any, signal_number: int = signal.SIGTERM) -> None:
+        super().__init__(128 + signal_number)
         self.result = result
 
 
 class AnnealWarning(UserWarning):
     """A result should not be trusted as it stands."""
+
+
+def attach_result(error: BaseException, result: Any, summary: str) -> None:
+    """Let an exception carry what was found before it. An attribute of its own is left alone."""
+    held = getattr(error, "result", None)
+    is_ours = type(held).__module__.startswith(("anneal.", "problems."))
+    name = "result" if held is None or is_ours else "anneal_result"
+    vars(error)[name] = result
+    # It may be a frozen dataclass, which would refuse `add_note`.
+    vars(error).setdefault("__notes__", []).append(f"This exception's `{name}` holds {summary}.")
 
 
 def whole_number(name: str, value: Any, minimum: int = 0) -> int:

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from anneal.sets import SortedSet
+
 __all__ = ["copy_state", "freeze", "widened"]
 
 T = TypeVar("T")
@@ -22,7 +24,7 @@ def copy_state(state: Any) -> Any:
     """Return a copy that shares nothing mutable. Flat states skip the slow general way."""
     if isinstance(state, np.ndarray) and state.dtype != object:
         return state.copy()
-    if type(state) in (list, set) and _ATOMS.issuperset(map(type, state)):
+    if type(state) in (list, set, SortedSet) and _ATOMS.issuperset(map(type, state)):
         return state.copy()
     return copy.deepcopy(state)
 

@@ -6,11 +6,11 @@ from anneal.bench.comparison import Comparison
 from anneal.bench.design import Budget
 from anneal.bench.exact import Chances, compare_exactly
 from anneal.bench.folder import ResultFolder
-from anneal.bench.identity import identify
 from anneal.bench.parcels import Finished
 from anneal.bench.pool import Pool
 from anneal.bench.runs import Record
 from anneal.bench.verdicts import Contest, Verdict
+from anneal.identity import identify
 
 __all__ = [
     "Budget",

@@ -17,9 +17,9 @@ from anneal.bench.pool import Pool
 from anneal.bench.runs import run_once, seed_of
 from anneal.drivers.solve.settings import Settings
 from anneal.errors import InputError, look_up, real_number, whole_number
+from anneal.identity.origins import is_ours
 from anneal.kernels import choose_kernel
 from anneal.native import resolve_seed
-from anneal.native.deep_fingerprint import is_ours
 from anneal.problem import Problem
 from anneal.progress import ProgressBar
 from anneal.schedules import Schedule

@@ -78,7 +78,9 @@ def compare_exactly(
         )
     ground = _ground_states(problem, table)
     # A run that meets its lower bound stops there.
-    stops = table.energies[ground].min() <= contract.lower_bound(problem) + _rounding(table)
+    stops = table.energies[ground].min() <= contract.Description(problem).lower_bound + _rounding(
+        table
+    )
     chances = {}
     for name, course in courses.items():
         stages = list(zip(course, counts, strict=True))
@@ -95,7 +97,7 @@ def _rounding(table: ProposalTable) -> float:
 
 def _ground_states(problem: Problem, table: ProposalTable) -> NDArray[np.bool_]:
     energies = table.energies
-    if contract.is_constrained(problem):
+    if contract.Description(problem).constrained:
         feasible = [contract.is_feasible(problem, state) for state in table.states]
         energies = np.where(feasible, energies, math.inf)
     if energies.min() == math.inf:

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-import filelock
-
 from anneal.errors import AnnealWarning, InputError
 from anneal.files import archive, replacing, require_writable, to_json
+from anneal.files.lock import locked
+from anneal.identity import Identity
 
 FORMAT = 1
 _MANIFEST, _RESULTS, _LOCK = "experiment.json", "results", ".anneal-lock"
@@ -51,9 +51,7 @@ class ResultFolder(Mapping[Key, Any]):
             try:
                 self._refuse_foreign_files(self.path)
                 self.path.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(filelock.FileLock(self.path / _LOCK, blocking=False))
-            except filelock.Timeout:
-                raise InputError(f"{self.path}: another process is working in it") from None
+                stack.enter_context(locked(self.path / _LOCK, self.path))
             except OSError as error:
                 raise InputError(f"{self.path}: can't write here: {error.strerror}") from None
             require_writable(self.path / _MANIFEST)
@@ -105,9 +103,17 @@ class ResultFolder(Mapping[Key, Any]):
     def require(self, settings: Mapping[str, Any]) -> None:
         """Refuse settings that differ from the folder's. One that it lacks is no difference."""
         for name, value in json.loads(to_json(settings)).items():
-            if (theirs := self.settings.get(name, value)) != value:
-                is_digest = isinstance(value, str) and value.startswith("#")
-                change = "has changed" if is_digest else f"was {theirs} and is now {value}"
+            if name not in self.settings:
+                continue
+            theirs, given = self.settings[name], settings[name]
+            if isinstance(given, Identity):
+                parts = given.changes_since(str(theirs))
+                change = parts and f"has changed, in {parts}"
+            elif isinstance(value, str) and value.startswith("#"):
+                change = "has changed" * (theirs != value)
+            else:
+                change = f"was {theirs} and is now {value}" * (theirs != value)
+            if change:
                 raise InputError(
                     f"{self.path}: since this {self._kind} began, the {name} {change}; "
                     "put it back, or name another folder"

@@ -8,10 +8,10 @@ from typing import Any
 import anneal
 from anneal import contract
 from anneal.bench.design import Budget
-from anneal.bench.identity import identify
 from anneal.drivers.solve import find_end_points
 from anneal.drivers.solve.settings import Settings
 from anneal.errors import CompileError
+from anneal.identity import identify
 from anneal.problem import Problem
 from anneal.schedules import Schedule, describe
 from anneal.storage import Instance
@@ -63,7 +63,7 @@ def take_notes(
 
 
 def _is_penalty(problem: Problem) -> bool:
-    return problem.energy_is_penalty and not contract.is_constrained(problem)
+    return problem.energy_is_penalty and not contract.Description(problem).constrained
 
 
 def _end_points(problem: Problem, base: Settings) -> tuple[float, float] | None:

@@ -85,7 +85,10 @@ def run_once(problem: Problem, settings: Settings, maximize: bool) -> dict[str, 
 
 def _solve(problem: Problem, settings: Settings) -> Result:
     """As `solve`, but with no warning for an infeasible run, and no result for a broken-off one."""
-    result = (Series if problem.is_series else Run)(problem, settings, Supervisor()).execute()
+    supervisor = Supervisor()
+    result = (Series if problem.is_series else Run)(problem, settings, supervisor).execute()
+    if supervisor.error:
+        raise supervisor.error
     if result.stop_reason == "interrupted":
         raise KeyboardInterrupt
     return result

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from anneal.contract.description import LARGEST_EXACT
 from anneal.drivers.slices import Slicer
 from anneal.kernels import Floats, Kernel, MetropolisKernel
 from anneal.native import Streams, working_time
@@ -90,7 +91,8 @@ def _sizes(changes: Floats, energy: float) -> Floats:
     sizes = np.abs(changes[np.isfinite(changes)])
     # Where the energy is near zero, it is the terms of a typical step that round.
     typical = float(np.median(sizes)) if len(sizes) else 0.0
-    return sizes[sizes > 64 * np.finfo(float).eps * max(energy, typical)]
+    is_exact = energy < LARGEST_EXACT and (sizes == np.floor(sizes)).all()
+    return sizes[sizes > (0 if is_exact else 64 * np.finfo(float).eps * max(energy, typical))]
 
 
 def temperature_for(steps: Floats, acceptance: float) -> float:

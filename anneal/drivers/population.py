@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from anneal import contract
+from anneal.drivers.sharing import for_this_thread
 from anneal.drivers.slices import Slicer
 from anneal.errors import InputError, ProblemError, real_number, whole_number
 from anneal.kernels import Floats, Kernel, build_kernel, choose_kernel
@@ -71,6 +72,7 @@ class Population:
         )
 
 
+@for_this_thread
 def population_annealing(
     problem: Problem,
     temperatures: Sequence[float] | Floats,
@@ -112,6 +114,7 @@ def population_annealing(
                 left -= slicer.run(partial(population.advance, after), left)
             population.verify()
             rows.append((log_z, population.energies.mean(), len(np.unique(ancestors))))
+    population.recounted_best(population.best_replica())
     log_zs, energies, families = map(np.array, zip(*rows, strict=True))
     states = [population.state(replica) for replica in range(replicas)]
     return Population(ladder, log_zs, energies, families, states, seed)

@@ -9,6 +9,7 @@ from anneal.kernels.registry import (
     checked_start,
     checked_starts,
     choose_kernel,
+    describe_kernel,
 )
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "checked_start",
     "checked_starts",
     "choose_kernel",
+    "describe_kernel",
     "log_acceptance",
     "observe",
 ]

@@ -59,6 +59,11 @@ class Kernel(ABC):
     #: The subclass's own attributes that a run changes. `export` saves them with those below.
     saved: ClassVar[tuple[str, ...]] = ()
 
+    #: An exception in `advance` leaves the best states whole, so a result may still use them.
+    best_survives_errors: ClassVar[bool] = False
+
+    #: It runs as machine code, which a result reports.
+    compiled: bool = True
     lanes: int = 1
     move_names: tuple[str, ...] = ("move",)
 
@@ -79,6 +84,8 @@ class Kernel(ABC):
         self._workers = 1
         #: The block that first reached `stop_at`, or -1.
         self.winner = -1
+        #: Asked once there is a winner. If it returns a lower `stop_at`, the replicas go on.
+        self.revise_stop: Callable[[], float] = lambda: math.inf
         self._is_warm = False
 
     @classmethod
@@ -127,10 +134,14 @@ class Kernel(ABC):
         """Return a fresh count of a state's energy."""
         return self.problem.energy(state)
 
+    def confirm(self, state: Any, feasible: bool) -> float:
+        """Return the energy to report for a state, which the kernel took to be `feasible`."""
+        return self.evaluate(state)
+
     def recounted_best(self, replica: int) -> tuple[Any, float]:
-        """Return a replica's best state and a fresh count of its energy."""
+        """Return a replica's best state and the energy to report for it."""
         state = self.best_state(replica)
-        return state, self.evaluate(state)
+        return state, self.confirm(state, bool(self.best_is_feasible[replica]))
 
     def end_stage(self, temperature: float, acceptance: float) -> None:  # noqa: B027
         """Adapt between stages. When sampling, this is called only in the warm-up."""
@@ -152,7 +163,7 @@ class Kernel(ABC):
             try:
                 yield
             finally:
-                self._executor = None
+                self._executor, self._workers = None, 1
 
     def starting_states(self, starts: Sequence[Any] | None) -> list[Any]:
         """Return copies of `starts`, or draw each replica's start from its own stream."""
@@ -174,28 +185,43 @@ class Kernel(ABC):
             slice(first, min(first + self.lanes, self.replicas))
             for first in range(0, self.replicas, self.lanes)
         ]
+        made = self.advance_blocks(blocks, each, steps, stop_at)
+        while self.has_reached(stop_at):
+            # The first block to arrive wins. How far the others ran on depends on the clock.
+            arrival, self.winner = min(
+                (count, index)
+                for index, count in enumerate(made)
+                if self.has_reached(stop_at, blocks[index])
+            )
+            if (revised := self.revise_stop()) >= stop_at:
+                return arrival
+            stop_at, self.winner = revised, -1
+            for index, block in enumerate(blocks):
+                if left := steps - made[index]:
+                    made[index] += self.advance_block(block, each, left, stop_at)
+        return steps
+
+    def advance_blocks(
+        self, blocks: list[slice], temperatures: Floats, steps: int, stop_at: float
+    ) -> list[int]:
+        """Call `advance_block` for each, on as many threads as the kernel is spread over."""
 
         def work(share: list[slice]) -> list[int]:
-            return [self.advance_block(block, each, steps, stop_at) for block in share]
+            return [self.advance_block(block, temperatures, steps, stop_at) for block in share]
 
         # The first call may compile, which only the calling thread's clock would leave out.
-        if self._executor and self._is_warm:
-            size = math.ceil(len(blocks) / self._workers)
-            mine, *others = (blocks[first : first + size] for first in range(0, len(blocks), size))
-            elsewhere = [self._executor.submit(work, share) for share in others]
-            made = work(mine) + [count for future in elsewhere for count in future.result()]
-        else:
-            made = work(blocks)
-        self._is_warm = True
-        if not self.has_reached(stop_at):
-            return steps
-        # The first block to arrive wins. How far the others ran on depends on the clock.
-        steps, self.winner = min(
-            (count, index)
-            for index, count in enumerate(made)
-            if self.has_reached(stop_at, blocks[index])
-        )
-        return steps
+        was_warm, self._is_warm = self._is_warm, True
+        if not (self._executor and was_warm):
+            return work(blocks)
+        size = self.blocks_a_thread
+        mine, *others = (blocks[first : first + size] for first in range(0, len(blocks), size))
+        elsewhere = [self._executor.submit(work, share) for share in others]
+        return work(mine) + [count for future in elsewhere for count in future.result()]
+
+    @property
+    def blocks_a_thread(self) -> int:
+        """Each thread takes this many consecutive blocks."""
+        return math.ceil(math.ceil(self.replicas / self.lanes) / self._workers)
 
     @property
     def contenders(self) -> slice:

@@ -1,6 +1,7 @@
 """The Metropolis-Hastings loop. This one text runs in the interpreter and as machine code."""
 
 import math
+import traceback
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -91,6 +92,22 @@ def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -
         return made, state, best, (energy, best_energy, feasible, peak)
 
     return backend.prepare(loop)
+
+
+def best_when_raised(error: BaseException) -> tuple[Any, float, bool] | None:
+    """Return the best state, its energy and its feasibility when the interpreted loop raised.
+
+    They are read from the loop's frame, since machine code could not share a loop that caught the
+    error. A best that was not yet copied is lost if `apply` left it half changed.
+    """
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    own = {frame.f_code.co_name: frame for frame in frames[::-1] if frame.f_globals is globals()}
+    seen = own["loop"].f_locals if "loop" in own else {}
+    if "made" not in seen:
+        return None
+    if seen["at_best"] and "make" in own:
+        return None
+    return seen["state" if seen["at_best"] else "best"], seen["best_energy"], seen["feasible"]
 
 
 def _build_attempt(backend: Backend, move_kind: MoveKind, constrained: bool) -> Function:

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anneal import contract
+from anneal.contract import Description
 from anneal.errors import ProblemError
 from anneal.kernels.base import Floats, Kernel, Summary
+from anneal.kernels.cross_check import USUAL_CAUSES
 from anneal.kernels.processes import ProcessPool
 from anneal.kernels.walkers import (
     EDITED_ARGUMENT,
@@ -18,31 +20,34 @@ from anneal.kernels.walkers import (
     CompiledWalker,
     InterpretedWalker,
     Walker,
-    own_copy,
+    tunable_copy,
 )
 from anneal.native import Streams
-from anneal.states import copy_state, has_single_precision
+from anneal.states import has_single_precision
 
 #: For this many steps, the first replica is watched for a `neighbour` that edits its argument.
 _WATCHED_STEPS = 16
 _NO_CHANGES = np.empty(0)
+#: At these calls of `verify`, machine code is compared with Python on a replica's state, and on the
+#: best. They are few, since one energy in the interpreter may take seconds.
+_STATE_CHECKS, _BEST_CHECKS = (1, 2, 8), (4, 16)
 
 
 class MetropolisKernel(Kernel):
     """One proposal a step, accepted by the Metropolis-Hastings rule."""
 
-    boltzmann = True
+    boltzmann = best_survives_errors = True
     saved = ("peaks", "climbed", "unverified", "tunings")
 
     def __init__(self, problem: Any, streams: Streams, starts: Sequence[Any] | None = None) -> None:
-        self._untuned = problem
-        self._use(own_copy(problem) if contract.defines(problem, "tune") else problem)
+        self._untuned = Description(problem)
+        self.compiled, self._is_tuned = self._untuned.compiled, contract.defines(problem, "tune")
+        self._use(Description(tunable_copy(self._untuned)) if self._is_tuned else self._untuned)
         self.move_names = tuple(kind.name for kind in self._walker.kinds)
         super().__init__(self.problem, streams)
         self._states = [self._walker.adopt(state) for state in self.starting_states(starts)]
-        self._bests = [self._duplicate(state) for state in self._states]
+        self._bests = [self._walker.copy(state) for state in self._states]
         self.energies[:] = self.best_energies[:] = [self.evaluate(s) for s in self._states]
-        self._walker.confirm(self._states[0], self.energies[0])
         self.best_is_feasible[:] = self.energies < math.inf
         if self._walker.constrained:
             self.best_is_feasible &= [contract.is_feasible(problem, s) for s in self._states]
@@ -53,30 +58,48 @@ class MetropolisKernel(Kernel):
         #: The arguments of each call to `tune`, from which a restored kernel tunes again.
         self.tunings: list[tuple[float, float]] = []
         self._steps_to_watch = 0 if self._walker.in_place else _WATCHED_STEPS
+        self._verifications = 0
         self._pool: ProcessPool | None = None
 
-    @staticmethod
-    def walker_for(problem: Any) -> Walker:
-        return (CompiledWalker if contract.is_compiled(problem) else InterpretedWalker)(problem)
-
-    def _use(self, problem: Any) -> None:
-        self.problem, self._walker = problem, self.walker_for(problem)
-
-    def _duplicate(self, state: Any) -> Any:
-        return copy_state(state) if self._walker.in_place else state
+    def _use(self, description: Description) -> None:
+        self.problem = description.problem
+        self._walker: Walker = (CompiledWalker if self.compiled else InterpretedWalker)(description)
+        #: For the threads after the first.
+        self._twins: list[Walker] = []
 
     def _magnitudes(self) -> Floats:
         return np.nan_to_num(np.abs(self.energies), posinf=0.0)
 
     @contextlib.contextmanager
     def spread_over(self, workers: int) -> Iterator[None]:
-        """Plain Python holds the interpreter lock, so its threads hand the work to processes."""
+        """Plain Python holds the interpreter lock, so it is spread over processes, not threads."""
         count = min(workers, self.replicas)
-        with super().spread_over(workers), contextlib.ExitStack() as stack:
-            if count > 1 and isinstance(self._walker, InterpretedWalker):
+        with contextlib.ExitStack() as stack:
+            if self.compiled:
+                stack.enter_context(super().spread_over(workers))
+            elif count > 1:
                 self._pool = stack.enter_context(contextlib.closing(ProcessPool(count)))
                 stack.callback(setattr, self, "_pool", None)
             yield
+
+    def advance_blocks(
+        self, blocks: list[slice], temperatures: Floats, steps: int, stop_at: float
+    ) -> list[int]:
+        if isinstance(self._walker, CompiledWalker):
+            while (len(self._twins) + 1) * self.blocks_a_thread < self.replicas:
+                self._twins.append(self._walker.twin())
+        if not self._pool or self._steps_to_watch:
+            return super().advance_blocks(blocks, temperatures, steps, stop_at)
+        chains, heats = list(map(self._chain, range(self.replicas))), temperatures.tolist()
+        try:
+            self._pool.walk(self._walker, chains, heats, steps, float(stop_at))
+        finally:
+            for r, chain in enumerate(chains):
+                self._take_back(r, chain)
+        return [
+            chain.made + self._walk(r, heats[r], steps - chain.made, stop_at)
+            for r, chain in enumerate(chains)
+        ]
 
     def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
         return self._walk(block.start, float(temperatures[block.start]), steps, stop_at)
@@ -88,13 +111,36 @@ class MetropolisKernel(Kernel):
 
     def place(self, state: Any, energy: float) -> None:
         """Put the first replica back on a state that it has had."""
-        self._states[0], self.energies[0] = self._duplicate(state), energy
+        self._states[0], self.energies[0] = self._walker.copy(state), energy
 
     def _walk(
         self, r: int, temperature: float, steps: int, stop_at: float, changes: Floats = _NO_CHANGES
     ) -> int:
+        walker = (self._walker, *self._twins)[r // self.blocks_a_thread if self._twins else 0]
+        made, stop_at = 0, float(stop_at)
+        while not self._has_arrived(r, walker, stop_at) and made < steps:
+            chain, watched = self._chain(r, changes[made:]), self._steps_to_watch if r == 0 else 0
+            try:
+                if watched:
+                    walker.walk_watched(chain, temperature, min(steps - made, watched), stop_at)
+                    self._steps_to_watch -= chain.made
+                else:
+                    walker.walk(chain, temperature, steps - made, stop_at)
+            finally:
+                self._take_back(r, chain)
+            made += chain.made
+        return made
+
+    def _has_arrived(self, r: int, walker: Walker, stop_at: float) -> bool:
+        """A running energy may have reached `stop_at` by rounding alone, so it is recounted."""
+        if not (self.best_energies[r] <= stop_at and self.best_is_feasible[r]):
+            return False
+        self._recount_replica(r, walker)
+        return bool(self.best_energies[r] <= stop_at)
+
+    def _chain(self, r: int, changes: Floats = _NO_CHANGES) -> Chain:
         ledger = (self.energies[r], self.best_energies[r], self.best_is_feasible[r], self.peaks[r])
-        chain = Chain(
+        return Chain(
             self._states[r],
             self._bests[r],
             tuple(entry.item() for entry in ledger),
@@ -103,31 +149,24 @@ class MetropolisKernel(Kernel):
             (self.proposed[r], self.accepted[r], self.climbed[r]),
             changes,
         )
-        made, stop_at = 0, float(stop_at)
-        if r == 0 and self._steps_to_watch:
-            self._walker.walk_watched(chain, temperature, min(steps, self._steps_to_watch), stop_at)
-            self._steps_to_watch -= chain.made
-            made, chain.changes = chain.made, changes[chain.made :]
-        if self._pool:
-            self._pool.walk(self._walker, chain, temperature, steps - made, stop_at)
-        else:
-            self._walker.walk(chain, temperature, steps - made, stop_at)
+
+    def _take_back(self, r: int, chain: Chain) -> None:
+        self._walker.own(chain)
         self._states[r], self._bests[r] = chain.state, chain.best
         self.energies[r], self.best_energies[r], self.best_is_feasible[r], self.peaks[r] = (
             chain.ledger
         )
-        self.unverified[r] += made + chain.made
-        return made + chain.made
+        self.unverified[r] += chain.made
 
     def state(self, replica: int) -> Any:
-        return self._duplicate(self._states[replica])
+        return self._walker.copy(self._states[replica])
 
     def best_state(self, replica: int) -> Any:
-        return self._duplicate(self._bests[replica])
+        return self._walker.copy(self._bests[replica])
 
     def copy_replicas(self, sources: NDArray[np.intp]) -> None:
         self._states = [
-            self._states[r] if source == r else self._duplicate(self._states[source])
+            self._states[r] if source == r else self.state(source)
             for r, source in enumerate(sources)
         ]
         self.energies[:] = self.energies[sources]
@@ -135,6 +174,9 @@ class MetropolisKernel(Kernel):
 
     def evaluate(self, state: Any) -> float:
         return self._walker.energy(state)
+
+    def confirm(self, state: Any, feasible: bool) -> float:
+        return self._walker.confirm(state, feasible)
 
     def summarise(self) -> Summary:
         among = self.contenders
@@ -145,27 +187,45 @@ class MetropolisKernel(Kernel):
         return super().summarise()._replace(uphill_acceptance=rate)
 
     def end_stage(self, temperature: float, acceptance: float) -> None:
-        if contract.defines(self.problem, "tune"):
+        if self._is_tuned:
             self.tunings.append((temperature, acceptance))
             self.problem.tune(temperature, acceptance)
-            self._use(self.problem)
+            self._use(Description(self.problem))
 
     def verify(self) -> None:
-        if not any(kind.delta for kind in self._walker.kinds):
-            return  # Every energy was counted afresh.
-        for r in np.flatnonzero(self.unverified).tolist():
-            self.energies[r] = self._recount(r, self._states[r], self.energies[r])
-            self.best_energies[r] = self._recount(r, self._bests[r], self.best_energies[r])
-        self.peaks[:], self.unverified[:] = self._magnitudes(), 0
+        self._verifications += 1
+        if self.compiled and self._verifications in _STATE_CHECKS:
+            self._walker.confirm(self._states[(self._verifications - 1) % self.replicas])
+        if self.compiled and self._verifications in _BEST_CHECKS:
+            self.recounted_best(self.best_replica())
+        if self._is_priced:
+            for r in np.flatnonzero(self.unverified).tolist():
+                self._recount_replica(r, self._walker)
+            self.peaks[:] = self._magnitudes()
+
+    @property
+    def _is_priced(self) -> bool:
+        """If not, every energy was counted afresh."""
+        return any(kind.delta for kind in self._walker.kinds)
+
+    def _recount_replica(self, r: int, walker: Walker) -> None:
+        if not (self._is_priced and self.unverified[r]):
+            return
+        state = self._states[r]
+        energy = self._recount(r, walker, state, self.energies[r])
+        best = self._recount(r, walker, self._bests[r], self.best_energies[r])
+        # Rounding may have hidden a new best from the loop. Only it can ask `is_feasible`.
+        if energy < best and not walker.constrained:
+            self._bests[r], best = walker.copy(state), energy
+        self.energies[r], self.best_energies[r], self.unverified[r] = energy, best, 0
 
     def recounted_best(self, replica: int) -> tuple[Any, float]:
-        state = self.best_state(replica)
-        energy = self._recount(replica, state, self.best_energies[replica])
-        self._walker.confirm(state, energy)
+        state, energy = super().recounted_best(replica)
+        self._recount(replica, self._walker, state, self.best_energies[replica])
         return state, energy
 
-    def _recount(self, replica: int, state: Any, running: float) -> float:
-        fresh = self.evaluate(state)
+    def _recount(self, replica: int, walker: Walker, state: Any, running: float) -> float:
+        fresh = walker.energy(state)
         if fresh == running:
             return fresh
         steps = int(self.unverified[replica])
@@ -176,12 +236,15 @@ class MetropolisKernel(Kernel):
             rounding = 1e-10 + 1e-15 * steps
         if abs(fresh - running) <= rounding * size:
             return fresh
+        walker.confirm(state)  # If machine code is at fault, that is the error to raise.
         deltas = " or ".join(kind.delta for kind in self._walker.kinds if kind.delta)
         if deltas:
             raise ProblemError(
                 f"{deltas} disagrees with energy: the changes add up to {running:.12g}, but the "
                 f"state's energy is {float(fresh):.12g}. It must return the change that apply "
                 "makes, not the new total; anneal.check(problem) finds the move at fault"
+                + f". If it is right in Python, machine code differs. {USUAL_CAUSES}"
+                * self.compiled
             )
         cause = "a method edits a state" if self._walker.in_place else EDITED_ARGUMENT
         raise ProblemError(
@@ -202,7 +265,7 @@ class MetropolisKernel(Kernel):
             for group in ("states", "bests")
         )
         if self.tunings:
-            tuned: Any = own_copy(self._untuned)
+            tuned: Any = tunable_copy(self._untuned)
             for temperature, acceptance in self.tunings:
                 tuned.tune(temperature, acceptance)
-            self._use(tuned)
+            self._use(Description(tuned))

@@ -1,9 +1,11 @@
 """Other processes, for replicas of a problem in plain Python."""
 
+import itertools
 import pickle
-import threading
 import time
 import warnings
+from collections.abc import Sequence
+from concurrent.futures import Future
 from typing import Any
 
 from anneal.errors import AnnealWarning
@@ -17,52 +19,49 @@ _WORTH_SENDING_SECONDS = 0.004
 
 
 class ProcessPool:
-    """Walks in this process until another is ready. Where a walk runs never changes it."""
+    """Walks in the calling thread until others are ready. Where a walk runs never changes it."""
 
     def __init__(self, size: int) -> None:
         self._size = size
         self._began = time.perf_counter()
-        self._lock = threading.Lock()
         self._processes: list[_Process] = []
-        #: The one that has waited longest comes first.
-        self._idle: list[_Process] = []
         self._seconds_a_step = 0.0
         self._unavailable = False
 
     def walk(
-        self, walker: Walker, chain: Chain, temperature: float, steps: int, stop_at: float
+        self,
+        walker: Walker,
+        chains: Sequence[Chain],
+        temperatures: Sequence[float],
+        steps: int,
+        stop_at: float,
     ) -> None:
-        """Advance the chain in place. A walker whose problem has changed must be a new one."""
-        if process := self._take(walker, steps):
-            try:
-                process.walk(walker, chain, temperature, steps, stop_at)
-            finally:
-                with self._lock:
-                    self._idle.append(process)
-        else:
-            began = time.perf_counter()
-            walker.walk(chain, temperature, steps, stop_at)
-            self._seconds_a_step = (time.perf_counter() - began) / max(1, steps)
+        """Advance the chains in place. A walker whose problem has changed must be a new one."""
+        walks = [(c, t, steps, stop_at) for c, t in zip(chains, temperatures, strict=True)]
+        ready = self._ready(walker)
+        if ready and steps * self._seconds_a_step > _WORTH_SENDING_SECONDS:
+            sent = [p.submit(walker, *walk) for p, walk in zip(itertools.cycle(ready), walks)]
+            failures = [_collect(*pair) for pair in zip(chains, sent, strict=True)]
+            for failure in filter(None, failures):
+                raise failure
+            return
+        began = time.perf_counter()
+        for walk in walks:
+            walker.walk(*walk)
+        self._seconds_a_step = (time.perf_counter() - began) / max(1, steps * len(walks))
 
-    def _take(self, walker: Walker, steps: int) -> "_Process | None":
-        """Return a process that is worth the walk, if possible one that has the walker already."""
-        with self._lock:
-            if self._unavailable or time.perf_counter() - self._began < _START_AFTER_SECONDS:
-                return None
-            try:
-                if not self._processes:
-                    self._start(walker)
-                ready = [process for process in self._idle if process.is_ready()]
-            except Exception as error:
-                self._unavailable = True
-                message = f"the problem can't be sent to other processes, so one is used: {error}"
-                warnings.warn(message, AnnealWarning, stacklevel=2)
-                return None
-            if not ready or steps * self._seconds_a_step <= _WORTH_SENDING_SECONDS:
-                return None
-            chosen = next((process for process in ready if process.walker is walker), ready[0])
-            self._idle.remove(chosen)
-            return chosen
+    def _ready(self, walker: Walker) -> list["_Process"]:
+        if self._unavailable or time.perf_counter() - self._began < _START_AFTER_SECONDS:
+            return []
+        try:
+            if not self._processes:
+                self._start(walker)
+            return [process for process in self._processes if process.is_ready()]
+        except Exception as error:
+            self._unavailable = True
+            message = f"the problem can't be sent to other processes, so one is used: {error}"
+            warnings.warn(message, AnnealWarning, stacklevel=2)
+            return []
 
     def _start(self, walker: Walker) -> None:
         import cloudpickle
@@ -70,7 +69,6 @@ class ProcessPool:
         packed = cloudpickle.dumps(walker)
         for _ in range(self._size):
             self._processes.append(_Process(walker, packed))
-        self._idle = list(self._processes)
 
     def close(self) -> None:
         stop_workers(*(process.executor for process in self._processes))
@@ -84,21 +82,27 @@ class _Process:
     """
 
     def __init__(self, walker: Walker, packed: bytes) -> None:
-        self.walker, self.executor = walker, start_workers(1)
+        self._walker, self.executor = walker, start_workers(1)
         self._received = self.executor.submit(_receive, packed)
 
     def is_ready(self) -> bool:
         """Return whether it has loaded its first walker, or raise the reason why it can't."""
         return self._received.done() and self._received.result()
 
-    def walk(self, walker: Walker, chain: Chain, *arguments: Any) -> None:
-        new = None if walker is self.walker else walker
-        self.walker = walker
-        done = self.executor.submit(_walk, new, chain, *arguments).result()
-        chain.state, chain.best, chain.ledger = done.state, done.best, done.ledger
-        chain.made, chain.stream[:], chain.moments[:] = done.made, done.stream, done.moments
-        for mine, theirs in zip(chain.counts, done.counts, strict=True):
-            mine[:] = theirs
+    def submit(self, walker: Walker, *arguments: Any) -> Future[Chain]:
+        new, self._walker = None if walker is self._walker else walker, walker
+        return self.executor.submit(_walk, new, *arguments)
+
+
+def _collect(chain: Chain, future: Future[Chain]) -> BaseException | None:
+    """Take over what another process made of a chain, and return what it raised, if anything."""
+    failure = future.exception()
+    done = vars(failure).pop("chain_so_far", chain) if failure else future.result()
+    chain.state, chain.best, chain.ledger = done.state, done.best, done.ledger
+    chain.made, chain.stream[:], chain.moments[:] = done.made, done.stream, done.moments
+    for mine, theirs in zip(chain.counts, done.counts, strict=True):
+        mine[:] = theirs
+    return failure
 
 
 _resident: Walker
@@ -113,5 +117,9 @@ def _receive(packed: bytes) -> bool:
 def _walk(new: Walker | None, chain: Chain, *arguments: Any) -> Chain:
     global _resident
     _resident = new or _resident
-    _resident.walk(chain, *arguments)
+    try:
+        _resident.walk(chain, *arguments)
+    except Exception as error:
+        vars(error)["chain_so_far"] = chain
+        raise
     return chain

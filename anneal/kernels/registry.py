@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from anneal import contract
+from anneal.contract import Description
 from anneal.errors import InputError, look_up
 from anneal.kernels.base import Kernel
 from anneal.kernels.metropolis import MetropolisKernel
@@ -16,19 +16,18 @@ from anneal.states import copy_state
 
 def available_kernels(problem: Problem) -> dict[str, type[Kernel]]:
     """Return every kernel that can run the problem, by name."""
-    tuned = problem.tuned_kernels() if contract.keeps_tuned_kernels(problem) else {}
-    return {"metropolis": MetropolisKernel, **tuned}
+    return {"metropolis": MetropolisKernel, **Description(problem).tuned_kernels}
 
 
 def choose_kernel(problem: Problem, name: str | None, purpose: Purpose) -> tuple[str, type[Kernel]]:
     """Return the name and class of the kernel asked for, or of the problem's default."""
-    keeps_tuned = contract.keeps_tuned_kernels(problem)
+    ignored = Description(problem).ignored_by_tuned_kernels
     if name is None:
-        name = problem.default_kernel(purpose) if keeps_tuned else "metropolis"
-    if not keeps_tuned and name in problem.tuned_kernels():
+        name = "metropolis" if ignored else problem.default_kernel(purpose)
+    if ignored and name in problem.tuned_kernels():
         raise InputError(
-            f"{type(problem).__name__} overrides the energy or a move, which the {name!r} kernel "
-            'would ignore; use kernel="metropolis"'
+            f"{type(problem).__name__} overrides {' and '.join(ignored)}, which the {name!r} "
+            'kernel would ignore; use kernel="metropolis"'
         )
     kernel = look_up("kernel", name, available_kernels(problem))
     if purpose == "sample" and not kernel.boltzmann:
@@ -40,12 +39,15 @@ def choose_kernel(problem: Problem, name: str | None, purpose: Purpose) -> tuple
     return name, kernel
 
 
+def describe_kernel(name: str, compiled: bool) -> str:
+    return f"{name} kernel ({'compiled' if compiled else 'plain Python'})"
+
+
 def build_kernel(
     kernel: type[Kernel], problem: Problem, streams: Streams, starts: Sequence[Any] | None = None
 ) -> Kernel:
     """Build a kernel. A subclass's own `initial_state` wins over a tuned kernel's way to start."""
-    own_start = contract.depth(problem, "initial_state") < contract.depth(problem, "tuned_kernels")
-    if starts is None and own_start and kernel is not MetropolisKernel:
+    if starts is None and kernel is not MetropolisKernel and Description(problem).has_own_start:
         generators = [Rng(stream) for stream in streams]
         starts = [problem.validate_state(problem.initial_state(rng)) for rng in generators]
         streams = np.array([rng.stream for rng in generators])
@@ -67,7 +69,7 @@ def checked_start(problem: Problem, start: Any) -> Any:
         return problem.validate_state(copy_state(start))
     model = problem.initial_state(Rng(0))
     # A neighbour may change a state's length. A move in place never does.
-    fixed_shape = contract.move_kinds(problem)[0].apply is not None
+    fixed_shape = Description(problem).in_place
     if not isinstance(model, np.ndarray):
         return copy_state(start)
     try:

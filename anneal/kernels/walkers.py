@@ -7,20 +7,26 @@ import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from anneal import contract
-from anneal.contract import MoveKind
+from anneal.contract import Description, MoveKind
+from anneal.contract.members import reached
 from anneal.errors import CompileError, ProblemError
-from anneal.kernels.loop import Backend, Function, build_loop
-from anneal.native import Rng, borrow, fingerprint, load_rng, store_rng
-from anneal.native.compiler import Program, Survey, compile_methods
+from anneal.kernels.cross_check import confirmed_energy
+from anneal.kernels.loop import Backend, Function, best_when_raised, build_loop
+from anneal.native import Rng, borrow, fingerprint, load_rng, store_rng, streams
+from anneal.native.compiler import Program, compile_methods
 from anneal.native.generic import clone, overwrite
 from anneal.native.translate import internal, is_data
 from anneal.problem import Problem
-from anneal.states import copy_state, freeze, like
+from anneal.sets import holds_sets, with_plain_sets, with_sorted_sets
+from anneal.states import copy_state, freeze, has_single_precision, like, private_copy
+
+_TRIAL_STEPS = 64
 
 
 @dataclass(slots=True)
@@ -39,13 +45,19 @@ class Chain:
     changes: np.ndarray
     made: int = 0
 
+    @classmethod
+    def at(cls, state: Any, energy: float, stream: np.ndarray, kinds: int, steps: int) -> Self:
+        """Return a chain that belongs to no run, and records the changes of so many `steps`."""
+        counts = np.zeros(kinds, np.int64), np.zeros(kinds, np.int64), np.zeros(1, np.int64)
+        ledger = (float(energy), float(energy), False, 0.0)
+        states = copy_state(state), copy_state(state)
+        return cls(*states, ledger, stream.copy(), np.zeros(4), counts, np.zeros(steps))
+
 
 class Walker(ABC):
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self.kinds = contract.move_kinds(problem)
-        self.in_place = self.kinds[0].apply is not None
-        self.constrained = contract.is_constrained(problem)
+    def __init__(self, description: Description) -> None:
+        self.problem, self.kinds = description.problem, description.moves
+        self.in_place, self.constrained = description.in_place, description.constrained
 
     @abstractmethod
     def walk(self, chain: Chain, temperature: float, steps: int, stop_at: float) -> None:
@@ -65,17 +77,18 @@ class Walker(ABC):
 
     def energy(self, state: Any) -> float:
         """Return a fresh energy, which is a number above -inf."""
-        energy = self.raw_energy(state)
-        if isinstance(energy, np.ndarray | np.generic) and energy.ndim == 0:
-            energy = energy.item()
-        if not hasattr(energy, "__float__") or isinstance(energy, np.ndarray):
-            raise ProblemError(f"energy must return a number, not {energy!r:.80}")
-        if not float(energy) > -math.inf:
-            raise ProblemError(f"energy returned {energy}; only +inf may forbid a state")
-        return energy
+        return contract.checked_energy(self.raw_energy(state))
 
-    def confirm(self, state: Any, energy: float) -> None:  # noqa: B027
-        """Raise if the problem's own `energy` would not give this."""
+    def confirm(self, state: Any, feasible: bool | None = None) -> float:
+        """Return Python's own energy, or raise if the walk sees the state otherwise."""
+        return self.energy(state)
+
+    def copy(self, state: Any) -> Any:
+        """Return a state that no walk will change, in the form that the user made it."""
+        return with_plain_sets(copy_state(state) if self.in_place else state)
+
+    def own(self, chain: Chain) -> None:  # noqa: B027
+        """Make a chain's states safe to keep for longer than the walker."""
 
     def walk_watched(self, chain: Chain, temperature: float, steps: int, stop_at: float) -> None:
         """Walk a step at a time, and refuse a `neighbour` that edits its argument."""
@@ -104,44 +117,76 @@ def _snapshot(state: Any) -> Any:
 
 
 class InterpretedWalker(Walker):
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        backend = Backend(
-            prepare=lambda function: function,
-            method=lambda name: contract.unbound(problem, name),
-            copy=copy_state,
-            save=(lambda _, state: copy_state(state)) if self.in_place else _keep,
-        )
-        self._loop = build_loop(backend, self.kinds, self.constrained)
+    def __reduce__(self) -> tuple[Callable[[Problem], Walker], tuple[Problem]]:
+        return _interpreted, (self.problem,)
 
-    def __reduce__(self) -> tuple[type, tuple[Problem]]:
-        return InterpretedWalker, (self.problem,)
+    def _build(self, method: Callable[[str], Function]) -> Function:
+        save = (lambda _, state: copy_state(state)) if self.in_place else _keep
+        backend = Backend(lambda function: function, method, copy_state, save)
+        return build_loop(backend, self.kinds, self.constrained)
+
+    @cached_property
+    def _loop(self) -> Function:
+        return self._build(lambda name: contract.unbound(self.problem, name))
+
+    @cached_property
+    def _loop_for_sets(self) -> Function:
+        def method(name: str) -> Function:
+            own = contract.unbound(self.problem, name)
+            return (lambda *given: with_sorted_sets(own(*given))) if name == "neighbour" else own
+
+        return self._build(method)
 
     def raw_energy(self, state: Any) -> Any:
-        return self.problem.energy(state)
+        return self.problem.energy(with_sorted_sets(state) if holds_sets(state) else state)
 
     def walk(self, chain: Chain, temperature: float, steps: int, stop_at: float) -> None:
-        rng = Rng(chain.stream)
+        rng, loop = Rng(chain.stream), self._loop
+        if holds_sets(chain.state):
+            chain.state, loop = with_sorted_sets(chain.state), self._loop_for_sets
         # Lists, because the interpreter takes several times longer over an array's elements.
         arrays = (chain.moments, *chain.counts)
         moments, *counts = lists = [array.tolist() for array in arrays]
-        chain.made, chain.state, chain.best, chain.ledger = self._loop(
-            self.problem, chain.state, chain.best, chain.ledger, moments, counts, chain.changes,
-            rng, temperature, steps, stop_at,
-        )  # fmt: skip
+        try:
+            chain.made, chain.state, chain.best, chain.ledger = loop(
+                self.problem, chain.state, chain.best, chain.ledger, moments, counts, chain.changes,
+                rng, temperature, steps, stop_at,
+            )  # fmt: skip
+        except BaseException as error:
+            if (found := best_when_raised(error)) and self._is_whole(*found[:2]):
+                chain.best, chain.ledger = found[0], (chain.ledger[0], *found[1:], chain.ledger[3])
+            raise
         chain.stream[:] = rng.stream
         for array, values in zip(arrays, lists, strict=True):
             array[:] = values
 
+    def _is_whole(self, state: Any, energy: float) -> bool:
+        """A `delta` that edits the state may have raised before it put it back."""
+        try:
+            return math.isclose(self.energy(state), energy, rel_tol=1e-5, abs_tol=1e-9)
+        except Exception:  # Then it was `energy` that raised, and it edits nothing.
+            return True
+
+
+def _interpreted(problem: Problem) -> Walker:
+    return InterpretedWalker(Description(problem))
+
 
 class CompiledWalker(Walker):
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        program, self._fields = compile_methods(problem, _search_methods(problem))
-        self._walk = program.entry(_build_walk, tuple(self.kinds), self.constrained)
+    def __init__(self, description: Description) -> None:
+        super().__init__(description)
+        program, self._fields = compile_methods(self.problem, description.search_methods)
+        self._walk = program.entry(_build_walk, self.kinds, self.constrained)
         self._energy = program.entry(_build_energy)
-        self._reads_list = program.reads_list
+        self._is_single = program.is_single_precision or has_single_precision(self._fields)
         self._sample: Any = None
+        self._largest_confirmed = 0.0
+
+    def twin(self) -> Self:
+        """Return a walker for another thread, with its own copy of each array that it may write."""
+        twin = copy.copy(self)
+        twin._fields = private_copy(self._fields)
+        return twin
 
     def adopt(self, state: Any) -> Any:
         if not is_data(state) or state is None:
@@ -164,24 +209,43 @@ class CompiledWalker(Walker):
         return self._call(self._energy, state)
 
     def walk(self, chain: Chain, temperature: float, steps: int, stop_at: float) -> None:
-        chain.made, state, best, chain.ledger = self._call(
-            self._walk, chain.state, chain.best, chain.ledger, chain.moments, chain.counts,
+        # In place, the best is saved by copying memory, but the state may be another replica's.
+        fits = not self.in_place or _layout(chain.state) == _layout(chain.best)
+        best, record = chain.best if fits else copy_state(chain.state), chain.ledger[1:3]
+        chain.made, last, kept, chain.ledger = self._call(
+            self._walk, chain.state, best, chain.ledger, chain.moments, chain.counts,
             chain.changes, chain.stream, temperature, steps, stop_at,
         )  # fmt: skip
         if not self.in_place:
-            chain.state, chain.best = like(state, chain.state), like(best, chain.best)
+            chain.state, chain.best = like(last, chain.state), like(kept, chain.best)
+        elif chain.ledger[1:3] != record:
+            chain.best = best
 
-    def confirm(self, state: Any, energy: float) -> None:
-        if not self._reads_list:
-            return
-        with np.errstate(all="ignore"):
-            interpreted = self.problem.energy(state)
-        if not math.isclose(interpreted, energy, rel_tol=1e-4, abs_tol=1e-6):
-            raise CompileError(
-                f"compiled, {type(self.problem).__name__} gives a state the energy {energy}, but "
-                f"Python gives {interpreted}. Compiled code sees a list as an array, for which +, "
-                "* and == mean something else: make the lists that it reads into arrays yourself"
-            )
+    def own(self, chain: Chain) -> None:
+        """`neighbour` may return a view of an array on `self`, which machine code only borrows."""
+        if not self.in_place:
+            chain.state, chain.best = copy_state(chain.state), copy_state(chain.best)
+
+    def confirm(self, state: Any, feasible: bool | None = None) -> float:
+        compiled = self.energy(state)
+        energy = confirmed_energy(
+            self.problem,
+            state,
+            compiled,
+            feasible if self.constrained else None,
+            self._is_single or has_single_precision(state),
+            lambda: self._size_of_terms(state, compiled),
+        )
+        if abs(energy) < math.inf:
+            self._largest_confirmed = max(self._largest_confirmed, abs(float(energy)))
+        return energy
+
+    def _size_of_terms(self, state: Any, energy: float) -> float:
+        """Terms that cancel in an energy show in the changes that moves make, or made earlier."""
+        chain = Chain.at(state, energy, streams(0, 1)[0], len(self.kinds), _TRIAL_STEPS)
+        self.walk(chain, 0.0, _TRIAL_STEPS, -math.inf)
+        sizes = np.abs(chain.changes[np.isfinite(chain.changes)])
+        return max(float(sizes.max(initial=0)), self._largest_confirmed / 1000)
 
     def _call(self, entry: Function, *arguments: Any) -> Any:
         try:
@@ -192,6 +256,12 @@ class CompiledWalker(Walker):
                 "@anneal.compiled and use the same seed to see the line."
             )
             raise
+
+
+def _layout(state: Any) -> Any:
+    if isinstance(state, np.ndarray):
+        return state.shape, state.strides, state.dtype
+    return list(map(_layout, state)) if isinstance(state, tuple) else type(state)
 
 
 def _widened(start: Any, later: Any) -> Any:
@@ -271,19 +341,16 @@ def _preparer(tag: str) -> Callable[[Any], Function]:
     return prepare
 
 
-def own_copy(problem: Problem) -> Problem:
+def tunable_copy(description: Description) -> Problem:
     """Return a copy that `tune` may change, so that the user's problem gives the same run again.
 
     Containers that the search reads are copied. Others, such as a log, stay shared.
     """
-    twin, survey = copy.copy(problem), Survey(problem, _search_methods(problem))
+    problem = description.problem
+    twin, read = copy.copy(problem), reached(problem, description.search_methods)
     for name, value in vars(problem).items():
-        is_read = name in survey.values or name in survey.unusable
-        if isinstance(value, np.ndarray) or (is_read and isinstance(value, list | dict | set)):
+        if isinstance(value, np.ndarray):
+            vars(twin)[name] = value.copy("K") if value.flags.writeable else value
+        elif name in read and isinstance(value, list | dict | set):
             vars(twin)[name] = copy.copy(value)
     return twin
-
-
-def _search_methods(problem: Problem) -> list[str]:
-    names = [name for kind in contract.move_kinds(problem) for name in kind[2:] if name]
-    return [*names, "energy", *["is_feasible"] * contract.is_constrained(problem)]

@@ -5,6 +5,8 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
+from anneal.native.hooks import without_owner
+
 
 @intrinsic
 def borrow(typing: Any, value: Any) -> Any:
@@ -22,10 +24,7 @@ def borrow(typing: Any, value: Any) -> Any:
 
 def disown(context: Any, builder: Any, numba_type: Any, value: Any) -> Any:
     if isinstance(numba_type, types.Array):
-        array = context.make_array(numba_type)(context, builder, value)
-        array.meminfo = array.meminfo.type(None)
-        array.parent = array.parent.type(None)
-        return array._getvalue()
+        return without_owner(context, builder, numba_type, value)
     if isinstance(numba_type, types.BaseTuple):
         items = [
             disown(context, builder, item_type, builder.extract_value(value, index))

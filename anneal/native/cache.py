@@ -2,14 +2,13 @@
 
 Numba's own cache notices edits only in the file that holds the function, misses types from
 `__main__`, and shares an index between processes that compile at once. This one is addressed by
-content, so an entry is either right or absent.
+content and has a checksum, so an entry is either right or counts as absent.
 """
 
 import contextlib
+import hashlib
 import os
-import pickle
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,12 +16,14 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
-from numba.core import caching, compiler, serialize, sigutils
-from numba.core.runtime import rtsys
 
+from anneal.errors import InputError
+from anneal.files.atomic import replacing
 from anneal.native.fingerprint import fingerprint, source_digest
+from anneal.native.hooks import CodeCache
 
 _MOST_FILES = 2000
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def cache_folder() -> Path:
@@ -30,52 +31,44 @@ def cache_folder() -> Path:
         return Path(chosen) / "anneal-code"
     from platformdirs import user_cache_path
 
-    return user_cache_path("anneal")
+    try:
+        return user_cache_path("anneal").expanduser()
+    except RuntimeError as error:  # The user has no home folder.
+        raise FileNotFoundError(error) from None
 
 
-class DiskCache(caching.NullCache):
-    """Stands in for a dispatcher's cache. With nowhere to write, code is compiled each time."""
+class DiskCache(CodeCache):
+    """With nowhere to write, code is compiled each time."""
 
     def __init__(self, identify: Callable[[], str], *, self_contained: bool = False) -> None:
+        super().__init__(self_contained)
         self._identify = identify
-        self._self_contained = self_contained
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        arguments, _ = sigutils.normalize_signature(sig)
-        if self._self_contained:
-            # Numba's full registry takes longer to import than a small problem takes to solve.
-            rtsys.initialize(target_context)
-        else:
-            target_context.refresh()
+    def read(self, arguments: tuple[Any, ...], processor: Any) -> bytes | None:
         try:
-            payload = pickle.loads(self._file(arguments, target_context).read_bytes())
-            result = compiler.CompileResult._rebuild(target_context, *payload)
-        except Exception:  # Absent or damaged: either way, compile again.
+            entry = self._file(arguments, processor).read_bytes()
+        except OSError:
             return None
-        # A NamedTuple from `__main__` comes back as a copy of the class, which would not match.
-        return result._replace(signature=result.signature.replace(args=arguments))
+        checksum, code = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
+        return code if hashlib.sha256(code).digest() == checksum else None
 
-    def save_overload(self, sig: Any, cres: Any) -> None:
-        if cres.library.has_dynamic_globals:  # It holds addresses from this process.
-            return
-        with contextlib.suppress(OSError, pickle.PicklingError):
-            file = self._file(sigutils.normalize_signature(sig)[0], cres.target_context)
-            payload = serialize.dumps(cres._reduce())
+    def write(self, arguments: tuple[Any, ...], processor: Any, code: bytes) -> None:
+        with contextlib.suppress(OSError, InputError):
+            file = self._file(arguments, processor)
             file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as scratch:
-                scratch.write(payload)
-            os.replace(scratch.name, file)
+            with replacing(file) as scratch:
+                scratch.write_bytes(hashlib.sha256(code).digest() + code)
             oldest_first = sorted(file.parent.glob("*.code"), key=os.path.getmtime)
             for stale in oldest_first[:-_MOST_FILES]:
                 stale.unlink()
 
-    def _file(self, arguments: tuple[Any, ...], context: Any) -> Path:
+    def _file(self, arguments: tuple[Any, ...], processor: Any) -> Path:
         key = fingerprint(
             self._identify(),
             [describe(argument) for argument in arguments],
-            context.codegen().magic_tuple(),
+            processor,
             (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK),
-            source_digest("rng_type.py", "draws.py", "jit.py"),
+            source_digest("rng_type.py", "draws.py", "jit.py", "hooks.py"),
         )
         return cache_folder() / f"{key}.code"
 

@@ -11,15 +11,10 @@ import numba
 from anneal.errors import CompileError, InputError
 from anneal.native.cache import DiskCache
 from anneal.native.diagnostics import Diagnostics
-from anneal.native.fingerprint import (
-    fingerprint,
-    names_used,
-    outside_values,
-    python_function,
-    source_digest,
-)
+from anneal.native.fingerprint import fingerprint, names_used, outside_values, source_digest
+from anneal.native.hooks import around_compiling, is_dispatcher, python_function
 from anneal.native.record import Layout
-from anneal.native.translate import Translator, as_data, holds_list, is_data, is_own_function
+from anneal.native.translate import Translator, as_data, is_data, is_own_function
 
 C = TypeVar("C", bound=type)
 
@@ -49,7 +44,6 @@ class Survey:
         self.values: dict[str, Any] = {}
         self.unusable: dict[str, str] = {}
         self.inherited: list[Any] = []
-        self.saw_list = False
         self._instance = instance
         self._visited: set[Any] = set()
         for name in roots:
@@ -66,12 +60,11 @@ class Survey:
         if inspect.ismethod(value) and value.__self__ in (self._instance, type(self._instance)):
             self.methods[name] = value.__func__
             self._visit_function(value.__func__)
-        elif is_own_function(value) or isinstance(value, numba.core.dispatcher.Dispatcher):
+        elif is_own_function(value) or is_dispatcher(value):
             self.functions[name] = value
             self._visit_function(value)
         elif is_data(data := as_data(value)):
             self.values[name] = data
-            self.saw_list |= holds_list(value)
         else:
             self.unusable[name] = type(value).__name__
 
@@ -119,8 +112,8 @@ class Program:
                 for name, function in survey.functions.items()
             },
         )
-        #: Whether the code reads a list, which it sees as an array.
-        self.reads_list = survey.saw_list or translator.saw_list
+        #: Whether it makes or names floats of single precision, apart from those on `self`.
+        self.is_single_precision = translator.saw_single_precision
         #: In compiled code, turns the tuple from `compile_methods` into a `self`.
         self.as_record = self._layout.constructor()
 
@@ -137,19 +130,10 @@ class Program:
             function = build(self, *settings)
             function.__qualname__ = f"{function.__name__}_{key}"
             dispatcher = numba.njit(function, nogil=True, error_model="numpy")
-            dispatcher._cache = DiskCache(lambda: key)
-            dispatcher.compile = self._explaining(dispatcher.compile)
+            DiskCache(lambda: key).attach(dispatcher)
+            around_compiling(dispatcher, self._diagnostics.compile_or_explain)
             self._entries[key] = dispatcher
         return self._entries[key]
-
-    def _explaining(self, compile_signature: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        def compile_or_explain(signature: Any) -> Any:
-            try:
-                return compile_signature(signature)
-            except Exception as error:
-                raise self._diagnostics.explain(error) from None
-
-        return compile_or_explain
 
 
 _programs: dict[str, Program] = {}
@@ -159,7 +143,7 @@ def compile_methods(instance: Any, roots: Iterable[str]) -> tuple[Program, tuple
     """Return the program for some of an object's methods, and the values that they read."""
     survey = Survey(instance, roots)
     key = fingerprint(
-        (survey.methods, survey.functions, survey.inherited, tuple(survey.values), survey.saw_list),
+        (survey.methods, survey.functions, survey.inherited, tuple(survey.values)),
         source_digest("compiler.py", "translate.py", "rewrite.py", "record.py", "borrow.py"),
     )
     if key not in _programs:

@@ -4,9 +4,11 @@ import dis
 import linecache
 import re
 import types
+from collections.abc import Callable
 from typing import Any
 
 from anneal.errors import CompileError
+from anneal.native.hooks import around_compiling
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _ATTRIBUTE = re.compile(r"Unknown attribute '(\w+)' of type self")
@@ -24,9 +26,7 @@ class Diagnostics:
         self._failure: tuple[types.FunctionType, Exception] | None = None
 
     def watch(self, dispatcher: Any, function: types.FunctionType) -> None:
-        compile_signature = dispatcher.compile
-
-        def compile_and_note(signature: Any) -> Any:
+        def compile_and_note(compile_signature: Callable[[Any], Any], signature: Any) -> Any:
             before = self._failure
             try:
                 result = compile_signature(signature)
@@ -37,9 +37,15 @@ class Diagnostics:
             self._failure = None if before and before[0] is function else before
             return result
 
-        dispatcher.compile = compile_and_note
+        around_compiling(dispatcher, compile_and_note)
 
-    def explain(self, error: Exception) -> CompileError:
+    def compile_or_explain(self, compile_signature: Callable[[Any], Any], signature: Any) -> Any:
+        try:
+            return compile_signature(signature)
+        except Exception as error:
+            raise self._explain(error) from None
+
+    def _explain(self, error: Exception) -> CompileError:
         if self._failure is None:
             return CompileError(
                 f"can't compile {self._class_name}: its methods don't fit together. `energy` and "

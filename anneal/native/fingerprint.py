@@ -15,6 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from anneal.native.hooks import declared_options, declared_signatures, python_function
+
 _STANDARD_LIBRARY = sys.stdlib_module_names | {"builtins"}
 _LIBRARIES = frozenset({"numpy", "numba", "scipy", "llvmlite", "networkx"})
 _PLAIN = (int, float, complex, str, bytes, range, slice, type(None), np.generic, np.dtype)
@@ -25,7 +27,7 @@ def fingerprint(*things: Any) -> str:
 
     It reads bytecode and not source, so it works in a notebook and ignores comments.
     """
-    digest = _Digest()
+    digest = Digest()
     digest.add(things, frozenset())
     return digest.hash.hexdigest()[:32]
 
@@ -39,14 +41,6 @@ def is_library(thing: Any) -> bool:
         file = getattr(sys.modules.get(package), "__file__", None)
         return file is None or file.startswith((sysconfig.get_path("stdlib"), sys.base_prefix))
     return package in _LIBRARIES
-
-
-def python_function(thing: Any) -> Any:
-    """Return the function inside a Numba dispatcher, intrinsic or ufunc; anything else as it is."""
-    if type(thing).__module__.startswith("numba."):
-        inner = getattr(thing, "_dispatcher", thing)
-        return getattr(inner, "py_func", None) or getattr(inner, "_defn", thing)
-    return thing
 
 
 @functools.lru_cache(maxsize=4096)
@@ -83,7 +77,7 @@ def source_digest(*patterns: str) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-class _Digest:
+class Digest:
     def __init__(self) -> None:
         self.hash = hashlib.sha256()
         self._seen: dict[Any, tuple[int, Any]] = {}
@@ -100,7 +94,7 @@ class _Digest:
     def add(self, thing: Any, attributes: frozenset[str]) -> None:
         """`attributes` are the names that the code in hand might read from a module or class."""
         if (inner := python_function(thing)) is not thing:
-            self._note(bool(getattr(thing, "targetoptions", {}).get("fastmath")))
+            self._add_declarations(thing)
             thing = inner
         self._note(type(thing).__qualname__)
         if isinstance(thing, enum.Enum):
@@ -119,6 +113,11 @@ class _Digest:
             self._note(sorted(map(fingerprint, thing)))
         elif self._is_new((id(thing), attributes if _is_namespace(thing) else None), thing):
             self._add_object(thing, attributes)
+
+    def _add_declarations(self, compiled: Any) -> None:
+        options = sorted(declared_options(compiled).items())
+        self._note([(name, sorted(o) if isinstance(o, Set) else o) for name, o in options])
+        self._note(declared_signatures(compiled))
 
     def _add_array(self, array: np.ndarray) -> None:
         self._note(array.dtype, array.shape)

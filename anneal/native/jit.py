@@ -6,8 +6,10 @@ from typing import Any
 
 import numba
 
+from anneal.errors import InputError
 from anneal.native.cache import DiskCache
 from anneal.native.fingerprint import fingerprint
+from anneal.native.hooks import is_jit_disabled
 
 
 def jit(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -17,13 +19,22 @@ def jit(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """
     if function is None:
         return functools.partial(jit, **options)
+    if is_jit_disabled():
+        return _refuse
     identify = functools.cache(lambda: fingerprint(function, options))
     if function.__closure__:
         # Closures from one factory share a name, and the linker would take one for another.
         function.__qualname__ += "_" + identify()
     dispatcher = numba.njit(function, **{"nogil": True, "error_model": "numpy", **options})
-    dispatcher._cache = DiskCache(identify, self_contained=True)
+    DiskCache(identify, self_contained=True).attach(dispatcher)
     return dispatcher
+
+
+def _refuse(*_: Any, **__: Any) -> Any:
+    raise InputError(
+        "NUMBA_DISABLE_JIT is set, but the built-in problems and tuned kernels exist only as "
+        "machine code; unset it"
+    )
 
 
 def inline(function: Callable[..., Any]) -> Any:

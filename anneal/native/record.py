@@ -10,6 +10,7 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, inf
 from numba.extending import intrinsic, lower_builtin, lower_getattr_generic, models, register_model
 
 from anneal.native.borrow import disown
+from anneal.native.hooks import type_code
 
 
 class Layout:
@@ -42,7 +43,7 @@ class Layout:
 class RecordType(types.Type):
     def __init__(self, layout: Layout, values: types.BaseTuple) -> None:
         self.layout, self.values = layout, values
-        super().__init__(f"self#{layout.tag}_{values._code}")
+        super().__init__(f"self#{layout.tag}_{type_code(values)}")
 
     @property
     def key(self) -> Any:

@@ -6,6 +6,7 @@ The generator is SFC64, whose whole state is four 64-bit words, called a stream 
 import math
 import operator
 import secrets
+from collections.abc import Set, ValuesView
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,13 @@ from numpy.typing import NDArray
 
 from anneal.errors import whole_number
 from anneal.native import draws
+from anneal.sets import in_order
 
 Streams = NDArray[np.uint64]
 Size = int | tuple[int, ...] | None
 
 _SMALLEST_BATCH, _LARGEST_BATCH = 64, 1024
+_SEQUENCES = (tuple, list, np.ndarray)
 #: NumPy wants a seed even where the state is about to be replaced, and a new one is slow to make.
 _ANY_SEED = np.random.SeedSequence(0)
 
@@ -108,8 +111,10 @@ class Rng:
         return loc + scale * values
 
     def choice(self, a: Any, size: Size = None, replace: bool = True, p: Any = None) -> Any:
-        """Return items of a sequence, or integers below `a`, with probabilities `p` if given."""
+        """Return items of a sequence or set, or integers below `a`, with any probabilities `p`."""
         is_count = isinstance(a, int | np.integer)
+        if not (is_count or isinstance(a, _SEQUENCES)):
+            a = indexable(a)
         count = a if is_count else len(a)
         if size is None and p is None:
             index = self.integers(count)
@@ -122,8 +127,8 @@ class Rng:
         return picks if is_count else np.asarray(a)[picks]
 
     def permutation(self, x: Any) -> NDArray[Any]:
-        """Return a shuffled copy of a sequence, or of range(x)."""
-        is_count = isinstance(x, int | np.integer)
+        """Return a shuffled copy of a sequence or a set, or of range(x)."""
+        is_count, x = isinstance(x, int | np.integer), indexable(x)
         order = list(range(x if is_count else len(x)))
         draws.shuffle(self, order)
         indices = np.array(order, dtype=np.int64)
@@ -182,6 +187,13 @@ class Rng:
         pairs = zip(lows.flat, highs.flat, strict=True)
         values = [self.integers(a, b, endpoint=endpoint) for a, b in pairs]
         return np.array(values, dtype or np.int64).reshape(size)
+
+
+def indexable(items: Any) -> Any:
+    """Return a set sorted, since its own order is not the same in every process."""
+    if isinstance(items, set | frozenset):
+        return in_order(items)
+    return list(items) if isinstance(items, Set | ValuesView) else items
 
 
 def _broadcast(first: Any, second: Any, size: Size) -> tuple[Any, Any, Size]:

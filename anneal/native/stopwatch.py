@@ -32,7 +32,18 @@ class _LockTimer(event.Listener):
             _totals.seconds += time.perf_counter() - _totals.since
 
 
-event.register("numba:compiler_lock", _LockTimer())
+_timer = _LockTimer()
+event.register("numba:compiler_lock", _timer)
+
+
+@contextlib.contextmanager
+def off_the_clock() -> Iterator[None]:
+    """Count a block's time as compilation."""
+    _timer.on_start(None)
+    try:
+        yield
+    finally:
+        _timer.on_end(None)
 
 
 def working_time() -> float:

@@ -12,10 +12,11 @@ from typing import Any
 import numba
 import numpy as np
 
-from anneal.native.cache import DiskCache
+from anneal.native import hooks
 from anneal.native.diagnostics import Diagnostics
-from anneal.native.fingerprint import is_library, names_used, outside_values, python_function
+from anneal.native.fingerprint import is_library, names_used, outside_values
 from anneal.native.rewrite import PARENT, REPLACE, replace_field, rewritten
+from anneal.states import has_single_precision
 
 #: A list that no array can hold becomes a tuple, whose length is part of its type and slows
 #: compilation.
@@ -30,14 +31,15 @@ class Translator:
         self._tag = tag
         self._diagnostics = diagnostics
         self._done: dict[Any, Any] = {}
-        self.saw_list = False
+        self.saw_single_precision = False
 
     def function(self, original: Any) -> Any:
         """Return a dispatcher for a function, to be called from compiled code only."""
         if original in self._done:
             return self._done[original]
-        function = python_function(original)
+        function = hooks.python_function(original)
         code, outside = rewritten(function), outside_values(function)
+        self.saw_single_precision |= "float32" in names_used(code)[1]
         if "__class__" in outside:
             outside[PARENT] = super(outside["__class__"], self._owner)
         cells = {name: types.CellType() for name in code.co_freevars}
@@ -52,14 +54,17 @@ class Translator:
         clone.__kwdefaults__ = function.__kwdefaults__
         # The linker tells functions apart by name, also those that come from the cache.
         clone.__qualname__ = f"{function.__name__}_{self._tag}_{len(self._done)}"
-        asked = getattr(original, "targetoptions", {})
-        dispatcher = internal(clone, boundscheck=True, fastmath=asked.get("fastmath", False))
+        dispatcher = internal(clone, boundscheck=True, **hooks.declared_options(original))
         self._diagnostics.watch(dispatcher, function)
         self._done[original] = dispatcher  # Before the names it uses, which may lead back here.
         for name, value in outside.items():
             space[name] = self._value(value, names_used(function.__code__)[1])
             if name in cells:
                 cells[name].cell_contents = space[name]
+        if signatures := hooks.declared_signatures(original):
+            for signature in signatures:
+                self._diagnostics.compile_or_explain(dispatcher.compile, signature)
+            dispatcher.disable_compile()
         return dispatcher
 
     def _value(self, value: Any, attributes: frozenset[str], depth: int = 0) -> Any:
@@ -67,8 +72,9 @@ class Translator:
             return value  # A class method on a named class has no record to stand for `cls`.
         if is_own_function(value):
             return self.function(value)
+        self.saw_single_precision |= has_single_precision(as_data(value))
         if isinstance(value, list | range | tuple | np.ndarray):
-            data, self.saw_list = as_data(value), self.saw_list or holds_list(value)
+            data = as_data(value)
             return data.copy() if isinstance(data, np.ndarray) else data
         if depth < 4 and _is_namespace(value):
             # Numba reads a module's attributes as constants, so one stands in for the object.
@@ -89,8 +95,8 @@ def internal(function: Callable[..., Any], **options: Any) -> Any:
 
 def is_own_function(value: Any) -> bool:
     """Return whether a value is a user's function, as opposed to a library's or a kernel's."""
-    if isinstance(value, numba.core.dispatcher.Dispatcher):
-        return not isinstance(value._cache, DiskCache)
+    if hooks.is_dispatcher(value):
+        return not hooks.CodeCache.serves(value)
     return isinstance(value, types.FunctionType) and not is_library(value)
 
 
@@ -136,13 +142,6 @@ def _as_array(items: Any) -> np.ndarray | None:
         and any(all(isinstance(x, int) for x in column) for column in zip(*items, strict=True))
     )
     return array if array.dtype.kind in "biufc" and not is_record else None
-
-
-def holds_list(value: Any) -> bool:
-    """Return whether `as_data` meets a list, for which `+` and `*` mean something else after."""
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        value = tuple(getattr(value, field.name) for field in dataclasses.fields(value))
-    return isinstance(value, list) or (isinstance(value, tuple) and any(map(holds_list, value)))
 
 
 def is_data(value: Any) -> bool:

@@ -190,6 +190,11 @@ class TSP(anneal.Problem):
         return legs if self.closed else legs[:-1]
 
     def identity(self) -> tuple[Any, ...]:
+        metric, table, *ends = self.identity_in_format_1()
+        # The sines of latitudes differ in their last bits from one maths library to another.
+        return metric, self.coordinates if metric in metrics.ON_SPHERE else table, *ends
+
+    def identity_in_format_1(self) -> tuple[Any, ...]:
         return (*self._distances, self.closed, self.first_city, self.last_city)
 
     def plot(self, state: Cities, ax: Axes) -> None:

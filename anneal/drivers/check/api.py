@@ -46,7 +46,7 @@ def check(
         return report
     inquiry.allot(0.2)
     judge_motion(inquiry, spots.moving)
-    if contract.is_compiled(problem):
+    if inquiry.description.compiled:
         inquiry.allot(0.15)
         compare_with_interpreter(inquiry)
     _check_chain(inquiry, spots)
@@ -54,9 +54,7 @@ def check(
     if tuned := [name for name in available_kernels(problem) if name != "metropolis"]:
         names = ", ".join(map(repr, tuned))
         report.unchecked.append(f"the tuned kernels ({names}), which have moves of their own")
-    if contract.defines(problem, "delta") and not any(
-        k.delta for k in contract.move_kinds(problem)
-    ):
+    if contract.defines(problem, "delta") and not any(k.delta for k in inquiry.description.moves):
         report.unchecked.append("delta, which is not used: it belongs with propose and one energy")
     if contract.defines(problem, "tune"):
         report.unchecked.append("the moves after tune has changed them")

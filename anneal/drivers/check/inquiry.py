@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import anneal
-from anneal.contract import MoveKind
+from anneal.contract import Description, MoveKind
 from anneal.drivers.check.edges import EndlessLoop
 from anneal.drivers.check.likeness import Rounding, snapshot
 from anneal.drivers.check.report import Fault, Report
@@ -36,6 +36,7 @@ class OutOfTime(BaseException):
 class Inquiry:
     def __init__(self, problem: Problem, report: Report, time_limit: float) -> None:
         self.problem, self.report = problem, report
+        self.description = Description(problem)
         self.moves, self.rounding = Moves(problem), Rounding(problem)
         #: Filled by the spot checks, for the later parts to look at more closely.
         self.starts: list[Any] = []

@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from anneal.drivers.check.edges import EdgeRng, EndlessLoop, patience
 from anneal.drivers.check.inquiry import Inquiry
 from anneal.drivers.check.likeness import snapshot
@@ -12,7 +10,6 @@ from anneal.drivers.check.report import brief
 from anneal.errors import CompileError
 from anneal.kernels.walkers import Chain, CompiledWalker, InterpretedWalker, Walker
 from anneal.native import Streams, streams
-from anneal.states import copy_state
 
 _STEPS = 400
 
@@ -20,7 +17,7 @@ _STEPS = 400
 def compare_with_interpreter(inquiry: Inquiry) -> None:
     state, steps, guarded = inquiry.starts[0], 0, EdgeRng(inquiry.report.seed)
     try:
-        walkers = CompiledWalker(inquiry.problem), InterpretedWalker(inquiry.problem)
+        walkers = CompiledWalker(inquiry.description), InterpretedWalker(inquiry.description)
         for steps, stream in enumerate(streams(inquiry.report.seed, _STEPS, 1)):
             walk, step = divmod(steps * len(inquiry.starts), _STEPS)
             if step < len(inquiry.starts):
@@ -70,16 +67,7 @@ def _compare_step(
 
 
 def _step(walker: Walker, state: Any, energy: float, stream: Streams) -> Chain:
-    kinds = len(walker.kinds)
-    chain = Chain(
-        state=copy_state(state),
-        best=copy_state(state),
-        ledger=(energy, energy, False, 0.0),
-        stream=stream.copy(),
-        moments=np.zeros(4),
-        counts=(np.zeros(kinds, np.int64), np.zeros(kinds, np.int64), np.zeros(1, np.int64)),
-        changes=np.zeros(1),
-    )
+    chain = Chain.at(state, energy, stream, len(walker.kinds), 1)
     # At T = inf, rounding in the energy can't tip a decision.
     walker.walk(chain, math.inf, 1, -math.inf)
     return chain

@@ -25,7 +25,7 @@ _STEPS_PER_SIGHTING = 25
 class SpotChecks:
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry, self._moves, self._watch = inquiry, inquiry.moves, Watch(inquiry)
-        self._bound = contract.lower_bound(inquiry.problem)
+        self._bound = inquiry.description.lower_bound
         self._steps = 0
         self._offered: Counter[MoveKind] = Counter()
         #: The kinds of move that were seen to change a state.

@@ -34,8 +34,8 @@ class Moves:
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.kinds = contract.move_kinds(problem)
-        walker = InterpretedWalker(problem)
+        walker = InterpretedWalker(contract.Description(problem))
+        self.kinds = walker.kinds
         self.adopt, self._energy = walker.adopt, walker.energy
 
     def energy(self, state: Any) -> float:

@@ -28,7 +28,7 @@ class ProposalTable:
     # A row for each proposal. One that can never be accepted has its source as its target.
     source: Indices
     target: Indices
-    #: An index into `contract.move_kinds(problem)`.
+    #: An index into the problem's kinds of move.
     kind: Indices
     probability: Floats
     #: The energy step that the acceptance rule is given: from `delta`, where there is one.

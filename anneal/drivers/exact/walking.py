@@ -10,7 +10,7 @@ import numpy as np
 from anneal.drivers.exact.refusals import TooLargeError, continuous
 from anneal.drivers.exact.uniform import Interval, Uniform
 from anneal.native import Rng, draws
-from anneal.native.rng import Size
+from anneal.native.rng import Size, indexable
 
 #: `branch(ways, element)` returns an index. `ways` is a number of equally likely ones, or the
 #: chance of each, and `element` tells apart the draws that one call makes.
@@ -65,7 +65,7 @@ class WalkingRng(Rng):
         if p is not None or replace or size is None:
             return super().choice(a, size, replace, p)
         # `Rng` redraws repeats, which would take longer to walk through than a shrinking pool.
-        is_count = isinstance(a, int | np.integer)
+        is_count, a = isinstance(a, int | np.integer), indexable(a)
         count, picks = a if is_count else len(a), np.empty(_shape(size), np.int64)
         if picks.size > count:
             return super().choice(a, size, replace)  # It says what is wrong.

@@ -1,18 +1,28 @@
 """The `sample` function: checks its arguments, runs the chains, and says what it doubts."""
 
 import math
+import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from anneal import contract, statistics
+from anneal import contract, signals, statistics
 from anneal.drivers import calibration
 from anneal.drivers.sample.chains import Chains, TemperedChains, rungs_for
 from anneal.drivers.sample.record import Record, require_room
 from anneal.drivers.sample.samples import Samples
 from anneal.drivers.sample.warm_up import warm_up
-from anneal.errors import AnnealWarning, InputError, look_up, real_number, whole_number
-from anneal.kernels import Kernel, build_kernel, checked_starts, choose_kernel
+from anneal.drivers.sharing import for_this_thread
+from anneal.errors import (
+    AnnealWarning,
+    InputError,
+    Terminated,
+    attach_result,
+    look_up,
+    real_number,
+    whole_number,
+)
+from anneal.kernels import Kernel, MetropolisKernel, build_kernel, checked_starts, choose_kernel
 from anneal.native import Rng, resolve_seed, streams
 from anneal.problem import Problem
 
@@ -21,6 +31,7 @@ MOST_CHAINS = 100_000
 _REPLICAS, _CALIBRATION, _SWAPS, _THINNING = range(4)
 
 
+@for_this_thread
 def sample(
     problem: Problem,
     temperature: float,
@@ -41,7 +52,8 @@ def sample(
 ) -> Samples:
     """Draw states with probability proportional to exp(−energy / temperature).
 
-    Ctrl-C returns the draws made so far. Before the first draw, it is raised as usual.
+    Ctrl-C returns the draws made so far. Before the first draw, it is raised as usual. Any other
+    exception carries them, as its `result`.
 
     Args:
         problem: What to sample. For a distribution, its energy is minus the log-probability.
@@ -95,16 +107,20 @@ def sample(
 
     record = Record(runner, draws, observables, keep_states)
     notes: list[str] = []
+    failure = None
     try:
-        with replicas.spread_over(workers):
+        with replicas.spread_over(workers), signals.handling(_terminating(), _terminate):
             time, burnt = warm_up(runner, cool, burn_in), runner.steps
             if thin is None:
                 thin, notes = _thinning(runner, time)
             runner.begin_draws()
             record.fill(thin, Rng(streams(seed, 1, _THINNING)[0]))
-    except KeyboardInterrupt:
+            replicas.recounted_best(replicas.best_replica())
+    except BaseException as error:
         if thin is None or not record.count:
             raise
+        failure = None if isinstance(error, KeyboardInterrupt) else error
+    description = contract.Description(problem)
     samples = Samples(
         problem=problem,
         temperature=temperature,
@@ -116,13 +132,27 @@ def sample(
         acceptance=runner.acceptance(),
         kernel=name,
         seed=seed,
+        compiled=replicas.compiled,
+        dropped=description.dropped(isinstance(replicas, MetropolisKernel), bounded=False),
         interrupted=record.count < draws,
         tempering=runner.report(),
     )
     samples.notes.extend(_doubts(samples, record) + notes)
+    if failure:
+        attach_result(failure, samples, f"the {record.count:,} draws that each chain had made")
+        raise failure
     if samples.notes:
         warnings.warn(" ".join(samples.notes), AnnealWarning, stacklevel=2)
     return samples
+
+
+def _terminating() -> tuple[int, ...]:
+    return () if signals.is_in_a_pool() else signals.TERMINATING
+
+
+def _terminate(number: int) -> None:
+    if not isinstance(sys.exception(), Terminated):  # The signal may come twice.
+        raise Terminated(None, number)
 
 
 def _checked_observables(observables: Any) -> dict[str, Callable[[Any], float]]:

@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from anneal import contract
 from anneal.drivers.slices import Slicer
 from anneal.drivers.tempering import Tempering, TemperingReport
-from anneal.kernels import Kernel, MetropolisKernel
+from anneal.kernels import Kernel
 from anneal.native import Streams
 
 
@@ -18,7 +17,7 @@ class Chains:
     def __init__(self, kernel: Kernel, temperature: float, hottest: float) -> None:
         self.kernel, self.temperature, self.hottest = kernel, temperature, hottest
         sweep = kernel.sweep_size(kernel.problem)
-        plain = isinstance(kernel, MetropolisKernel) and not contract.is_compiled(kernel.problem)
+        plain = not kernel.compiled
         #: A pause for a draw or a swap costs about as much as this many steps.
         self.between_pauses = max(sweep, 16 if plain else min(16 * sweep, 256))
         #: The steps that each replica has made.

@@ -12,7 +12,7 @@ import numpy as np
 from anneal import statistics
 from anneal.drivers.tempering import TemperingReport
 from anneal.errors import AnnealWarning, InputError, look_up
-from anneal.kernels import Floats
+from anneal.kernels import Floats, describe_kernel
 from anneal.problem import Problem
 from anneal.states import widened
 from anneal.statistics import Estimate
@@ -21,6 +21,8 @@ from anneal.statistics import Estimate
 Quantity = str | Callable[[Any], float] | Floats
 
 _NO_DOUBTS = "Nothing shows that the chains have not mixed."
+#: Below this share of accepted moves, wider ones would only be refused more often.
+_RARELY_ACCEPTED = 0.1
 
 
 def measure(function: Callable[[Any], float], states: Iterable[Any], name: str) -> list[float]:
@@ -54,7 +56,11 @@ class Samples:
     acceptance: float
     kernel: str
     seed: int
-    #: Ctrl-C ended the run, and these are the draws until then.
+    #: Whether the chains ran as machine code.
+    compiled: bool
+    #: What the problem's class has that the chains could not use, each with the reason.
+    dropped: list[str]
+    #: A signal or an exception ended the run, and these are the draws until then.
     interrupted: bool = False
     tempering: TemperingReport | None = None
     #: A sentence for each sign that the draws can't be trusted, and what to do about it.
@@ -109,6 +115,11 @@ class Samples:
         if worst.r_hat > 1.1 and worst.error < np.inf:
             ladder = "a higher hottest" if self.tempering else 'method="tempering"'
             remedy = f"They may be stuck apart: try {ladder}, wider moves or a far larger thin"
+            if self.acceptance < _RARELY_ACCEPTED:
+                remedy = (
+                    f"Only {self.acceptance:.2%} of moves were accepted, so they may be stuck: try "
+                    f"smaller moves, {ladder} or a far larger thin"
+                )
         else:
             # R-hat needs about 50 effective draws in each half of a chain to come under its bound.
             wanted = max(statistics.ENOUGH_DRAWS, 100 * chains)
@@ -119,10 +130,12 @@ class Samples:
     def _outline(self) -> tuple[str, list[tuple[str, str]], list[str]]:
         chains, draws = self.energies.shape
         rows = [(name, repr(estimate)) for name, estimate in self.estimates.items()]
+        kernel = describe_kernel(self.kernel, self.compiled)
         rows += [
             ("draws", f"{chains} x {draws:,}" + " (interrupted)" * self.interrupted),
             ("steps", f"burn-in {self.burn_in:,}, thin {self.thin:,}"),
-            ("run", f"{self.kernel} kernel, {self.acceptance:.1%} accepted, seed {self.seed}"),
+            ("run", f"{kernel}, {self.acceptance:.1%} accepted, seed {self.seed}"),
+            *(("dropped", line) for line in self.dropped),
         ]
         if self.tempering:
             rows.append(("tempering", str(self.tempering)))

@@ -1,5 +1,6 @@
 """The `solve` function: checks its arguments and sets a run going."""
 
+import contextlib
 import dataclasses
 import math
 import os
@@ -8,13 +9,21 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anneal import contract, schedules
-from anneal.drivers.solve.checkpoint import Checkpoint
+from anneal.drivers.sharing import for_this_thread
+from anneal.drivers.solve.checkpoint import Checkpoint, opened
 from anneal.drivers.solve.result import Result
 from anneal.drivers.solve.run import Run
 from anneal.drivers.solve.series import Series
 from anneal.drivers.solve.settings import Settings
 from anneal.drivers.solve.supervisor import Progress, Supervisor
-from anneal.errors import AnnealWarning, InputError, Terminated, real_number, whole_number
+from anneal.errors import (
+    AnnealWarning,
+    InputError,
+    Terminated,
+    attach_result,
+    real_number,
+    whole_number,
+)
 from anneal.kernels import checked_starts
 from anneal.native import resolve_seed
 from anneal.problem import Problem
@@ -25,6 +34,7 @@ MOST_REPLICAS = 1_000_000
 Callback = Callable[[Progress], object]
 
 
+@for_this_thread
 def solve(
     problem: Problem,
     schedule: schedules.Schedule | str | None = None,
@@ -48,6 +58,8 @@ def solve(
     checkpoint_interval: float = 60.0,
 ) -> Result:
     """Search for the state of lowest energy, and return the best one seen.
+
+    An exception that ends the search carries the best so far, as its `result`.
 
     Args:
         problem: What to solve.
@@ -92,34 +104,48 @@ def solve(
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function that takes a Progress, not {callback!r}")
     interval = real_number("checkpoint_interval", checkpoint_interval, 0, finite=False)
-    file = None if checkpoint is None else Checkpoint(checkpoint, problem, settings, seed is None)
     bar = ProgressBar() if progress else None
-    supervisor = Supervisor(
-        _with_bar(callback, bar) if bar else callback, file.save if file else None, interval
-    )
-    job_class: Any = Series if problem.is_series else Run
-    with supervisor.deferring_signals():
-        if file and file.saved:
-            settings = dataclasses.replace(settings, seed=file.seed)
-            with file.reading():
-                job = job_class.resume(problem, settings, supervisor, file.saved["job"])
-                supervisor.set_elapsed(file.saved["elapsed"])
-        else:
-            job = job_class(problem, settings, supervisor)
-        supervisor.job = job
-        result: Result = job.execute()
-        supervisor.save()
-    if bar:
-        cut_short = result.stop_reason in ("callback", "interrupted")
-        used = job.settings.fraction_used(result.steps, result.seconds) if cut_short else 1.0
-        bar.update(used, f"best {float(result.best_energy):.10g}", last=True)
-    if supervisor.terminated:
-        raise Terminated(result)
+    with contextlib.ExitStack() as stack:
+        file = None
+        if checkpoint is not None:
+            file = stack.enter_context(opened(checkpoint, problem, settings, seed is None))
+        supervisor = Supervisor(
+            _with_bar(callback, bar) if bar else callback, file.save if file else None, interval
+        )
+        stack.enter_context(supervisor.deferring_signals())
+        job = supervisor.job = _job(problem, settings, supervisor, file)
+        result = job.execute()
+        try:
+            supervisor.save()
+            if bar:
+                cut_short = result.stop_reason in ("callback", "interrupted", "error")
+                used = job.settings.fraction_used(result.steps, result.seconds) if cut_short else 1
+                bar.update(used, f"best {float(result.best_energy):.10g}", last=True)
+        except BaseException as error:
+            supervisor.stop_for(error)
+    if failure := supervisor.error:
+        attach_result(failure, result, f"the best so far, of energy {float(result.best_energy):g}")
+        raise failure
+    if supervisor.terminated_by:
+        raise Terminated(result, supervisor.terminated_by)
     if not result.feasible:
         remedy = "loosen the constraints" if problem.energy_is_penalty else "raise the penalty"
         message = f"no feasible state was found; allow more steps, or {remedy}"
         warnings.warn(message, AnnealWarning, stacklevel=2)
     return result
+
+
+def _job(
+    problem: Problem, settings: Settings, supervisor: Supervisor, file: Checkpoint | None
+) -> Run | Series:
+    job_class = Series if problem.is_series else Run
+    if not (file and file.saved):
+        return job_class(problem, settings, supervisor)
+    with file.reading():
+        settings = dataclasses.replace(settings, seed=file.seed)
+        job = job_class.resume(problem, settings, supervisor, file.saved["job"])
+        supervisor.set_elapsed(file.saved["elapsed"])
+    return job
 
 
 def _with_bar(callback: Callback | None, bar: ProgressBar) -> Callback:

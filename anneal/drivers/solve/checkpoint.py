@@ -1,11 +1,10 @@
 """Ties a checkpoint file to one problem and one set of settings."""
 
 import contextlib
-import hashlib
-import itertools
 import os
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from anneal import contract, schedules
@@ -13,22 +12,32 @@ from anneal.drivers.solve.settings import Settings
 from anneal.errors import AnnealWarning, InputError
 from anneal.files import archive
 from anneal.files.atomic import require_writable
+from anneal.files.lock import locked
+from anneal.identity import identify
 from anneal.native import Rng
 from anneal.problem import Problem
-from anneal.states import copy_state
 
 KIND, VERSION = "checkpoint", 1
 
 
+@contextlib.contextmanager
+def opened(
+    path: str | os.PathLike[str], problem: Problem, settings: Settings, any_seed: bool
+) -> Iterator["Checkpoint"]:
+    """Hold the file for one run. With `any_seed`, its seed replaces that of `settings`."""
+    path = require_writable(path)
+    target = path.resolve()
+    with locked(target.with_name(f".{target.name}.lock"), path):
+        yield Checkpoint(path, problem, settings, any_seed)
+
+
 class Checkpoint:
-    def __init__(
-        self, path: str | os.PathLike[str], problem: Problem, settings: Settings, any_seed: bool
-    ) -> None:
-        """Read the file if there is one. With `any_seed`, its seed replaces that of `settings`."""
-        self.path = require_writable(path)
+    def __init__(self, path: Path, problem: Problem, settings: Settings, any_seed: bool) -> None:
+        self.path = path
         _require_storable(problem)
         self.seed = settings.seed
-        self._identity = {"problem": _identify(problem), **_describe(problem, settings)}
+        identity = identify(problem)
+        self._identity = {"problem": str(identity), **_describe(problem, settings)}
         self.saved: dict[str, Any] | None = None
         if not self.path.exists():
             return
@@ -36,11 +45,17 @@ class Checkpoint:
         with self.reading():
             self.seed = self.saved["seed"] if any_seed else self.seed
             theirs = {**self.saved["identity"], "seed": self.saved["seed"]}
+            stored = str(theirs["problem"])
         ours = {**self._identity, "seed": self.seed}
-        if differing := [name for name in ours if ours[name] != theirs.get(name)]:
+        del ours["problem"]
+        differing = [name for name in ours if ours[name] != theirs.get(name)]
+        changes = identity.changes_since(stored, mended=self.saved.get("raised", False))
+        if changes or differing:
+            what = ", ".join(["problem"] * bool(changes) + differing)
+            detail = f". What differs in the problem is {changes}" if changes else ""
             raise InputError(
-                f"{self.path}: this checkpoint is of a run with another {', '.join(differing)}; "
-                "repeat that run's call, or name another file"
+                f"{self.path}: this checkpoint is of a run with another {what}; "
+                f"repeat that run's call, or name another file{detail}"
             )
 
     def save(self, data: dict[str, Any]) -> None:
@@ -73,42 +88,6 @@ def _require_storable(problem: Problem) -> None:
         )
     except archive.NotStorable as error:
         raise InputError(f"a checkpoint can't hold this state ({error}): {advice}") from None
-
-
-def _identify(problem: Problem) -> str:
-    """Digest a problem's data and behaviour. Its code may be reformatted or upgraded meanwhile."""
-    is_own = contract.depth(problem, "identity") <= contract.depth(problem, "energy")
-    if contract.defines(problem, "identity") and (is_own or contract.keeps_tuned_kernels(problem)):
-        facts = problem.identity()  # type: ignore[attr-defined]
-    else:
-        before, energies, after = _attributes(problem), _behaviour(problem), _attributes(problem)
-        # What changes as the methods run is a counter or a cache, and no part of the problem.
-        facts = ({name: data for name, data in before.items() if after.get(name) == data}, energies)
-    return hashlib.sha256((type(problem).__name__ + archive.digest(facts)).encode()).hexdigest()
-
-
-def _attributes(problem: Problem) -> dict[str, str]:
-    digests = {}
-    for name, value in sorted(vars(problem).items()):
-        with contextlib.suppress(archive.NotStorable, RecursionError):
-            digests[name] = archive.digest(value)
-    return digests
-
-
-def _behaviour(problem: Problem) -> list[str]:
-    """Return the energies along a seeded walk, which show what no attribute holds."""
-    rng = Rng(0)
-    state = copy_state(problem.initial_state(rng))
-    kinds, energies = [] if problem.is_series else contract.move_kinds(problem), []
-    for step, kind in zip(range(24), itertools.cycle(kinds)):
-        move = getattr(problem, kind.propose)(state, rng)
-        if move is not None and kind.apply:
-            getattr(problem, kind.apply)(state, move)
-        elif move is not None:
-            state = move
-        if step % 4 == 3:
-            energies.append(f"{float(problem.energy(state)):.9g}")
-    return energies
 
 
 def _describe(problem: Problem, settings: Settings) -> dict[str, str]:

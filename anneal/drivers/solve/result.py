@@ -7,9 +7,12 @@ from typing import Any, Literal
 
 from anneal.drivers.solve.trace import Trace
 from anneal.drivers.tempering import TemperingReport
+from anneal.kernels import describe_kernel
 from anneal.problem import Problem
 
-StopReason = Literal["steps", "time_limit", "target", "lower_bound", "callback", "interrupted"]
+StopReason = Literal[
+    "steps", "time_limit", "target", "lower_bound", "callback", "interrupted", "error"
+]
 
 _WHY = {
     "steps": "it used its steps",
@@ -18,6 +21,7 @@ _WHY = {
     "lower_bound": "it met the lower bound, so this is optimal",
     "callback": "the callback said so",
     "interrupted": "it was interrupted",
+    "error": "an exception was raised",
 }
 
 
@@ -27,7 +31,7 @@ class Result:
 
     problem: Problem
     best_state: Any
-    #: A fresh evaluation of `best_state`.
+    #: A fresh evaluation of `best_state`, by Python even if the run was compiled.
     best_energy: float
     feasible: bool
     #: Where the lowest replica ended.
@@ -45,7 +49,11 @@ class Result:
     kernel: str
     method: str
     replicas: int
-    #: A sentence for each sign that the temperatures didn't suit the problem.
+    #: Whether the search ran as machine code.
+    compiled: bool
+    #: What the problem's class has that the run could not use, each with the reason.
+    dropped: list[str] = field(default_factory=list)
+    #: A sentence for each reason to doubt the answer, such as temperatures that didn't suit.
     notes: list[str] = field(default_factory=list)
     tempering: TemperingReport | None = None
 
@@ -57,11 +65,14 @@ class Result:
     def describe_run(self) -> dict[str, str]:
         """Return the facts that a summary shows below the best energy."""
         replicas = f"{self.replicas} replica{'s' * (self.replicas != 1)}"
+        kernel = describe_kernel(self.kernel, self.compiled)
         facts = {
             "stopped": f"because {_WHY[self.stop_reason]}",
             "work": f"{self.steps:,} steps in {self.seconds:.3g} s",
-            "run": f"{self.method}, {self.kernel} kernel, {replicas}, seed {self.seed}",
+            "run": f"{self.method}, {kernel}, {replicas}, seed {self.seed}",
         }
+        if self.dropped:
+            facts["dropped"] = ". Also ".join(self.dropped)
         if len(self.trace) and not self.tempering:
             first, last = self.trace.temperature[[0, -1]]
             facts["temperature"] = f"{first:.4g} to {last:.4g} in {len(self.trace)} stages"
@@ -70,7 +81,8 @@ class Result:
         return facts
 
     def _facts(self) -> dict[str, str]:
-        energy = f"{float(self.best_energy):.12g}" + ("" if self.feasible else " (not feasible)")
+        digits = 12 if abs(self.best_energy) < 1e12 else 17  # A whole number is shown whole.
+        energy = f"{float(self.best_energy):.{digits}g}" + " (not feasible)" * (not self.feasible)
         return {"best energy": energy, **self.describe_run()}
 
     def __repr__(self) -> str:
@@ -94,8 +106,11 @@ NEVER_CHANGED = (
 )
 
 
-def temperature_notes(trace: Trace, natural: tuple[float, float] | None) -> list[str]:
-    """Say if a finished run started frozen or ended hot. `natural` is the kernel's own range."""
+def temperature_notes(trace: Trace, natural: tuple[float, float] | None, refine: bool) -> list[str]:
+    """Say if a finished run ended hot, or started frozen without being asked to `refine`.
+
+    `natural` is the kernel's own range.
+    """
     if not len(trace):
         return []
     first, last = trace.temperature[[0, -1]]
@@ -109,7 +124,7 @@ def temperature_notes(trace: Trace, natural: tuple[float, float] | None) -> list
         fluctuating = trace.spread[-1] > 0.02 * trace.spread[len(trace) // 10 :].max()
         molten = trace.uphill_acceptance[-1] > 0.1 and fluctuating
     notes = []
-    if frozen:
+    if frozen and not refine:
         notes.append(
             f"The run started frozen: at T = {first:.4g} it could hardly move uphill, so it may "
             "have stopped in the nearest minimum. Start hotter, or let the temperatures be found."

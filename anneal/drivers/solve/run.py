@@ -10,14 +10,16 @@ from anneal.drivers import calibration
 from anneal.drivers.slices import Slicer
 from anneal.drivers.solve.best import Best, BestSoFar
 from anneal.drivers.solve.end_points import given_ends, settle_ends
+from anneal.drivers.solve.goal import Goal
 from anneal.drivers.solve.methods import METHODS
+from anneal.drivers.solve.precision import precision_notes
 from anneal.drivers.solve.result import NEVER_CHANGED, Result, StopReason, temperature_notes
 from anneal.drivers.solve.settings import CALIBRATION, METHOD, REPLICAS, Settings
 from anneal.drivers.solve.supervisor import Progress, Supervisor
 from anneal.drivers.solve.timetable import Timetable
 from anneal.drivers.solve.trace import Row, Trace
 from anneal.errors import InputError, ProblemError, look_up, real_number
-from anneal.kernels import build_kernel, choose_kernel
+from anneal.kernels import MetropolisKernel, build_kernel, choose_kernel
 from anneal.native import streams
 from anneal.problem import Problem
 
@@ -59,7 +61,9 @@ class Run:
         )
         # A copy, so that whatever a schedule remembers belongs to this run.
         self.schedule = copy.deepcopy(settings.schedule or plan.schedule or schedules.DEFAULT)
-        self.stop_at = settings.stop_at(problem)
+        self._description = contract.Description(problem)
+        self._goal = Goal(settings.target, self._description.lower_bound)
+        self.kernel.revise_stop = self._revise_stop
         self.rows: list[Row] = []
         self._at = Position()
         self._best = BestSoFar(self.kernel)
@@ -69,16 +73,18 @@ class Run:
         self._is_resumable = False
 
     def execute(self) -> Result:
+        """Run to the end. An exception is left with the supervisor, and the best is returned."""
         try:
             with self.kernel.spread_over(self.settings.workers):
                 if not self._is_resumable:
                     self._prepare()
                 while not self._is_over():
                     self._run_stage()
-        except KeyboardInterrupt:
-            self.supervisor.stop_reason, self._is_resumable = "interrupted", False
-            return self._result(torn=True)
-        return self._result(torn=False)
+            return self._finished_result()
+        except BaseException as error:
+            self._is_resumable = False
+            reason, best = self.supervisor.stop_for(error), self._best.salvaged()
+            return self._result(best, reason, [best.state], best.state)
 
     @property
     def steps(self) -> int:
@@ -98,10 +104,22 @@ class Run:
     def _elapsed(self) -> float:
         return self.supervisor.elapsed() - self.began
 
+    def _revise_stop(self) -> float:
+        """Give up a lower bound that the best state disproves."""
+        best = self._best.current(with_state=False)
+        if best.feasible:
+            self._goal = self._goal.given(best.energy)
+        return self._goal.stop_at
+
+    def _has_arrived(self) -> bool:
+        reached = self._best.has_reached
+        return reached(self._goal.stop_at) and reached(self._revise_stop())
+
     # Before the first stage.
 
     def _prepare(self) -> None:
         settings, given = self.settings, given_ends(self.schedule)
+        self._best.verify()
         found = settings.temperatures or self.kernel.end_points()
         if None in given and found is None:
             found, self._at.spent = self._calibrate()
@@ -115,18 +133,22 @@ class Run:
 
     def _calibrate(self) -> tuple[tuple[float, float], int]:
         settings = self.settings
-        if self.kernel.has_reached(self.stop_at) or 0 in (settings.steps, settings.time_limit):
+        if self._has_arrived() or 0 in (settings.steps, settings.time_limit):
             return (1.0, 1.0), 0
         scout = calibration.scout_for(self.kernel, streams(settings.seed, 1, CALIBRATION))
-        found = calibration.calibrate(
-            scout,
-            settings.steps,
-            calibration.SHARE * (settings.time_limit or math.inf),
-            self.stop_at,
-            lambda: self.supervisor.stop_reason is not None,
-        )
-        self._best.scouted = Best.of(scout)
-        return found
+        stop_at = self._goal.stop_at
+        try:
+            found = calibration.calibrate(
+                scout,
+                settings.steps,
+                calibration.SHARE * (settings.time_limit or math.inf),
+                stop_at,
+                lambda: self.supervisor.stop_reason is not None,
+            )
+        finally:
+            self._best.offer(Best.of(scout))
+        # A bound that proved wrong has cut it short.
+        return self._calibrate() if self._revise_stop() < stop_at else found
 
     def _begin(self, end_points: tuple[float, float], timetable: Timetable) -> None:
         self._end_points, self._timetable = end_points, timetable
@@ -137,7 +159,7 @@ class Run:
     # Stages.
 
     def _is_over(self) -> bool:
-        stopped = self.supervisor.stop_reason is not None or self._best.has_reached(self.stop_at)
+        stopped = self.supervisor.stop_reason is not None or self._has_arrived()
         return stopped or self._at.slot >= self._timetable.slots
 
     def _run_stage(self) -> None:
@@ -148,13 +170,13 @@ class Run:
         last_step, deadline = timetable.last_step(at.slot), timetable.deadline(at.slot)
         while True:
             at.made += self._slicer.run(
-                lambda steps: self.method.advance(steps, self.stop_at),
+                lambda steps: self.method.advance(steps, self._goal.stop_at),
                 last_step - at.made,
                 deadline - self._elapsed(),
             )
             self._best.keep_safe()
             is_due = at.made >= last_step or self._elapsed() >= deadline
-            if is_due or self._best.has_reached(self.stop_at):
+            if self._has_arrived() or is_due:
                 break
             self.supervisor.attend(stage_ended=False)
             if self.supervisor.stop_reason:
@@ -166,7 +188,7 @@ class Run:
         at, count = self._at, len(self.rows) + 1
         # A wrong delta should show early, but a recount may be slow: often at first, then rarely.
         if count & (count - 1) == 0 or count % 25 == 0:
-            self.kernel.verify()
+            self._best.verify()
         summary = self.method.summarise()
         self.rows.append(
             Row(
@@ -197,51 +219,64 @@ class Run:
 
     # After the last.
 
-    def _result(self, torn: bool) -> Result:
+    def _finished_result(self) -> Result:
         kernel = self.kernel
         if not self.supervisor.stop_reason:  # A run that resumes must round as an unbroken one.
             kernel.verify()
-            if not self._best.has_reached(self.stop_at):
+            if not self._has_arrived():
                 kernel.polish()
-        best, reason = self._best.recounted(torn), self._stop_reason()
+        best, reason = self._best.recounted(), self._stop_reason()
         finished = reason in ("steps", "time_limit")
         if best.energy == math.inf and finished:
             raise ProblemError(
                 f"every state in {self.steps:,} steps had an energy of +inf; start from an allowed "
                 "state, or give the forbidden ones a finite penalty that leads toward one"
             )
+        best = best._replace(feasible=best.feasible and contract.is_feasible(self.problem, best[0]))
         ended = range(kernel.replicas)[kernel.contenders]
-        finals = [best.state] if torn else [kernel.state(replica) for replica in ended]
-        trace, report = Trace.from_rows(self.rows), None if torn else self.method.report()
+        finals = [kernel.state(replica) for replica in ended]
+        result = self._result(best, reason, finals, finals[ended.index(kernel.lowest_replica())])
+        if isinstance(kernel, MetropolisKernel):
+            result.notes.extend(precision_notes(self._description, best.state, best.energy))
+        report = self.method.report()
+        if finished and not report:
+            result.notes.extend(self._temperature_notes(result.trace))
+        return dataclasses.replace(result, tempering=report)
+
+    def _result(self, best: Best, reason: StopReason, finals: list[Any], lowest: Any) -> Result:
+        is_textbook = isinstance(self.kernel, MetropolisKernel)
         return Result(
             problem=self.problem,
             best_state=best.state,
             best_energy=best.energy,
-            feasible=best.feasible and contract.is_feasible(self.problem, best.state),
-            final_state=finals[0 if torn else ended.index(kernel.lowest_replica())],
+            feasible=best.feasible,
+            final_state=lowest,
             final_states=finals,
             stop_reason=reason,
             steps=self.steps,
             seconds=self._elapsed(),
             seed=self.settings.seed,
-            trace=trace,
+            trace=Trace.from_rows(self.rows),
             kernel=self.kernel_name,
             method=self.method_name,
-            replicas=kernel.replicas,
-            notes=self._notes(trace) if finished and not report else [],
-            tempering=report,
+            replicas=self.kernel.replicas,
+            compiled=self.kernel.compiled,
+            dropped=self._description.dropped(is_textbook),
+            notes=list(self._goal.notes),
         )
 
-    def _notes(self, trace: Trace) -> list[str]:
-        is_idle = len(trace) > 1 and self._end_points == calibration.FLAT and not trace.spread.any()
-        return [NEVER_CHANGED] if is_idle else temperature_notes(trace, self.kernel.end_points())
+    def _temperature_notes(self, trace: Trace) -> list[str]:
+        if len(trace) > 1 and self._end_points == calibration.FLAT and not trace.spread.any():
+            return [NEVER_CHANGED]
+        return temperature_notes(trace, self.kernel.end_points(), self.settings.refine)
 
     def _stop_reason(self) -> StopReason:
-        if self._best.has_reached(self.stop_at):
-            return self.settings.reason_for_arriving(self.problem)
+        if self._has_arrived():
+            return self._goal.reason
         if self.supervisor.stop_reason:
             return self.supervisor.stop_reason
-        return "steps" if self._at.made >= self._timetable.quota else "time_limit"
+        is_timed = self.settings.time_limit is not None and self._at.made < self._timetable.quota
+        return "time_limit" if is_timed else "steps"
 
     # Checkpoints.
 
@@ -269,6 +304,8 @@ class Run:
         settings = dataclasses.replace(
             settings, replicas=data["replicas"], time_limit=data["time_limit"]
         )
+        if "tunings" in data["kernel"]:  # It began on the textbook kernel, whatever the default is.
+            settings = dataclasses.replace(settings, kernel="metropolis")
         run = cls(problem, settings, supervisor)
         run.began, run._at = data["began"], Position(**data["position"])
         run.rows = [Row(*row) for row in data["rows"]]
@@ -276,7 +313,7 @@ class Run:
         run.kernel.restore(data["kernel"])
         run.method.restore(data["method"])
         run._best.restore(data["scouted"])
-        run._best.recounted(torn=False)  # It raises if the problem now gives other energies.
+        run._best.recounted()  # It raises if the problem now gives other energies.
         # Asking the schedule again rebuilds whatever it remembers, wherever it keeps it.
         for index, row in enumerate(run.rows):
             again = run._temperature(row.progress, index)

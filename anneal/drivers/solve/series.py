@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from anneal import contract
+from anneal.drivers.solve.goal import Goal
 from anneal.drivers.solve.result import Result, StopReason
 from anneal.drivers.solve.run import Run
 from anneal.drivers.solve.settings import PART, SERIES, Settings
@@ -62,12 +63,15 @@ class Series:
         #: The fraction of the budget that is gone, as of the last part's end.
         self.used = 0.0 if settings.steps != 0 and settings.time_limit != 0 else 1.0
         self._feasible = False
-        self._stop_at = settings.stop_at(problem)
+        self._description = contract.Description(problem)
+        self._goal = Goal(settings.target, self._description.lower_bound)
         self._steps = 0
         self._outcomes: list[Outcome] = []
         self._rows: list[Row] = []
         self._run: Run | None = None
         self._ran_as = (name, settings.method or "annealing", settings.replicas or 1)
+        #: Whether every part so far was machine code, and what any of them dropped.
+        self._compiled, self._dropped = True, self._description.dropped(textbook=False)
         self._saved_outcomes: list[Outcome] = []
         self._saved_run: dict[str, Any] | None = None
         for start in settings.starts or ():
@@ -83,6 +87,7 @@ class Series:
         energy, feasible = self.problem.energy(state), contract.is_feasible(self.problem, state)
         if (not feasible, energy) < (not self._feasible, self.best_energy):
             self.best_state, self.best_energy, self._feasible = copy_state(state), energy, feasible
+            self._goal = self._goal.given(energy) if feasible else self._goal
 
     def solve(
         self,
@@ -101,6 +106,8 @@ class Series:
 
         What the user chose for the whole run, such as a schedule or a kernel, comes first.
         """
+        if self._supervisor.error:
+            raise self._supervisor.error
         whole, index = self.settings, len(self._outcomes)
         if index < len(self._saved_outcomes):
             model = problem.initial_state(Rng(0))
@@ -136,6 +143,8 @@ class Series:
     def _finish_part(self, run: Run) -> Outcome:
         result = run.execute()
         self._ran_as = (result.kernel, result.method, result.replicas)
+        self._compiled &= result.compiled
+        self._dropped += [line for line in result.dropped if line not in self._dropped]
         used = self.settings.fraction_used(self._steps + result.steps, self._supervisor.elapsed())
         if result.steps == 0 and result.stop_reason == "steps":
             used = 1.0  # Too few steps are left to give each replica one.
@@ -167,7 +176,7 @@ class Series:
         ]
 
     def _arrived(self) -> bool:
-        return self._feasible and self.best_energy <= self._stop_at
+        return self._feasible and self.best_energy <= self._goal.stop_at
 
     def _all_steps(self) -> int:
         return self._steps + (self._run.steps if self._run else 0)
@@ -187,12 +196,14 @@ class Series:
     def execute(self) -> Result:
         try:
             self.problem.solve_series(self)  # type: ignore[attr-defined]
-        except KeyboardInterrupt:
-            self._supervisor.stop_reason = "interrupted"
+        except BaseException as error:
+            self._supervisor.stop_for(error)
             if self.best_state is None:
                 raise
         if self.best_state is None:
-            raise ProblemError("solve_series must offer at least one allowed state")
+            raise self._supervisor.error or ProblemError(
+                "solve_series must offer at least one allowed state"
+            )
         rows = self._rows + (self._rows_of(self._run) if self._run else [])
         if rows:
             rows[-1] = rows[-1]._replace(best=self.best_energy)
@@ -212,11 +223,14 @@ class Series:
             kernel=kernel,
             method=method,
             replicas=replicas,
+            compiled=self._compiled,
+            dropped=self._dropped,
+            notes=list(self._goal.notes),
         )
 
     def _stop_reason(self) -> StopReason:
-        if self._arrived():
-            return self.settings.reason_for_arriving(self.problem)
+        if self._arrived() and not self._supervisor.error:
+            return self._goal.reason
         limit = self.settings.time_limit
         out_of_time = limit is not None and (
             self.settings.steps is None or self._supervisor.elapsed() >= limit
@@ -232,6 +246,7 @@ class Series:
             "outcomes": [tuple(outcome) for outcome in outcomes],
             "rows": [tuple(row) for row in self._rows],
             "ran_as": self._ran_as,
+            "code": (self._compiled, self._dropped),
             "run": part or self._saved_run,
         }
 
@@ -243,4 +258,5 @@ class Series:
         series._saved_outcomes = [Outcome(*outcome) for outcome in data["outcomes"]]
         series._rows = [Row(*row) for row in data["rows"]]
         series._ran_as, series._saved_run = data["ran_as"], data["run"]
+        series._compiled, series._dropped = data.get("code", (True, series._dropped))
         return series

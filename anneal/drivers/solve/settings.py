@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from anneal import contract
-from anneal.drivers.solve.result import StopReason
 from anneal.kernels import Kernel
 from anneal.problem import Problem
 from anneal.schedules import Schedule
@@ -36,14 +34,6 @@ class Settings:
         if self.steps is None and self.time_limit is None:
             return replace(self, steps=kernel.default_steps(problem))
         return self
-
-    def stop_at(self, problem: Problem) -> float:
-        """Return the energy that ends the run, with room for the rounding of a running sum."""
-        energy = max(self.target, contract.lower_bound(problem))
-        return energy + 1e-13 * abs(energy) if math.isfinite(energy) else energy
-
-    def reason_for_arriving(self, problem: Problem) -> StopReason:
-        return "target" if self.target >= contract.lower_bound(problem) else "lower_bound"
 
     def fraction_used(self, steps: int, seconds: float) -> float:
         pairs = ((steps, self.steps), (seconds, self.time_limit))

@@ -3,15 +3,17 @@
 import contextlib
 import math
 import signal
-import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from anneal import signals
 from anneal.drivers.solve.result import StopReason
 from anneal.native import working_time
 
 _CALLBACK_SECONDS = 0.1
+#: Copies for a save after an exception may take so many seconds, and this share of a run besides.
+_SNAPSHOT_SECONDS, _SNAPSHOT_SHARE = 0.05, 0.02
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,12 @@ class Supervisor:
         #: The outermost job, which speaks for any run inside it.
         self.job: Job
         self.stop_reason: StopReason | None = None
-        self.terminated = False
+        #: The SIGTERM or SIGHUP, or the exception, that stopped the run.
+        self.terminated_by: int | None = None
+        self.error: BaseException | None = None
+        #: A recent export, since an exception leaves the job half way through a slice.
+        self._snapshot: dict[str, Any] | None = None
+        self._snapshot_seconds = 0.0
         self._callback, self._save, self._save_interval = callback, save, save_interval
         self.set_elapsed(0.0)
 
@@ -73,31 +80,45 @@ class Supervisor:
                 self.stop_reason = "interrupted"
         if now - self._last_save >= self._save_interval:
             self.save()
+        elif self._save and self._snapshot_seconds < _SNAPSHOT_SECONDS + _SNAPSHOT_SHARE * now:
+            began = self.elapsed()
+            self._take_snapshot()
+            self._snapshot_seconds += self.elapsed() - began
+
+    def stop_for(self, error: BaseException) -> StopReason:
+        """Note what ended the job, and return the reason to report. The first error is kept."""
+        if not isinstance(error, KeyboardInterrupt):
+            self.error = self.error or error
+        self.stop_reason = "error" if self.error else "interrupted"
+        return self.stop_reason
 
     def save(self) -> None:
-        if self._save and (data := self.job.export()) is not None:
-            self._save({"elapsed": self.elapsed(), "job": data})
+        if self._save:
+            self._take_snapshot()
+            if snapshot := self._snapshot:
+                self._save({**snapshot, "raised": self.error is not None})
             self._last_save = self.elapsed()
+
+    def _take_snapshot(self) -> None:
+        if (data := self.job.export()) is not None:
+            self._snapshot = {"elapsed": self.elapsed(), "job": data}
 
     @contextlib.contextmanager
     def deferring_signals(self) -> Iterator[None]:
-        """Let the slice in hand finish before Ctrl-C takes effect, so that no move is half made.
+        """Let the slice in hand finish before a signal takes effect, so that no move is half made.
 
-        A handler that the program installed is left alone. A second Ctrl-C is not deferred.
+        A second Ctrl-C is not deferred. The others often come twice, to a process and its group.
         """
-        defaults: dict[int, Any] = {signal.SIGINT: signal.default_int_handler}
-        if self._save:
-            defaults[signal.SIGTERM] = signal.SIG_DFL
+        deferred: set[int] = set()
 
-        def defer(number: int, frame: Any) -> None:
+        def defer(number: int) -> None:
+            if number == signal.SIGINT and number in deferred:
+                raise KeyboardInterrupt
+            deferred.add(number)
             self.stop_reason = "interrupted"
-            self.terminated |= number == signal.SIGTERM
-            signal.signal(number, defaults[number])
+            if number in signals.TERMINATING:
+                self.terminated_by = self.terminated_by or number
 
-        with contextlib.ExitStack() as stack:
-            if threading.current_thread() is threading.main_thread():
-                for number, default in defaults.items():
-                    if signal.getsignal(number) == default:
-                        stack.callback(signal.signal, number, default)
-                        signal.signal(number, defer)
+        must_die = signals.is_in_a_pool() and not self._save
+        with signals.handling([signal.SIGINT] if must_die else signals.STOPPING, defer):
             yield

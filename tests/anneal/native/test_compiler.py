@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 import anneal
-from anneal import contract
+from anneal.contract import Description
+from anneal.kernels.walkers import CompiledWalker
 from anneal.native.compiler import compile_methods
 from anneal.native.rewrite import rewritten
 from tests.toys import Bits, course
@@ -145,7 +146,7 @@ def test_solves_in_two_threads_equal_their_serial_results():
 
 
 def test_compiled_code_releases_the_interpreter_lock():
-    walker = anneal.kernels.MetropolisKernel.walker_for(CompiledBits())
+    walker = CompiledWalker(Description(CompiledBits()))
     assert walker._walk.targetoptions["nogil"]
 
 
@@ -173,8 +174,8 @@ def test_a_subclass_that_changes_the_search_is_compiled_only_if_it_asks():
         def energy(self, bits):
             return 0
 
-    assert contract.is_compiled(Renamed())
-    assert not contract.is_compiled(Changed())
+    assert Description(Renamed()).compiled
+    assert not Description(Changed()).compiled
 
 
 def test_messages_point_at_the_users_line():

@@ -1,0 +1,148 @@
+"""What a search may rely on in a problem, and which inherited parts no longer fit it."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from anneal.contract import members
+from anneal.contract.moves import MoveKind, move_kinds
+from anneal.errors import InputError, real_number
+from anneal.native.hooks import is_jit_disabled
+from anneal.problem import Problem
+
+#: From here on, a float can't tell one integer from the next.
+LARGEST_EXACT = 2**53
+
+
+class Description:
+    """Each fact is worked out once, when it is first asked for: a bound may be slow to find."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self._name = problem, type(problem).__name__
+
+    @cached_property
+    def moves(self) -> tuple[MoveKind, ...]:
+        """The kinds of move, with any `delta` that fits. It raises if the problem has no move."""
+        return tuple(
+            kind._replace(delta=None) if kind.delta in self._stale_deltas else kind
+            for kind in move_kinds(self.problem)
+        )
+
+    @property
+    def in_place(self) -> bool:
+        return self.moves[0].apply is not None
+
+    @cached_property
+    def constrained(self) -> bool:
+        """Whether a search must ask `is_feasible` before it calls a state the best."""
+        problem = self.problem
+        if not members.defines(problem, "is_feasible"):
+            return False
+        declarer = members.owner(problem, "energy_is_penalty") or type(problem)
+        is_stale = members.changed_since(problem, declarer, ("energy", "is_feasible"))
+        return bool(is_stale) or not problem.energy_is_penalty
+
+    @property
+    def search_methods(self) -> list[str]:
+        """The methods that the textbook kernel's loop calls."""
+        names = [name for kind in self.moves for name in kind[2:] if name]
+        return [*names, "energy", *["is_feasible"] * self.constrained]
+
+    @cached_property
+    def lower_bound(self) -> float:
+        """The energy below which no state lies, or -inf if the problem doesn't say."""
+        bound = None if self._bound_spoilers else getattr(self.problem, "lower_bound", None)
+        bound = bound() if callable(bound) else bound
+        if bound is None:
+            return -math.inf
+        bound = real_number("lower_bound", bound, finite=False)
+        return bound if abs(bound) < LARGEST_EXACT else -math.inf  # Rounding could pass for it.
+
+    @cached_property
+    def compiled(self) -> bool:
+        """Whether the textbook kernel is machine code. A subclass with new code must ask anew."""
+        return bool(self._compiled_class) and not self._uncompiled and not is_jit_disabled()
+
+    @cached_property
+    def tuned_kernels(self) -> Mapping[str, Any]:
+        """By name, the problem's own kernels, unless they would ignore some of its code."""
+        return {} if self.ignored_by_tuned_kernels else self.problem.tuned_kernels()
+
+    @cached_property
+    def ignored_by_tuned_kernels(self) -> list[str]:
+        """The parts of the chain that a subclass has changed since they were written."""
+        base = members.owner(self.problem, "tuned_kernels")
+        if base is None or base is Problem:
+            return []
+        roots = [*self._methods, "is_feasible", "tune", "move_weights"]
+        return members.changed_since(self.problem, base, roots)
+
+    @property
+    def has_own_start(self) -> bool:
+        """Whether a subclass's `initial_state` replaces a tuned kernel's way to start."""
+        problem = self.problem
+        return members.depth(problem, "initial_state") < members.depth(problem, "tuned_kernels")
+
+    def dropped(self, textbook: bool, bounded: bool = True) -> list[str]:
+        """Return a sentence for each thing that the class has, and that a run can't use.
+
+        The run is on the `textbook` kernel or not, and is `bounded` if a bound would stop it.
+        """
+        reasons = {"its lower_bound": self._bound_spoilers} if bounded else {}
+        if textbook:
+            reasons["the tuned kernels"] = self.ignored_by_tuned_kernels
+            reasons[" and ".join(self._stale_deltas)] = ["energy"] * bool(self._stale_deltas)
+        lines = [
+            f"{what}, since {self._name} has its own {' and '.join(names)}"
+            for what, names in reasons.items()
+            if names
+        ]
+        has_delta = members.depth(self.problem, "delta") <= members.depth(self.problem, "neighbour")
+        if textbook and not self.in_place and has_delta:
+            lines.append("delta, which belongs with propose and apply, and not with neighbour")
+        if textbook and self._compiled_class and is_jit_disabled():
+            lines.append("machine code, since NUMBA_DISABLE_JIT is set")
+        elif textbook and self._uncompiled:
+            lines.append(
+                f"machine code, since {self._name} has its own {' and '.join(self._uncompiled)}; "
+                f"put @anneal.compiled on {self._name} to compile that too"
+            )
+        return lines
+
+    @cached_property
+    def _methods(self) -> list[str]:
+        try:
+            return self.search_methods
+        except InputError:  # A series, or a problem for tuned kernels alone, needs no move.
+            return ["energy"]
+
+    @cached_property
+    def _stale_deltas(self) -> list[str]:
+        """Those that were written for an `energy` that a subclass has since replaced."""
+        problem = self.problem
+        return [
+            kind.delta
+            for kind in move_kinds(problem)
+            if kind.delta and members.depth(problem, "energy") < members.depth(problem, kind.delta)
+            if "energy" in self._replaced_since(kind.delta, ("energy",))
+        ]
+
+    @cached_property
+    def _bound_spoilers(self) -> list[str]:
+        if getattr(self.problem, "lower_bound", None) is None:
+            return []
+        return self._replaced_since("lower_bound", ("energy", "is_feasible"))
+
+    def _replaced_since(self, name: str, roots: tuple[str, ...]) -> list[str]:
+        author = members.owner(self.problem, name)
+        return members.replaced_since(self.problem, author, roots) if author else []
+
+    @cached_property
+    def _compiled_class(self) -> type | None:
+        return members.owner(self.problem, "__compiled__")
+
+    @cached_property
+    def _uncompiled(self) -> list[str]:
+        base = self._compiled_class
+        return members.changed_since(self.problem, base, self._methods) if base else []

@@ -1,0 +1,31 @@
+"""The signals that ask a program to stop, and a way to handle them for a while."""
+
+import contextlib
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+
+#: From a batch system or `kill`, and from a terminal that closes. Windows has only the first.
+TERMINATING = tuple(number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP"))
+STOPPING = (signal.SIGINT, *TERMINATING)
+
+
+@contextlib.contextmanager
+def handling(numbers: Iterable[int], handle: Callable[[int], None]) -> Iterator[None]:
+    """A signal that is ignored, as under `nohup`, or that the program handles, stays so."""
+    with contextlib.ExitStack() as stack:
+        for number in numbers if threading.current_thread() is threading.main_thread() else ():
+            if (before := signal.getsignal(number)) in (signal.SIG_DFL, signal.default_int_handler):
+                stack.callback(signal.signal, number, before)
+                signal.signal(number, lambda number, frame: handle(number))
+        yield
+
+
+def is_in_a_pool() -> bool:
+    """Return whether `multiprocessing` started this process, and so ends it with SIGTERM.
+
+    Such a worker takes any exception for a failed task, and would live on to wait for the next.
+    """
+    module = sys.modules.get("multiprocessing")
+    return module is not None and module.parent_process() is not None
