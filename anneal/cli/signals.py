@@ -3,14 +3,13 @@
 import contextlib
 import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import typer
 
 from anneal.cli.terminal import echo
+from anneal.signals import STOPPING, handling
 
-_STOPS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 INTERRUPTED = 128 + signal.SIGINT
 
 
@@ -26,7 +25,7 @@ def interruptible(advice: str = "") -> Iterator[None]:
             raise KeyboardInterrupt
 
     try:
-        with _handling(interrupt):
+        with handling(STOPPING, interrupt):
             yield
     except KeyboardInterrupt:
         echo(f"Interrupted. {advice}".strip(), err=True)
@@ -43,16 +42,5 @@ def uninterrupted() -> Iterator[list[int]]:
             raise KeyboardInterrupt
         statuses.append(128 + number)
 
-    with _handling(note):
+    with handling(STOPPING, note):
         yield statuses
-
-
-@contextlib.contextmanager
-def _handling(handle: Callable[[int], None]) -> Iterator[None]:
-    """A signal that is ignored, as under `nohup`, or that the user's code handles, stays so."""
-    with contextlib.ExitStack() as stack:
-        for number in _STOPS if threading.current_thread() is threading.main_thread() else ():
-            if (before := signal.getsignal(number)) in (signal.SIG_DFL, signal.default_int_handler):
-                stack.callback(signal.signal, number, before)
-                signal.signal(number, lambda number, frame: handle(number))
-        yield

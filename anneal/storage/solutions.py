@@ -77,6 +77,7 @@ class Answer:
             "steps": result.steps,
             "seconds": result.seconds,
             "seed": result.seed,
+            "compiled": result.compiled,
             "notes": result.notes,
         }
         if not self._is_state_of(lambda: self.instance.state_from_solution(plain)):

@@ -18,7 +18,7 @@ from anneal.cli import load_object, main
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals and terminals")
 MINE = """
-import os, signal, time
+import os
 import anneal
 
 class Sorting(anneal.Problem):
@@ -65,7 +65,7 @@ class SignalledInWriting(Sorting):
 
 class Waits(Sorting):
     def late(self):
-        print("waiting", flush=True)
+        os.write(1, b"waiting")
 """
 SOLVE = ["solve", "--steps", 300]
 BENCH = ["bench", "--runs", 2, "--steps", 300, "--workers", 1, "--schedules", "linear"]
@@ -144,7 +144,7 @@ def harmless_if_unhandled(name, monkeypatch):
 
 @posix
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
-@pytest.mark.parametrize("problem", ["SignalledInWriting"])
+@pytest.mark.parametrize("problem", ["Signalled", "SignalledInWriting"])
 def test_a_signal_leaves_the_file_written(command, monkeypatch, problem, name):
     with harmless_if_unhandled(name, monkeypatch) as status:
         ran = command(*SOLVE, f"mine.py:{problem}", "--output", "r.csv")
@@ -160,6 +160,25 @@ def test_other_commands_end_as_after_ctrl_c(command, monkeypatch, words, name):
         ran = command(*words, "mine.py:Signalled", *output)
     assert ran.status == status and "Interrupted." in ran.err
     assert ("resumes" in ran.err) == bool(output)
+
+
+@posix
+def test_a_terminal_that_hangs_up_leaves_the_file_written():
+    ours, theirs = os.openpty()
+    arguments = ["solve", "mine.py:Waits", "--time", 600, "--output", "r.csv"]
+    with launch(
+        *arguments,
+        stdout=theirs,
+        stderr=theirs,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    ) as process:
+        os.close(theirs)
+        seen = b""
+        while b"waiting" not in seen:
+            seen += os.read(ours, 4096)
+        os.close(ours)
+        process.send_signal(signal.SIGHUP)
+    assert process.returncode == 129 and is_whole(written())
 
 
 @posix
@@ -204,7 +223,7 @@ def test_with_nowhere_else_the_answer_goes_to_standard_error(command, monkeypatc
     assert is_whole(json.loads(re.search(r"(?m)^\{.*", ran.err)[0])["solution"])
 
 
-@pytest.mark.parametrize("problem", ["Undecodable", "Undrawable"])
+@pytest.mark.parametrize("problem", ["Raises", "Undecodable", "Undrawable"])
 def test_an_error_in_the_users_code_is_reported_beside_the_whole_answer(command, problem):
     words = [*SOLVE, f"mine.py:{problem}", *["--plot", "run.png"] * (problem == "Undrawable")]
     ran = command(*words)
