@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from anneal.errors import InputError, real_number, whole_number
 from anneal.kernels import Floats
-from problems.ising.lab.model import LatticeIsing, SpinSystem
+from problems.ising.lab.model import LatticeIsing, SpinSystem, own_order_parameter
 from problems.ising.model import SpinModel
 from problems.ising.terms import real_array
 
@@ -49,6 +49,11 @@ def enumeration(model: SpinSystem | SpinModel, temperature: ArrayLike) -> Values
         orders = np.concatenate([orders - stencil.pattern[kind], orders + stencil.pattern[kind]])
     lowest, m, order = energies.min(), np.abs(totals) / size, np.abs(orders) / size
     excess = energies - lowest
+    if own := own_order_parameter(system):
+        bits = np.arange(size)
+        order = np.array([own(2 * (code >> bits & 1) - 1) for code in range(len(energies))])
+    has_field = stencil.fields.any()
+    responding = order if own else totals / size if has_field else m
 
     def at(t: float) -> Values:
         weights = np.exp(-excess / t)
@@ -59,11 +64,15 @@ def enumeration(model: SpinSystem | SpinModel, temperature: ArrayLike) -> Values
             "energy": (lowest + mean) / size,
             "specific_heat": weights @ (excess - mean) ** 2 / t / t / size,
             "magnetization": weights @ m,
-            "susceptibility": size * (weights @ (m - weights @ m) ** 2) / t,
+            "susceptibility": size * (weights @ (responding - weights @ responding) ** 2) / t,
         }
+        if has_field:
+            values["signed_magnetization"] = weights @ totals / size
         if (stencil.pattern < 0).any():
-            values["staggered_magnetization"] = weights @ order
-        if not system.is_frustrated and (square := weights @ order**2):
+            values["staggered_magnetization"] = weights @ abs(orders) / size
+        if own:
+            values["order_parameter"] = weights @ order
+        if (own or not system.is_frustrated) and (square := weights @ order**2):
             values["binder"] = 1 - weights @ (order**2) ** 2 / (3 * square**2)
         return values
 
@@ -155,7 +164,7 @@ def known(model: Any, temperature: ArrayLike) -> Values:
         return {}
     if isinstance(model, LatticeIsing) and model.disorder:
         return {}  # A scan averages over it.
-    if model.sweep_size <= 16 or (model.sweep_size <= 20 and not model.lattice):
+    if model.sweep_size <= (16 if model.lattice or model.ordered_by else 20):
         return enumeration(model, temperature)
     if isinstance(model, LatticeIsing) and model.lattice.periodic and not model.field:
         name, size = model.lattice.name, model.lattice.size

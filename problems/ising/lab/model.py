@@ -11,6 +11,7 @@ import anneal
 from anneal.errors import InputError, look_up, real_number, whole_number
 from anneal.kernels import Floats, Kernel
 from anneal.native import jit, streams
+from anneal.states import widened
 from problems.ising.lab.kernels import KERNELS, fastest_cluster_kernel
 from problems.ising.lab.lattice import Lattice
 from problems.ising.lab.stencil import Stencil, graph_stencil, lattice_stencil, satisfying_pattern
@@ -32,6 +33,8 @@ class SpinSystem(anneal.Problem):
     """E = −Σ J s s − Σ h s + constant. A state is a flat array of −1 and 1."""
 
     lattice: Lattice | None = None
+    #: The model whose bonds these are, if it has an `order_parameter` of the user's.
+    ordered_by: SpinModel | None = None
 
     def __init__(self, stencil: Stencil, is_frustrated: bool, constant: float = 0.0) -> None:
         self.stencil, self.constant = stencil, constant
@@ -49,7 +52,10 @@ class SpinSystem(anneal.Problem):
         pattern = satisfying_pattern(model)
         stencil = graph_stencil(model, np.ones(model.size) if pattern is None else pattern)
         constant = model.constant - model.pair_offset * float(model.quadratic.sum()) / 2
-        return SpinSystem(stencil, pattern is None, constant)
+        system = SpinSystem(stencil, pattern is None, constant)
+        if hasattr(model, "order_parameter"):
+            system.ordered_by = model
+        return system
 
     def initial_state(self, rng: anneal.Rng) -> State:
         state = np.empty(self.sweep_size, np.int8)
@@ -195,6 +201,16 @@ class LatticeIsing(SpinSystem):
         name = options.pop("lattice")
         rest = ", ".join(f"{key}={value!r}" for key, value in options.items())
         return f"{type(self).__name__}({name!r}, {self.lattice.size}, {rest})"
+
+
+def own_order_parameter(model: Any) -> Callable[[Any], float] | None:
+    """Return the size of the user's `order_parameter`, which takes the place of the lab's."""
+    if isinstance(model, SpinSystem) and model.ordered_by is not None:
+        model = model.ordered_by
+    method = getattr(model, "order_parameter", None)
+    if method is None or getattr(method, "__func__", None) is SpinSystem.order_parameter:
+        return None
+    return lambda state: abs(method(widened(state)))
 
 
 @jit

@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from anneal.errors import InputError, look_up
 from anneal.kernels import Floats
 from problems.ising.lab import exact
-from problems.ising.lab.model import LatticeIsing
+from problems.ising.lab.model import LatticeIsing, own_order_parameter
 from problems.ising.lab.scanning.points import Point
 from problems.ising.lab.scanning.result import Scan
 
@@ -120,7 +120,7 @@ def _draw_infinite(scan: Scan, name: str, grid: Floats, ax: Any) -> None:
     model = scan.models.get(scan.sizes[-1])
     if type(model) is not LatticeIsing or model.lattice.name != "square" or len(grid) == 1:
         return
-    if model.field or model.is_frustrated or not model.coupling:
+    if model.field or model.is_frustrated or not model.coupling or own_order_parameter(model):
         return
     grid = np.linspace(grid[0], grid[-1], 2001)
     known = exact.infinite_square(grid, abs(model.coupling))

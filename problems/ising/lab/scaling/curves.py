@@ -35,13 +35,13 @@ class Curves(ABC):
 
     def _observables(self, moments: Floats, temperatures: Floats) -> dict[str, Floats]:
         """Take `Point.moments`, indexed [sample, temperature, moment]."""
-        energy, variance, order, square, fourth = np.moveaxis(moments, 2, 0)
+        energy, variance, order, square, fourth, signed = np.moveaxis(moments, 2, 0)
         found = {"energy": energy, "specific_heat": self.sites * variance / temperatures**2}
         if name := self.points[0].order:
             found |= {name: order, "order_squared": square, "binder": binder(square, fourth)}
         if name and name != "overlap":
             prefix = "staggered_" if name.startswith("staggered") else ""
-            found[prefix + "susceptibility"] = self.sites * (square - order**2) / temperatures
+            found[prefix + "susceptibility"] = self.sites * (square - signed**2) / temperatures
         return found
 
 

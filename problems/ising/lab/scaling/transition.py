@@ -78,6 +78,8 @@ def _cross(small: Curves, large: Curves) -> Floats:
         return large.samples(temperatures)["binder"] - small.samples(temperatures)["binder"]
 
     gap = gaps(grid)
+    # With disorder the errors are the scatter between realizations, which sweeps hardly lessen.
+    more = "more realizations" if len(large.points[0].records) > 1 else "more sweeps"
     scores = np.nan_to_num(gap[0] / (jackknife_error(gap) + 1e-9))
     ordered = np.flatnonzero(scores[: scores.argmin()] > _SIGNIFICANT)
     if not len(ordered) or scores.min() > -_SIGNIFICANT:
@@ -86,9 +88,9 @@ def _cross(small: Curves, large: Curves) -> Floats:
         elif scores.max() > _SIGNIFICANT >= -scores.min():
             hint = "try higher temperatures"
         elif scores.min() < -_SIGNIFICANT:
-            hint = "try lower temperatures or smaller errors, if the model orders at all"
+            hint = f"try lower temperatures or {more}, if the model orders at all"
         else:
-            hint = "they agree within their errors; try other temperatures or more sweeps"
+            hint = f"they agree within their errors; try other temperatures or {more}"
         raise NoTransition(f"the scan brackets no crossing of {pair}; {hint}")
     first = ordered[-1]
     last = first + int(np.argmax(scores[first:] < -_SIGNIFICANT))

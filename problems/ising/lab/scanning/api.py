@@ -15,9 +15,10 @@ from anneal.errors import real_number, whole_number
 from anneal.kernels import Kernel, available_kernels
 from anneal.native import resolve_seed
 from anneal.progress import ProgressBar
-from problems.ising.lab.model import LatticeIsing, SpinSystem
+from problems.ising.lab.model import LatticeIsing, SpinSystem, own_order_parameter
 from problems.ising.lab.scanning.job import Observables, Settings, run_job
 from problems.ising.lab.scanning.result import KIND, OUTPUTS, Scan
+from problems.ising.lab.scanning.sites import require_countable
 from problems.ising.lab.scanning.sources import LadderSource, sampling_kernel, source_for
 from problems.ising.model import SpinModel
 from problems.ising.terms import real_array
@@ -87,7 +88,9 @@ def scan(
 
     with anneal.bench.ResultFolder(output, KIND, OUTPUTS) as folder, pool:
         seed = resolve_seed(folder.settings.get("seed") if seed is None else seed)
-        folder.notes = _describe(first) | folder.notes
+        is_polarised = all(map(_is_polarised, models.values()))
+        folder.notes = _describe(first) | folder.notes | {"is_polarised": is_polarised}
+        _require_same_order(folder, source_for(first, kernels[max(models)], temperatures).order)
         folder.agree(
             {
                 "model": first.options if type(first) is LatticeIsing else type(first).__name__,
@@ -170,6 +173,7 @@ def _models(model: Any, sizes: Any) -> dict[int, Any]:
     if isinstance(model, Problem):
         if sizes is not None:
             raise InputError("one problem has one size; for sizes, pass a function that makes it")
+        require_countable(model, None)
         model = _as_system(model)
         lattice = model.lattice if isinstance(model, SpinSystem) else None
         return {lattice.size if lattice else Kernel.sweep_size(model): model}
@@ -187,6 +191,7 @@ def _models(model: Any, sizes: Any) -> dict[int, Any]:
     for size in sorted(wanted, reverse=True):  # The largest is refused before any other is built.
         if not isinstance(made := make(size), Problem):
             raise InputError(f"the function must return a problem, not a {type(made).__name__}")
+        require_countable(made, size)
         models[size] = _as_system(made)
         if sum(map(Kernel.sweep_size, models.values())) > MOST_BYTES // 16:
             raise InputError("these sizes together would not fit in memory; scan fewer at a time")
@@ -213,14 +218,30 @@ def _kernel(model: Problem, name: str | None, temperatures: list[float]) -> type
 
 def _identities(models: Mapping[int, Problem], observables: Observables) -> dict[str, str]:
     identify = anneal.bench.identify
-    return {f"model of size {size}": identify(model) for size, model in models.items()} | {
-        f"observable {name}": identify(function) for name, function in observables.items()
-    }
+    found = {f"model of size {size}": identify(model) for size, model in models.items()}
+    for size, model in models.items():
+        if isinstance(model, SpinSystem) and model.ordered_by is not None:
+            found[f"order parameter of size {size}"] = identify(model.ordered_by)
+    return found | {f"observable {name}": identify(one) for name, one in observables.items()}
+
+
+def _require_same_order(folder: Any, order: str | None) -> None:
+    """The bonds of an `Ising` are known again whether or not its class has an order parameter."""
+    for first, *_ in folder.values():
+        if first["order"] != order and "order_parameter" in (first["order"], order):
+            raise InputError(
+                f"{folder.path}: its points are of the {first['order'] or 'energy alone'}, and "
+                f"this scan measures the {order or 'energy alone'}; name another folder"
+            )
+
+
+def _is_polarised(model: Problem) -> bool:
+    return isinstance(model, SpinSystem) and bool(abs(np.sign(model.stencil.fields).mean()) == 1)
 
 
 def _describe(model: Any) -> dict[str, Any]:
     has_field = isinstance(model, SpinSystem) and bool(model.stencil.fields.any())
-    if type(model) is not LatticeIsing:
+    if type(model) is not LatticeIsing or own_order_parameter(model):
         title = "Ising model on a graph" if type(model) is SpinSystem else type(model).__name__
         return {"title": title, "has_field": has_field}
     edges = "periodic" if model.lattice.periodic else "open"

@@ -44,7 +44,7 @@ class Point(Mapping[str, Measurement]):
             for name in first["values"]
         }
         if len(records) > 1:  # The cumulant is of the averaged moments.
-            self._values["binder"] = jackknifed(binder(*self.moments().T[3:]))
+            self._values["binder"] = jackknifed(binder(*self.moments().T[3:5]))
 
     @property
     def equilibrated(self) -> bool:
@@ -59,7 +59,7 @@ class Point(Mapping[str, Measurement]):
         return Correlation(distances, *_average([r["correlation"].T[1:] for r in self.records]))
 
     def moments(self) -> Floats:
-        """Return jackknife samples of e, the thermal variance of e, |m|, m² and m⁴."""
+        """Return jackknife samples of e, the thermal variance of e, |m|, m², m⁴ and m."""
         sums = [record["histogram"].sum(axis=1) for record in self.records]
         if len(sums) == 1:
             return as_moments(leave_one_out(sums[0]), self.records[0]["origin"])
@@ -101,7 +101,7 @@ class Point(Mapping[str, Measurement]):
 
 
 def as_moments(sums: Floats, origin: float) -> Floats:
-    """Turn a histogram's six sums, on the last axis, into e, its variance, |m|, m² and m⁴."""
+    """Turn a histogram's sums, on the last axis, into e, its variance, |m|, m², m⁴ and m."""
     means = sums[..., 1:] / sums[..., :1]
     means[..., 1] -= means[..., 0] ** 2
     means[..., 0] += origin

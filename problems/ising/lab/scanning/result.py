@@ -20,6 +20,7 @@ from problems.ising.lab.model import LatticeIsing
 from problems.ising.lab.scaling.curves import Curves, Interpolated, Reweighted
 from problems.ising.lab.scaling.transition import NoTransition, Transition, find_transition
 from problems.ising.lab.scanning.points import Point
+from problems.ising.lab.scanning.stored import upgraded
 
 if TYPE_CHECKING:  # It is slow to import, and only a scan needs it.
     from anneal.bench import ResultFolder
@@ -38,7 +39,7 @@ class Scan:
         records = defaultdict(list)
         for key in sorted(folder):
             for record in folder[key]:
-                records[int(key[0]), record["temperature"]].append(record)
+                records[int(key[0]), record["temperature"]].append(upgraded(record))
         self.points = [Point(size, records[size, t]) for size, t in sorted(records)]
         self.sizes = sorted({point.size for point in self.points})
         #: The problem of each size, where it is known.
@@ -48,6 +49,8 @@ class Scan:
             if size not in self.models:
                 self.models[size] = LatticeIsing(size=size, **self._options)
         self._has_field: bool = folder.notes["has_field"]
+        #: Every site has a field, of one sign. Older folders tell that only of a lattice.
+        self._is_polarised = folder.notes.get("is_polarised", bool(self._options.get("field")))
 
     def point(self, size: int, temperature: float) -> Point:
         for point in self.points:
@@ -84,9 +87,12 @@ class Scan:
         if size not in self.curves:
             raise InputError(f"the scan has no two equilibrated temperatures of size {size}")
         at = np.array([real_number("temperature", temperature, 1e-300)])
-        samples = look_up("observable", name, self.curves[size].samples(at))[:, 0]
-        if np.isnan(samples).any():
+        found = self.curves[size].samples(at)
+        samples = look_up("observable", name, found)[:, 0]
+        if np.isnan(found["energy"]).any():
             raise InputError(f"T = {temperature} is outside the scan, or too far from its points")
+        if np.isnan(samples).any():
+            raise InputError(f"the scan's readings don't give the {name} between its points")
         return jackknifed(samples)
 
     @cached_property
@@ -97,7 +103,7 @@ class Scan:
             return "the problem has no method order_parameter(state)"
         if len(orders) > 1:
             return "some sizes are frustrated and some are not; use even sizes only"
-        if self._has_field and orders == {"magnetization"}:
+        if self._is_polarised and orders == {"magnetization"}:
             return "a ferromagnet in a field has no transition"
         if self._options.get("disorder") and fewest < _FEWEST_REALIZATIONS:
             short = min(self.points, key=lambda point: len(point.records))
@@ -146,9 +152,16 @@ class Scan:
     def _remarks(self) -> list[str]:
         if isinstance(self._finding, str):
             return [f"No critical temperature: {self._finding}."]
+        found = []
         if len(self._finding.crossings) == 1:
-            return ["One crossing shows no drift, so Tc's error holds a guess; add a larger size."]
-        return []
+            found.append(
+                "One crossing shows no drift, so Tc's error holds a guess; add a larger size."
+            )
+        if self._has_field and not self._is_polarised and not self._options:
+            found.append(
+                "If the fields are random, Tc's error leaves out the scatter between draws."
+            )
+        return found
 
     def as_json(self) -> dict[str, Any]:
         critical = self.critical_temperature

@@ -3,7 +3,7 @@
 import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from anneal.kernels import Floats, Kernel, available_kernels, build_kernel, choo
 from anneal.native import Streams
 from anneal.native.vectors import LANES
 from problems.ising.lab.kernels import MOST_SITES_IN_LANES, SpinKernel
+from problems.ising.lab.model import SpinSystem, own_order_parameter
 
 #: The steps between chances for Ctrl-C.
 STEPS_A_CALL = 2**18
@@ -46,6 +47,21 @@ class Source(ABC):
     def __init__(self, model: Any, kernel: type[Kernel], temperatures: Sequence[float]) -> None:
         self.model, self.temperatures, self._kernel_class = model, temperatures, kernel
         self.sites = kernel.sweep_size(model)
+        self._own_order = own_order_parameter(model)
+        self._has_field = isinstance(model, SpinSystem) and bool(model.stencil.fields.any())
+
+    @property
+    def responding(self) -> str | None:
+        """The column whose variance is the `susceptibility`. In a field, m has a sign to keep."""
+        if self._own_order:
+            return "order_parameter"
+        names = "signed_magnetization", "magnetization", "order_parameter"
+        return next((name for name in names if name in self.columns), None)
+
+    @property
+    def _python_stride(self) -> int:
+        """The sweeps between readings that call Python, which costs more than a small sweep."""
+        return min(math.ceil(4096 / self.sites), 16)
 
     @property
     def replicas(self) -> int:
@@ -77,19 +93,24 @@ class PlainSource(Source):
 
     def __init__(self, model: Any, kernel: type[Kernel], temperatures: Sequence[float]) -> None:
         super().__init__(model, kernel, temperatures)
-        self.order = "order_parameter" if hasattr(model, "order_parameter") else None
-        self.columns = ["energy", self.order] if self.order else ["energy"]
-        self.chains, self.default_sweeps = 4, 4096
-        self.stride = min(math.ceil(4096 / self.sites), 16)
+        self._readers: dict[str, Callable[[Any], float]] = {}
+        if self._own_order:
+            self._readers["order_parameter"] = self._own_order
+        elif isinstance(model, SpinSystem):
+            self._readers["order_parameter"] = lambda state: abs(model.order_parameter(state))
+            if self._has_field and (model.stencil.pattern > 0).all():
+                self._readers["signed_magnetization"] = model.order_parameter
+        self.order = "order_parameter" if self._readers else None
+        self.columns = ["energy", *self._readers]
+        self.chains, self.default_sweeps, self.stride = 4, 4096, self._python_stride
 
     def read(self, draws: int) -> Floats:
         readings = np.empty((1, len(self.columns), self.chains, draws))
         for draw in range(draws):
             advance(self.kernel, self.temperatures[0], self.stride)
             readings[0, 0, :, draw] = self.kernel.energies / self.sites
-            if self.order:
-                (states,) = self.states()
-                readings[0, 1, :, draw] = [abs(self.model.order_parameter(s)) for s in states]
+            for column, reader in enumerate(self._readers.values(), 1):
+                readings[0, column, :, draw] = list(map(reader, self.states()[0]))
         self.kernel.verify()
         return readings
 
@@ -111,10 +132,13 @@ class SpinSource(Source):
             "magnetization": 1,
             "staggered_magnetization": 2 if is_staggered else None,
             "wave": 3 if model.lattice and model.lattice.periodic else None,
-            "signed_magnetization": 1 if model.stencil.fields.any() else None,
+            "signed_magnetization": 1 if self._has_field else None,
         }
         self.columns = [name for name, row in rows.items() if row is not None]
         self._rows = [row for row in rows.values() if row is not None]
+        if self._own_order:
+            self.order, self.stride = "order_parameter", self._python_stride
+            self.columns.append(self.order)
         if self.sites <= MOST_SITES_IN_LANES:
             self.chains = LANES if kernel.local else 4
         else:
@@ -127,11 +151,20 @@ class SpinSource(Source):
         self.kernel.set_every_other(self.model.ordered_state())
 
     def read(self, draws: int) -> Floats:
-        readings = self.kernel.measure(self.temperatures[0], draws)[self._rows] / self.sites
-        for name, values in zip(self.columns, readings, strict=True):
+        if not self._own_order:
+            return self._measure(draws)[None]
+        readings = np.empty((len(self.columns), self.chains, draws))
+        for draw in range(draws):
+            readings[:-1, :, draw] = self._measure(self.stride)[..., -1]
+            readings[-1, :, draw] = list(map(self._own_order, self.kernel.states()))
+        return readings[None]
+
+    def _measure(self, sweeps: int) -> Floats:
+        readings = self.kernel.measure(self.temperatures[0], sweeps)[self._rows] / self.sites
+        for name, values in zip(self.columns, readings, strict=False):
             if name not in ("energy", "signed_magnetization"):
                 np.abs(values, out=values)
-        return readings[None]
+        return readings
 
     def states(self) -> Sequence[Any]:
         return [self.kernel.states()]
@@ -144,9 +177,10 @@ class LadderSource(Source):
 
     def __init__(self, model: Any, kernel: type[Kernel], temperatures: Sequence[float]) -> None:
         super().__init__(model, kernel, temperatures)
-        self.order = "overlap"
+        self.order = "order_parameter" if self._own_order else "overlap"
         self.columns = ["energy", "magnetization", "overlap"]
-        self.columns += ["signed_magnetization"] * bool(model.stencil.fields.any())
+        self.columns += ["signed_magnetization"] * self._has_field
+        self.columns += ["order_parameter"] * bool(self._own_order)
         self._rungs = self._fill(sorted({*temperatures, self._melting_point()}))
         self.chains = max(LANES // (2 * len(self._rungs)), 1)
         self.default_sweeps = 4096
@@ -180,16 +214,18 @@ class LadderSource(Source):
         self._wanted = np.searchsorted(self._rungs, self.temperatures)
 
     def read(self, draws: int) -> Floats:
-        readings = np.empty((len(self.temperatures), 4, self.chains, draws))
+        readings = np.empty((len(self.temperatures), len(self.columns), self.chains, draws))
         for draw in range(draws):
             self._ladder.advance(self._ladder.interval)
             ours, theirs = np.split(self._ladder.occupants[:, self._wanted].T, 2, axis=1)
             states = self.kernel.states()
-            readings[:, 0, :, draw] = self.kernel.energies[ours]
-            readings[:, 2, :, draw] = np.abs((states[ours] * states[theirs]).sum(axis=2))
-            readings[:, 3, :, draw] = states[ours].sum(axis=2)
-        readings[:, 1] = np.abs(readings[:, 3])
-        return readings[:, : len(self.columns)] / self.sites
+            totals, overlaps = states[ours].sum(axis=2), (states[ours] * states[theirs]).sum(axis=2)
+            sums = [self.kernel.energies[ours], np.abs(totals), np.abs(overlaps)]
+            for column, values in enumerate(sums + [totals] * self._has_field):
+                readings[:, column, :, draw] = values / self.sites
+            if self._own_order:
+                readings[:, -1, :, draw] = [list(map(self._own_order, row)) for row in states[ours]]
+        return readings
 
     def states(self) -> Sequence[Any]:
         return list(self.kernel.states()[self._ladder.occupants[: self.chains, self._wanted].T])

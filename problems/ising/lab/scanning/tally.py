@@ -15,11 +15,9 @@ from problems.ising.lab.scanning.sources import Source
 GROUPS = 32
 #: Reweighting treats a bin as one energy, so its bias grows with the square of the width.
 _BINS, _BINS_A_DEVIATION = 512, 16
-_SUSCEPTIBILITIES = {
-    "magnetization": "susceptibility",
-    "order_parameter": "susceptibility",
-    "staggered_magnetization": "staggered_susceptibility",
-}
+#: Of 1, e, e², |m|, m², m⁴, and m with its sign if a field gives it one, or else |m| again.
+SUMS = 7
+_UNIFORM = ("magnetization", "order_parameter")
 
 
 class Tally:
@@ -38,8 +36,12 @@ class Tally:
         self.width = deviation / _BINS_A_DEVIATION
         #: The mean of x, x² and x⁴, indexed [column, power, chain, block].
         self.means = np.zeros((len(source.columns), 3, source.chains, blocks))
-        #: Sums of 1, e, e², |m|, m² and m⁴, indexed [sum, group and bin of energy].
-        self._histogram = np.zeros((6, GROUPS * _BINS))
+        order = source.order or "energy"
+        is_signed = source.responding == "signed_magnetization" and order in _UNIFORM
+        #: The order parameter's column, and the same with its sign where that counts.
+        self._orders = order, "signed_magnetization" if is_signed else order
+        #: Indexed [sum, group and bin of energy].
+        self._histogram = np.zeros((SUMS, GROUPS * _BINS))
         cells = np.arange(source.chains * blocks).reshape(-1, blocks)
         self._groups = cells * GROUPS // cells.size
 
@@ -49,13 +51,13 @@ class Tally:
         squares = readings * readings
         self.means[:, 0, :, block] += readings.sum(axis=2) / self.draws
         self.means[:, 1, :, block] += squares.sum(axis=2) / self.draws
-        order = self.source.columns.index(self.source.order or "energy")
+        order, signed = map(self.source.columns.index, self._orders)
         fourths = squares[order] * squares[order]
         self.means[order, 2, :, block] += fourths.sum(axis=1) / self.draws
         bins = np.clip(readings[0] / self.width + (_BINS + 1) / 2, 0, _BINS - 1).astype(np.intp)
         cells = (bins + _BINS * self._groups[:, block, None]).ravel()
         parts = (None, readings[0], squares[0], readings[order], squares[order], fourths)
-        for sums, part in zip(self._histogram, parts, strict=True):
+        for sums, part in zip(self._histogram, (*parts, readings[signed]), strict=True):
             sums += np.bincount(cells, None if part is None else part.ravel(), len(sums))
 
     def histogram(self) -> Floats:
@@ -68,7 +70,7 @@ class Tally:
 
     def autocorrelation_time(self) -> Measurement:
         """Return τ = 1 + 2Σρ in sweeps, of the energy or the order, whichever is slower."""
-        return max(self._time(name) for name in ("energy", self.source.order or "energy"))
+        return max(self._time(name) for name in {"energy", *self._orders})
 
     def _time(self, column: str) -> Measurement:
         """τ is the variance of the mean, over what independent draws would give."""
@@ -89,16 +91,20 @@ class Tally:
         sites, temperature = self.source.sites, self.temperature
         values = {name: self.mean(name) for name in self.source.columns if name != "wave"}
         values["specific_heat"] = self._variance("energy", sites / temperature, temperature)
-        for column, name in _SUSCEPTIBILITIES.items():
-            if column in self.source.columns:
-                values[name] = self._variance(column, sites, temperature)
+        if self.source.responding:
+            values["susceptibility"] = self._variance(self.source.responding, sites, temperature)
+        if (staggered := "staggered_magnetization") in values:
+            values["staggered_susceptibility"] = self._variance(staggered, sites, temperature)
         if self.source.order:
             _, squares, fourths = self.of(self.source.order)
             values["binder"] = _ratio(binder, squares, fourths)
-            if self.source.order == "overlap":
-                values["glass_susceptibility"] = measured(statistics.mean(sites * squares))
-            if "wave" in self.source.columns:
-                values["correlation_length"] = self._length(squares, self.of("wave")[1])
+        if "overlap" in values:
+            values["glass_susceptibility"] = measured(
+                statistics.mean(sites * self.of("overlap")[1])
+            )
+        if "wave" in self.source.columns:
+            uniform = self.of(staggered if staggered in values else "magnetization")[1]
+            values["correlation_length"] = self._length(uniform, self.of("wave")[1])
         return values | {"autocorrelation_time": self.autocorrelation_time()}
 
     def _variance(self, column: str, factor: float, divisor: float) -> Measurement:
