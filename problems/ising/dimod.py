@@ -6,7 +6,7 @@ from typing import Any
 import dimod
 import numpy as np
 
-from anneal.errors import InputError, look_up, real_number, whole_number
+from anneal.errors import InputError, attach_result, look_up, real_number, whole_number
 from anneal.kernels import Floats
 from anneal.native import resolve_seed, streams
 from anneal.native.vectors import LANES
@@ -110,7 +110,7 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
                 if interrupt_function and _interrupts(interrupt_function, info):
                     break
         except BaseException as error:
-            error.result = reads()  # type: ignore[attr-defined]
+            attach_result(error, reads(), "the reads that were finished")
             raise
         return reads()
 

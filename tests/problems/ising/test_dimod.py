@@ -144,8 +144,10 @@ def test_the_mean_energy_is_that_of_the_temperature():
     model, beta = dimod.generators.ran_r(1, 12, seed=0), 0.15
     energies = dimod.ExactSolver().sample(model).record.energy
     expected = np.average(energies, weights=np.exp(-beta * energies))
-    found = sampler.sample(model, (beta, beta), 150_000, 20, 20, seed=0).record.energy
-    assert abs(found.mean() - expected) < 3.5 * found.std() / len(found) ** 0.5
+    couplings = {((c, u), (c, v)): j for c in range(200) for (u, v), j in model.quadratic.items()}
+    copies = dimod.BQM({}, couplings, 0, "SPIN")
+    found = sampler.sample(copies, (beta, beta), 4000, 30, 30, seed=0).record.energy / 200
+    assert abs(found.mean() - expected) < 4 * found.std() / len(found) ** 0.5
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 import anneal
 from anneal import AnnealWarning, InputError, Problem
-from anneal.errors import real_number, whole_number
+from anneal.errors import attach_result, real_number, whole_number
 from anneal.kernels import Kernel, available_kernels
 from anneal.native import resolve_seed
 from anneal.progress import ProgressBar
@@ -70,6 +70,8 @@ def scan(
         executor: An executor, a Dask client or a scheduler's address, in place of `workers`.
         progress: Show a bar.
         callback: Called with the number of jobs done, and of all jobs.
+
+    An exception that ends the scan, Ctrl-C included, has the finished points as its `result`.
     """
     temperatures = _checked_temperatures(temperatures)
     sweeps = None if sweeps is None else whole_number("sweeps", sweeps, 1)
@@ -111,12 +113,17 @@ def scan(
                 for group in [missing] if is_tempered and missing else [[t] for t in missing]:
                     arguments = models[size], kernels[size], size, number, group, settings
                     jobs[size, number, *group] = arguments
-        _run(pool, jobs, folder, ProgressBar() if progress else None, callback)
-        result = Scan(folder, models)
-        if output is not None:
-            result.write(output)
-    if result.doubts:
-        warnings.warn(" ".join(result.doubts), AnnealWarning, stacklevel=2)
+        try:
+            _run(pool, jobs, folder, ProgressBar() if progress else None, callback)
+            result = Scan(folder, models)
+            if output is not None:
+                result.write(output)
+            if result.doubts:
+                warnings.warn(" ".join(result.doubts), AnnealWarning, stacklevel=2)
+        except BaseException as error:
+            if folder:
+                attach_result(error, Scan(folder, models), "the points that were finished")
+            raise
     return result
 
 

@@ -198,6 +198,35 @@ def test_a_scan_resumes_and_extends_to_the_same_points(tmp_path, no_figures):
         lab.scan("triangular", sizes=[8], output=tmp_path, **options)
 
 
+@pytest.mark.parametrize("has_folder", [False, True])
+@pytest.mark.parametrize("in_a_job", [False, True])
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])
+def test_finished_points_survive_a_late_exception(error, in_a_job, has_folder, tmp_path):
+    def first(spins):
+        if len(spins) == 16:
+            raise error
+        return spins[0]
+
+    def tell(done, total):
+        if done == 2 and not in_a_job:
+            raise error
+
+    options = {"temperatures": [2, 3], "sweeps": 500, "seed": 0, "observables": {"first": first}}
+    output = tmp_path if has_folder else None
+    with pytest.raises((error, anneal.InputError)) as raised:
+        lab.scan("square", sizes=[4, 6], output=output, callback=tell, **options)
+    assert raised.value.result.as_json() == lab.scan("square", sizes=[6], **options).as_json()
+
+
+def test_a_scan_survives_tables_that_cannot_be_written(tmp_path):
+    def block(done, total):
+        (tmp_path / "figures").touch()
+
+    with pytest.raises(anneal.InputError, match="can't write here") as raised:
+        lab.scan("square", sizes=4, temperatures=3, seed=0, output=tmp_path, callback=block)
+    assert_exact(raised.value.result.point(4, 3), LatticeIsing("square", 4))
+
+
 def test_a_stored_scan_opens_and_extends(tmp_path, no_figures):
     folder = shutil.copytree(STORED, tmp_path / "scan")
     stored = lab.load_scan(folder)

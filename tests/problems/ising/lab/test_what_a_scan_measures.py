@@ -120,6 +120,13 @@ def test_a_subclass_has_its_own_order_parameter_measured(model):
                 assert_near(found.points[0][name], expected)
 
 
+def test_an_order_parameter_is_measured_in_other_processes_too():
+    options = {"temperatures": [2, 3], "sweeps": 500, "seed": 0}
+    model = ordered(Ising).from_networkx(nx.cycle_graph(8))
+    here, there = (lab.scan(model, workers=workers, **options) for workers in (1, 2))
+    assert here.points == there.points and there.points[0].order == "order_parameter"
+
+
 def test_an_order_parameter_does_not_overflow_on_int8_spins():
     class Squared(LatticeIsing):
         def order_parameter(self, spins):
