@@ -61,8 +61,7 @@ def attach_result(error: BaseException, result: Any, summary: str) -> None:
     is_ours = type(held).__module__.startswith(("anneal.", "problems."))
     name = "result" if held is None or is_ours else "anneal_result"
     vars(error)[name] = result
-    # It may be a frozen dataclass, which would refuse `add_note`.
-    vars(error).setdefault("__notes__", []).append(f"This exception's `{name}` holds {summary}.")
+    error.add_note(f"This exception's `{name}` holds {summary}.")
 
 
 def whole_number(name: str, value: Any, minimum: int = 0) -> int:

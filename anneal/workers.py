@@ -10,10 +10,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-#: What a terminal or a batch system sends to a whole group of processes. Windows has no SIGHUP.
-STOP_SIGNALS = [
-    number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")
-]
+from anneal.signals import STOPPING
 
 _ENVIRONMENT = {
     # Each process has a core to itself, so libraries should start no threads of their own.
@@ -64,7 +61,7 @@ def _holding_back_signals() -> Iterator[None]:
     if os.name != "posix":
         yield
         return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOPPING)
     try:
         yield
     finally:
@@ -76,7 +73,7 @@ def _serve(parent: int) -> None:
     # A program started from here would inherit SIG_IGN, but not a handler that does nothing.
     usual = {
         number: signal.signal(number, lambda *_: None)
-        for number in STOP_SIGNALS
+        for number in STOPPING
         if signal.getsignal(number) != signal.SIG_IGN  # As it is under nohup.
     }
     if os.name != "posix":
@@ -84,7 +81,7 @@ def _serve(parent: int) -> None:
     for number, handler in usual.items():
         os.register_at_fork(after_in_child=functools.partial(signal.signal, number, handler))
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPPING)
 
 
 def _leave_with(parent: int) -> None:

@@ -1,7 +1,6 @@
 """`compare`: checks its arguments, finds which runs are missing, and makes them."""
 
 import contextlib
-import copy
 import dataclasses
 import os
 import time
@@ -16,13 +15,14 @@ from anneal.bench.folder import Key, ResultFolder
 from anneal.bench.pool import Pool
 from anneal.bench.runs import run_once, seed_of
 from anneal.drivers.solve.settings import Settings
-from anneal.errors import InputError, look_up, real_number, whole_number
+from anneal.errors import InputError, attach_result, look_up, real_number, whole_number
 from anneal.identity.origins import is_ours
 from anneal.kernels import choose_kernel
 from anneal.native import resolve_seed
 from anneal.problem import Problem
 from anneal.progress import ProgressBar
 from anneal.schedules import Schedule
+from anneal.states import private_copy
 from anneal.storage import Instance
 
 #: Each run's course stays in memory, at about 7 kB.
@@ -101,10 +101,16 @@ def compare(
         folder.agree(settings)
 
         jobs = _missing_jobs(folder, base, budgets, copies, named, runs)
-        lost = _work(pool, folder, jobs, total, _reporter(callback, progress))
-        comparison = Comparison.of(folder, lost)
-        if folder.path:
-            report.write(comparison, folder.path)
+        lost: dict[Key, Any] = {}
+        try:
+            lost = _work(pool, folder, jobs, total, _reporter(callback, progress))
+            comparison = Comparison.of(folder, lost)
+            if folder.path:
+                report.write(comparison, folder.path)
+        except BaseException as error:
+            if len(folder):
+                attach_result(error, Comparison.of(folder, lost), "the runs that were finished")
+            raise
     return comparison
 
 
@@ -128,10 +134,7 @@ def _best_known(given: Any, instances: Mapping[str, Instance]) -> dict[str, floa
 
 def _working_copy(problem: Problem) -> Problem:
     """A user's problem may fill caches as it runs, and would then pass for an edited one."""
-    if not is_ours(type(problem)):
-        with contextlib.suppress(Exception):  # It holds a lock or an open file.
-            return copy.deepcopy(problem)
-    return problem
+    return problem if is_ours(type(problem)) else private_copy(problem)
 
 
 def _missing_jobs(

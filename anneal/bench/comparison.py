@@ -44,8 +44,10 @@ class Comparison:
                 key: n for n, key in enumerate(itertools.product(problems, budgets, schedules))
             }
             results: dict[Any, Any] = {**folder, **(unsaved or {})}
+            asked = folder.settings.get("number of replicas")  # A run may not have recorded it.
+            usual = {"replicas": asked} if isinstance(asked, int) else {}
             runs = [
-                Record(problem, schedule, Budget(amount, budgets[amount]), run, **fields)
+                Record(problem, schedule, Budget(amount, budgets[amount]), run, **usual | fields)
                 for (problem, schedule, amount, run), fields in results.items()
             ]
             runs.sort(key=lambda r: (order[r.problem, r.budget.amount, r.schedule], r.run))

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import math
 import weakref
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,10 @@ class Record:
     steps: int = 0
     seconds: float = 0.0
     stop_reason: str = "error"
+    #: They share the budget.
+    replicas: int = 1
+    #: What the problem's class has that the run could not use, such as its machine code.
+    dropped: Sequence[str] = ()
     error: str | None = None
     traceback: str = dataclasses.field(default="", repr=False)
     #: A column for each stage: the share of the budget used by its end, the best objective so
@@ -79,6 +84,8 @@ def run_once(problem: Problem, settings: Settings, maximize: bool) -> dict[str, 
         "steps": int(result.steps),
         "seconds": result.seconds,
         "stop_reason": result.stop_reason,
+        "replicas": result.replicas,
+        "dropped": result.dropped,
         "course": np.array([used, sign * trace.best, trace.temperature, trace.acceptance], float),
     }
 

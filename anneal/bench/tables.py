@@ -45,7 +45,16 @@ def caption(cell: Cell) -> str:
     subject = cell.subject
     known = "" if subject.best_known is None else f", best known {number(subject.best_known)}"
     better = "higher" if subject.maximize else "lower"
-    return f"{cell.problem} at {cell.budget}: {subject.objective}, {better} is better{known}"
+    budget, replicas = cell.budget, max(record.replicas for record in cell.records)
+    text = f"{cell.problem} at {budget}: {subject.objective}, {better} is better{known}"
+    if replicas > 1:
+        each = f"{round(budget.amount / replicas, 1):,.12g} {budget.unit} each"
+        text += f". The {replicas:,} replicas share the budget" + f", {each}" * (
+            budget.unit != "seconds"
+        )
+    for line in dict.fromkeys(line for record in cell.records for line in record.dropped):
+        text += f". Dropped: {line}"
+    return text
 
 
 def summary(cells: Sequence[Cell]) -> Rows:

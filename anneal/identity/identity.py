@@ -1,6 +1,7 @@
 """An identity as it is stored, and how a stored one is compared with today's."""
 
 import contextlib
+import hashlib
 import itertools
 import json
 import warnings
@@ -20,7 +21,7 @@ _MOST_NAMED = 4
 
 
 class Identity(str):
-    """Text to store: "#", then the digest of each part as JSON."""
+    """Text to store: "#", a short digest to show, a space, and each part's digest as JSON."""
 
     #: What it was made from, since format 1 stored other digests of that.
     _thing: Any
@@ -31,11 +32,11 @@ class Identity(str):
         Warn of any part that could not be compared. If the user has `mended` a fault, only what is
         on the object and its energies must be the same.
         """
-        if not stored.startswith("#{"):
+        if " " not in stored:
             from anneal.identity import format_1
 
             return None if format_1.recognises(self._thing, stored) else "its data or its code"
-        old, new = json.loads(stored[1:]), json.loads(self[1:])
+        old, new = (json.loads(text.partition(" ")[2]) for text in (stored, self))
         caches = [*old["caches"], *new["caches"]]
         excused = {"can't be read": sorted({*old["opaque"], *new["opaque"]})}
         changed = []
@@ -82,7 +83,8 @@ def identify(thing: Any) -> Identity:
     else:
         parts = Parts(thing)
     facts = {"parts": parts.digests, "caches": caches, "opaque": sorted(parts.opaque)}
-    identity = Identity("#" + json.dumps(facts))
+    text = json.dumps(facts)
+    identity = Identity(f"#{hashlib.sha256(text.encode()).hexdigest()[:12]} {text}")
     identity._thing = thing
     return identity
 

@@ -186,9 +186,10 @@ class Parts:
                 self._queue(code, f"{name}.{attribute}", vars(code)[attribute], self._attributes)
         elif isinstance(code, type):
             self._add(code.__bases__)
-            hidden = getattr(self._root, "__dict__", {}) if isinstance(self._root, code) else {}
+            own = getattr(self._root, "__dict__", {}) if isinstance(self._root, code) else {}
             for key, member in sorted(vars(code).items()):
-                if not (_BOOKKEEPING.fullmatch(key) or key in hidden):
+                is_hidden = key in own and not list(functions_in(member))
+                if not (_BOOKKEEPING.fullmatch(key) or is_hidden):
                     self._queue(code, f"{name}.{key}", member, frozenset())
         else:
             self._add_function(code)

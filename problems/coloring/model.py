@@ -16,6 +16,7 @@ from problems.coloring.construct import FREE, Peeling, clique_size, colour_by_sa
 from problems.coloring.graph import Integers, as_graph, from_edges
 from problems.coloring.kernels import FocusedKernel, HybridKernel
 from problems.coloring.palette import MOST_COLOURS, Palette
+from problems.fixed import FixedProblem
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +28,7 @@ NEEDS_K = (
 
 
 @anneal.compiled
-class Coloring(anneal.Problem):
+class Coloring(FixedProblem):
     """Colour a graph's vertices so that neighbours differ. A state has an integer for each vertex.
 
     Args:
@@ -39,6 +40,7 @@ class Coloring(anneal.Problem):
     """
 
     energy_is_penalty = True
+    _fixed = ("k", "graph")
 
     def __init__(
         self, graph: Any, k: int | None = None, *, fixed: Mapping[Any, Hashable] | None = None

@@ -11,14 +11,15 @@ import anneal
 from anneal.errors import InputError, distinct_labels, real_number
 from anneal.kernels import Floats, Kernel
 from anneal.native import inline, jit
-from problems.ising.terms import Terms, edge_terms, graph_edges
+from problems.fixed import FixedProblem
+from problems.ising.terms import Labels, Terms, edge_terms, graph_edges
 
 State = NDArray[np.int8]
 T = TypeVar("T")
 
 
 @anneal.compiled
-class SpinModel(anneal.Problem):
+class SpinModel(FixedProblem):
     """E(v) = constant + Σᵢ linearᵢ vᵢ + Σ_{i<j} qᵢⱼ (vᵢ vⱼ − `pair_offset`), each v `low` or 1.
 
     Variable i has the entries `row_starts[i]` to `row_starts[i + 1]` of `neighbours` and of
@@ -27,14 +28,13 @@ class SpinModel(anneal.Problem):
 
     low = -1
     pair_offset = 0
+    _fixed = ("constant", "linear", "quadratic", "neighbours", "row_starts", "maximize")
 
     def __init__(
         self, pairs: Terms, linear: Floats, constant: float, labels: Iterable[Hashable] | None
     ) -> None:
         self.size = pairs.size
-        self.labels = distinct_labels(range(self.size) if labels is None else labels)
-        if len(self.labels) != self.size:
-            raise InputError(f"there are {len(self.labels)} labels for {self.size} variables")
+        self.labels = checked_labels(labels, self.size)
         self.constant = real_number("constant", constant)
         self.linear = linear
         upper = pairs.off_diagonal().upper()
@@ -151,6 +151,13 @@ class SpinModel(anneal.Problem):
     def __repr__(self) -> str:
         pairs = len(self.neighbours) // 2
         return f"<{type(self).__name__} of {self.size:,} variables and {pairs:,} pairs>"
+
+
+def checked_labels(labels: Iterable[Hashable] | None, size: int) -> Labels:
+    labels = distinct_labels(range(size) if labels is None else labels)
+    if len(labels) != size:
+        raise InputError(f"there are {len(labels)} labels for {size} variables")
+    return labels
 
 
 @inline

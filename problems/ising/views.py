@@ -7,7 +7,7 @@ import numpy as np
 
 from anneal.errors import InputError, real_number
 from anneal.kernels import Floats, Kernel
-from problems.ising.model import SpinModel
+from problems.ising.model import SpinModel, checked_labels
 from problems.ising.terms import Labels, matrix_terms, real_array, undirected_terms
 
 
@@ -26,16 +26,14 @@ class Ising(SpinModel):
         labels: Iterable[Hashable] | None = None,
     ) -> None:
         terms = undirected_terms("couplings", couplings)
-        super().__init__(
-            terms._replace(weights=-terms.weights), np.zeros(terms.size), constant, labels
-        )
+        labels = checked_labels(labels, terms.size)
+        linear = np.zeros(terms.size) - (0 if fields is None else _fields(fields, labels))
+        super().__init__(terms._replace(weights=-terms.weights), linear, constant, labels)
         if len(loops := np.flatnonzero(terms.diagonal())):
             raise InputError(
                 f"spin {self.labels[loops[0]]!r} is coupled to itself; clear the diagonal, and "
                 "give any field in `fields`"
             )
-        if fields is not None:
-            self.linear -= _fields(fields, self.labels)
         self.is_ferromagnet = len(self.quadratic) > 0 and bool((self.quadratic < 0).all())
 
     def tuned_kernels(self) -> Mapping[str, type[Kernel]]:

@@ -14,6 +14,7 @@ from anneal import InputError, Rng
 from anneal.errors import look_up, whole_number
 from anneal.kernels import Floats, Kernel
 from anneal.native import resolve_seed
+from problems.fixed import FixedProblem
 from problems.tsp import inputs, metrics
 from problems.tsp.large_step import LargeStepKernel
 from problems.tsp.metrics import Cities, distance, route_length
@@ -33,7 +34,7 @@ class Route(list[Hashable]):
 
 
 @anneal.compiled
-class TSP(anneal.Problem):
+class TSP(FixedProblem):
     """The shortest route that visits every city once.
 
     A state is an integer array that lists the cities, numbered from 0, in the order of visiting.
@@ -50,6 +51,7 @@ class TSP(anneal.Problem):
     """
 
     move_weights = {"reverse": 1, "shift": 1}
+    _fixed = ("metric", "closed", "first_city", "last_city")
 
     def __init__(
         self,
@@ -64,8 +66,9 @@ class TSP(anneal.Problem):
         code = look_up("metric", metric, {**metrics.METRICS, "matrix": metrics.MATRIX})
         self.metric = metric
         #: Where the cities are drawn. For a matrix it is None, unless someone sets it.
-        self.coordinates: Floats | None = None
+        self.coordinates: Floats | None
         if code == metrics.MATRIX:
+            self.coordinates = None
             matrix = inputs.checked_matrix(coordinates)
             self._distances = metrics.Distances(code, matrix)
             self.symmetric = bool(np.array_equal(matrix, matrix.T))
@@ -76,6 +79,10 @@ class TSP(anneal.Problem):
         self.n = len(self._distances.table)
         self.labels = inputs.checked_labels(labels, self.n)
         self._fix_ends(start, end, closed)
+
+    def _is_fixed(self, name: str) -> bool:
+        is_measured = vars(self).get("metric", "matrix") != "matrix"
+        return is_measured if name == "coordinates" else super()._is_fixed(name)
 
     def _fix_ends(self, start: Hashable | None, end: Hashable | None, closed: bool | None) -> None:
         first = inputs.city_of("start", start, self.labels)

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from anneal import signals
 from anneal.drivers.solve.result import StopReason
+from anneal.errors import ProblemError
 from anneal.native import working_time
 
 _CALLBACK_SECONDS = 0.1
@@ -52,14 +53,19 @@ class Supervisor:
         #: The outermost job, which speaks for any run inside it.
         self.job: Job
         self.stop_reason: StopReason | None = None
-        #: The SIGTERM or SIGHUP, or the exception, that stopped the run.
-        self.terminated_by: int | None = None
+        self._signals: list[int] = []
+        #: The exception that stopped the run.
         self.error: BaseException | None = None
         #: A recent export, since an exception leaves the job half way through a slice.
         self._snapshot: dict[str, Any] | None = None
         self._snapshot_seconds = 0.0
         self._callback, self._save, self._save_interval = callback, save, save_interval
         self.set_elapsed(0.0)
+
+    @property
+    def terminated_by(self) -> int | None:
+        """The SIGTERM or SIGHUP that stopped the run, if one did."""
+        return next((number for number in self._signals if number in signals.TERMINATING), None)
 
     def set_elapsed(self, seconds: float) -> None:
         self._began = working_time() - seconds
@@ -87,7 +93,9 @@ class Supervisor:
 
     def stop_for(self, error: BaseException) -> StopReason:
         """Note what ended the job, and return the reason to report. The first error is kept."""
-        if not isinstance(error, KeyboardInterrupt):
+        # A signal to the whole group also kills any program that the problem has started.
+        is_fallout = self._signals and not isinstance(error, ProblemError)
+        if not (is_fallout or isinstance(error, KeyboardInterrupt)):
             self.error = self.error or error
         self.stop_reason = "error" if self.error else "interrupted"
         return self.stop_reason
@@ -109,15 +117,12 @@ class Supervisor:
 
         A second Ctrl-C is not deferred. The others often come twice, to a process and its group.
         """
-        deferred: set[int] = set()
 
         def defer(number: int) -> None:
-            if number == signal.SIGINT and number in deferred:
+            if number == signal.SIGINT and number in self._signals:
                 raise KeyboardInterrupt
-            deferred.add(number)
+            self._signals.append(number)
             self.stop_reason = "interrupted"
-            if number in signals.TERMINATING:
-                self.terminated_by = self.terminated_by or number
 
         must_die = signals.is_in_a_pool() and not self._save
         with signals.handling([signal.SIGINT] if must_die else signals.STOPPING, defer):

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -325,4 +326,46 @@ def test_a_script_compiles_once_and_survives_a_damaged_cache(tmp_path):
     assert run() == ["0", "True"]
     smallest = min(tmp_path.rglob("*.code"), key=os.path.getsize)
     smallest.write_bytes(smallest.read_bytes()[:100])
+    largest = max(tmp_path.rglob("*.code"), key=os.path.getsize)
+    whole = largest.read_bytes()
+    start = whole.index(b"\x7fELF") + 64 if b"\x7fELF" in whole else len(whole) // 4
+    largest.write_bytes(whole[:start] + bytes(4096) + whole[start + 4096 :])
     assert run() == ["compiled", "0", "True"]
+    assert run() == ["0", "True"]
+
+
+def python(code, folder, **variables):
+    environment = {k: v for k, v in (os.environ | variables).items() if v is not None}
+    environment["PYTHONPATH"] = str(Path(__file__).parents[3])
+    command = [sys.executable, "-c", code]
+    return subprocess.check_output(command, env=environment, cwd=folder, text=True)
+
+
+def test_without_a_home_folder_nothing_is_cached(tmp_path):
+    code = (
+        "import pwd\n"
+        "def unknown(_): raise KeyError\n"
+        "pwd.getpwuid = unknown\n"
+        "import anneal.native\n"
+        "print(anneal.native.jit(lambda x: x + 1)(1))"
+    )
+    unset = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "ANNEAL_CACHE_DIR", "NUMBA_CACHE_DIR"])
+    pytest.importorskip("pwd")
+    assert python(code, tmp_path, **unset) == "2\n" and not list(tmp_path.iterdir())
+
+
+def test_with_the_jit_disabled_your_problem_is_interpreted_and_ours_say_why_not(tmp_path):
+    code = (
+        "import anneal, problems\n"
+        "from tests.toys import Bits\n"
+        "result = anneal.solve(anneal.compiled(Bits)(), steps=2000, seed=0)\n"
+        "print(result.best_energy, result.compiled, result.dropped)\n"
+        "edges = [(0, 1), (1, 2)]\n"
+        "for make in (problems.TSP.random, lambda k: problems.Coloring.from_edges(edges, k),\n"
+        "             lambda _: problems.MaxCut.from_edges(edges)):\n"
+        "    try: anneal.solve(make(9))\n"
+        "    except anneal.InputError as error: print(error)"
+    )
+    own, *ours = python(code, tmp_path, NUMBA_DISABLE_JIT="1").splitlines()
+    assert own == "0 False ['machine code, since NUMBA_DISABLE_JIT is set']"
+    assert [line.startswith("NUMBA_DISABLE_JIT is set") for line in ours] == [True] * 3
