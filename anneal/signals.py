@@ -6,6 +6,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 
+from anneal.errors import Terminated
+
+__all__ = ["raising_terminated"]
+
 #: From a batch system or `kill`, and from a terminal that closes. Windows has only the first.
 TERMINATING = tuple(number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP"))
 STOPPING = (signal.SIGINT, *TERMINATING)
@@ -20,6 +24,16 @@ def handling(numbers: Iterable[int], handle: Callable[[int], None]) -> Iterator[
                 stack.callback(signal.signal, number, before)
                 signal.signal(number, lambda number, frame: handle(number))
         yield
+
+
+def raising_terminated() -> contextlib.AbstractContextManager[None]:
+    """Turn SIGTERM and SIGHUP into `Terminated`, which can carry what a block has found."""
+
+    def terminate(number: int) -> None:
+        if not isinstance(sys.exception(), Terminated):  # The signal may come twice.
+            raise Terminated(None, number)
+
+    return handling(() if is_in_a_pool() else TERMINATING, terminate)
 
 
 def is_in_a_pool() -> bool:

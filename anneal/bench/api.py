@@ -22,6 +22,7 @@ from anneal.native import resolve_seed
 from anneal.problem import Problem
 from anneal.progress import ProgressBar
 from anneal.schedules import Schedule
+from anneal.signals import raising_terminated
 from anneal.states import private_copy
 from anneal.storage import Instance
 
@@ -103,7 +104,8 @@ def compare(
         jobs = _missing_jobs(folder, base, budgets, copies, named, runs)
         lost: dict[Key, Any] = {}
         try:
-            lost = _work(pool, folder, jobs, total, _reporter(callback, progress))
+            with raising_terminated():
+                lost = _work(pool, folder, jobs, total, _reporter(callback, progress))
             comparison = Comparison.of(folder, lost)
             if folder.path:
                 report.write(comparison, folder.path)

@@ -11,6 +11,7 @@ from anneal import statistics
 from anneal.bench.design import Budget
 from anneal.bench.runs import Record
 from anneal.kernels import Floats
+from anneal.printing import fits_stdout
 from anneal.statistics import Interval
 from anneal.statistics.comparisons import ROUNDING
 
@@ -18,6 +19,7 @@ from anneal.statistics.comparisons import ROUNDING
 GRID = np.arange(1, 201) / 200
 
 
+@fits_stdout
 class Subject(NamedTuple):
     """What a comparison remembers of a problem."""
 
@@ -45,6 +47,7 @@ class Curves(NamedTuple):
     acceptance: Floats
 
 
+@fits_stdout
 @dataclass(frozen=True, repr=False, eq=False)
 class Cell:
     """A run that failed or is infeasible counts as the worst, or failing would pay."""

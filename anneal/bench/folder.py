@@ -57,8 +57,7 @@ class ResultFolder(Mapping[Key, Any]):
             require_writable(self.path / _MANIFEST)
             if (self.path / _MANIFEST).exists():
                 self.read()
-                for scrap in (self.path / _RESULTS).glob(".partial-*.npz"):  # Left by a kill.
-                    scrap.unlink()
+            self._require_replaceable(self.path)
             self._stack = stack.pop_all()
         return self
 
@@ -74,6 +73,13 @@ class ResultFolder(Mapping[Key, Any]):
                 f"{path}: it holds no {self._kind}, and its {taken[0]} would be overwritten; "
                 "name another folder"
             )
+
+    def _require_replaceable(self, path: Path) -> None:
+        """A table or a figure from an earlier call may well be open in another program."""
+        for place in (path / name for name in self._outputs):
+            for file in place.iterdir() if place.is_dir() else [place]:
+                if os.path.lexists(file) and not file.is_dir() and not file.name.startswith("."):
+                    require_writable(file)
 
     def read(self) -> Self:
         """Load the settings, the notes and every result."""
@@ -136,10 +142,10 @@ class ResultFolder(Mapping[Key, Any]):
 
     def save(self, key: Key, value: Any) -> None:
         """Keep numbers, strings, arrays, lists, tuples and dicts, whole or not at all."""
+        self._results[key] = value
         if self.path is not None:
             name = hashlib.sha256(to_json(key).encode()).hexdigest()[:24]
             archive.write(self.path / _RESULTS / f"{name}.npz", "result", FORMAT, (key, value))
-        self._results[key] = value
 
     def __getitem__(self, key: Key) -> Any:
         return self._results[key]

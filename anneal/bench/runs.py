@@ -16,6 +16,7 @@ from anneal.drivers.solve.settings import Settings
 from anneal.drivers.solve.supervisor import Supervisor
 from anneal.kernels import Floats
 from anneal.native import streams
+from anneal.printing import fits_stdout
 from anneal.problem import Problem
 
 #: Which of the seed's streams are used. Saved comparisons depend on it.
@@ -26,6 +27,7 @@ _warmed: weakref.WeakValueDictionary[tuple[int, str | None], Problem] = (
 )
 
 
+@fits_stdout
 @dataclasses.dataclass(frozen=True, eq=False)
 class Record:
     """A row of runs.csv, and the course of its run."""

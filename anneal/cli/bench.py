@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from anneal.bench import compare, compare_exactly, design, load, report, tables
+from anneal.bench import compare, compare_exactly, design, tables
 from anneal.bench.best_known import read_best_known
 from anneal.cli.delivery import deliver
 from anneal.cli.experiment import run_experiment
@@ -95,8 +95,7 @@ def bench(
             executor=scheduler,
         ),
         output,
-        outputs=report.OUTPUTS,
-        load=load,
+        as_text=str,
         if_interrupted=kept,
     )
     remarks = []

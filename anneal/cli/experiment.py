@@ -1,15 +1,12 @@
 """What the commands that fill a folder of results have in common."""
 
-import contextlib
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from anneal.cli.delivery import Delivery
 from anneal.cli.signals import interruptible
 from anneal.cli.terminal import progress_bar
-from anneal.errors import InputError
-from anneal.files import require_writable
 
 T = TypeVar("T")
 
@@ -19,36 +16,27 @@ def run_experiment(
     run: Callable[..., T],
     folder: Path | None,
     *,
-    outputs: Iterable[str],
-    load: Callable[[Path], T],
+    as_text: Callable[[T], str],
     if_interrupted: str,
 ) -> tuple[T, Exception | None]:
     """Call `run(output=folder, callback=...)` under a bar, and return its result and no error.
 
-    If every run was saved and only the `outputs` failed, return `load(folder)` and that error.
+    If it fails late, return what it had finished and that error.
     """
-    if folder:
-        _require_replaceable(folder / name for name in outputs)
-    is_complete = False
-    with interruptible(if_interrupted), progress_bar(title) as update:
-
-        def tell(done: int, total: int) -> None:
-            nonlocal is_complete
-            is_complete = done == total
-            update(done / total, f"{done:,} of {total:,} runs")
-
+    with interruptible(if_interrupted):
         try:
-            return run(output=folder, callback=tell), None
-        except Exception as error:
-            if folder and is_complete:
-                with contextlib.suppress(InputError):
-                    return load(folder), error
+            with progress_bar(title) as update:
+
+                def tell(done: int, total: int) -> None:
+                    update(done / total, f"{done:,} of {total:,} runs")
+
+                return run(output=folder, callback=tell), None
+        except (Exception, KeyboardInterrupt) as error:
+            finished = getattr(error, "result", None)
+            if finished is not None and isinstance(error, Exception):
+                return finished, error
+            if finished is not None and not folder:
+                delivery, text = Delivery(), as_text(finished)
+                if not delivery.show(text):
+                    delivery.keep_spare(text, ".txt")
             raise
-
-
-def _require_replaceable(places: Iterable[Path]) -> None:
-    """A table or a figure from an earlier call may well be open in another program."""
-    for place in places:
-        for file in place.iterdir() if place.is_dir() else [place]:
-            if os.path.lexists(file) and not file.is_dir() and not file.name.startswith("."):
-                require_writable(file)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anneal.errors import InputError
+from anneal.printing import fits_stdout
 from anneal.statistics.diagnostics import (
     FEWEST_DRAWS,
     Floats,
@@ -24,6 +25,7 @@ MOST_R_HAT = 1.01
 _BLOCKS, _FEWEST_BLOCKS_A_CHAIN = 1024, 32
 
 
+@fits_stdout
 @dataclass(frozen=True)
 class Estimate:
     """A value, its standard error, and the evidence on whether to believe them."""

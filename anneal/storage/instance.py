@@ -1,6 +1,5 @@
 """A problem that came from a file."""
 
-import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from anneal.files import from_cell, write_csv
 from anneal.native import Rng
 from anneal.printing import fits_stdout
 from anneal.problem import Problem
+from anneal.storage.labels import spelling
 from anneal.storage.state_text import in_full, shaped_like
 from anneal.storage.tables import Table, find_columns
 
@@ -86,15 +86,15 @@ def solution_rows(solution: Any) -> list[tuple[str, str]]:
 
 
 def match_labels(typed: Iterable[Any], labels: Sequence[Hashable]) -> list[Hashable]:
-    """Return the label that each text spells. Accents may be composed either way."""
+    """Return the label that each text spells. Accents may be composed either way, and 2 is 2.0."""
 
-    def spelling(label: Any) -> str:
-        return unicodedata.normalize("NFC", str(label).strip())
+    def spelt(label: Any) -> str:
+        return spelling(str(label).strip())
 
-    known = {spelling(label): label for label in labels} | {str(label): label for label in labels}
+    known = {spelt(label): label for label in labels} | {str(label): label for label in labels}
     matched = []
     for text in typed:
-        key = str(text) if str(text) in known else spelling(text)
+        key = str(text) if str(text) in known else spelt(text)
         if key not in known:
             examples = ", ".join(map(repr, labels[:5])) + ", ..." * (len(labels) > 5)
             raise InputError(f"{text!r} is not among the problem's labels, which are {examples}")

@@ -78,6 +78,7 @@ class Answer:
             "seconds": result.seconds,
             "seed": result.seed,
             "compiled": result.compiled,
+            "dropped": result.dropped,
             "notes": result.notes,
         }
         if not self._is_state_of(lambda: self.instance.state_from_solution(plain)):

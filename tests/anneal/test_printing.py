@@ -6,6 +6,7 @@ import io
 import pytest
 
 import anneal
+from problems.ising import lab
 from tests.anneal.drivers.check import planted
 from tests.toys import Parabola
 
@@ -43,3 +44,20 @@ def test_a_comparison_stays_aligned(encoding):
     assert table[1].startswith(r"\u51b7") and len(set(map(len, table))) == 1
     for part in (*comparison.verdicts, *comparison.contests):
         assert r"\u51b7" in printed(part, encoding)
+
+
+@pytest.mark.filterwarnings("ignore::anneal.AnnealWarning")
+def test_every_result_prints_to_an_ascii_stream():
+    samples = anneal.sample(放物線(), 1.0, draws=50, seed=0)
+    comparison = anneal.compare(放物線(), "linear", runs=1, steps=50, workers=1)
+    scan = lab.scan("square", sizes=[4], temperatures=[2], sweeps=20, seed=0)
+    for thing in (
+        anneal.solve(放物線(), steps=50),
+        samples,
+        comparison.cells[0],
+        comparison.runs[0],
+    ):
+        assert r"\u653e" in printed(thing, "ascii")
+    for thing in (samples.estimates["energy"], scan, scan.points[0], scan.points[0]["energy"]):
+        assert "+/-" in printed(thing, "ascii") and "±" in printed(thing, "cp1252")
+    assert "pi covers" in printed(anneal.exact(planted.Bits(2), 1.0), "ascii")

@@ -8,9 +8,11 @@ from anneal.drivers.exact.table import ProposalTable
 from anneal.errors import real_number
 from anneal.kernels import Floats
 from anneal.markov import MarkovChain
+from anneal.printing import fits_stdout
 from anneal.problem import Problem
 
 
+@fits_stdout
 class ExactChain(MarkovChain):
     """A `MarkovChain` whose indices stand for `states`: those reached from the starts, no more."""
 
@@ -32,7 +34,7 @@ class ExactChain(MarkovChain):
         classes = len(self.closed_classes)
         reducible = f"; reducible, with {classes:,} closed classes" if classes > 1 else ""
         return (
-            f"<ExactChain at T = {self.temperature:g}: π covers only the {len(self):,} states "
+            f"<ExactChain at T = {self.temperature:g}: pi covers only the {len(self):,} states "
             f"reached from {(self.table.start > 0).sum():,} starts{reducible}>"
         )
 

@@ -1,7 +1,6 @@
 """The `sample` function: checks its arguments, runs the chains, and says what it doubts."""
 
 import math
-import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -16,7 +15,6 @@ from anneal.drivers.sharing import for_this_thread
 from anneal.errors import (
     AnnealWarning,
     InputError,
-    Terminated,
     attach_result,
     look_up,
     real_number,
@@ -109,7 +107,7 @@ def sample(
     notes: list[str] = []
     failure = None
     try:
-        with replicas.spread_over(workers), signals.handling(_terminating(), _terminate):
+        with replicas.spread_over(workers), signals.raising_terminated():
             time, burnt = warm_up(runner, cool, burn_in), runner.steps
             if thin is None:
                 thin, notes = _thinning(runner, time)
@@ -144,15 +142,6 @@ def sample(
     if samples.notes:
         warnings.warn(" ".join(samples.notes), AnnealWarning, stacklevel=2)
     return samples
-
-
-def _terminating() -> tuple[int, ...]:
-    return () if signals.is_in_a_pool() else signals.TERMINATING
-
-
-def _terminate(number: int) -> None:
-    if not isinstance(sys.exception(), Terminated):  # The signal may come twice.
-        raise Terminated(None, number)
 
 
 def _checked_observables(observables: Any) -> dict[str, Callable[[Any], float]]:

@@ -12,6 +12,7 @@ from anneal.drivers.sample.samples import measure
 from anneal.drivers.sample.warm_up import coordinate_series, coordinates
 from anneal.errors import InputError, ProblemError
 from anneal.native import Rng
+from anneal.printing import fits_stdout
 from anneal.states import state_size
 
 MOST_BYTES = 4 * 2**30
@@ -34,6 +35,7 @@ def require_room(state: Any, count: int, observables: int, keep_states: bool) ->
         )
 
 
+@fits_stdout
 class Record:
     """What was seen at each draw. The first `count` draws are whole at any moment."""
 

@@ -13,6 +13,7 @@ from anneal import statistics
 from anneal.drivers.tempering import TemperingReport
 from anneal.errors import AnnealWarning, InputError, look_up
 from anneal.kernels import Floats, describe_kernel
+from anneal.printing import fits_stdout
 from anneal.problem import Problem
 from anneal.states import widened
 from anneal.statistics import Estimate
@@ -37,6 +38,7 @@ def measure(function: Callable[[Any], float], states: Iterable[Any], name: str) 
         ) from None
 
 
+@fits_stdout
 @dataclass(frozen=True, repr=False, eq=False)
 class Samples:
     """Draws from exp(−E/T), and estimates from them."""

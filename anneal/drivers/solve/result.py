@@ -8,6 +8,7 @@ from typing import Any, Literal
 from anneal.drivers.solve.trace import Trace
 from anneal.drivers.tempering import TemperingReport
 from anneal.kernels import describe_kernel
+from anneal.printing import fits_stdout
 from anneal.problem import Problem
 
 StopReason = Literal[
@@ -25,6 +26,7 @@ _WHY = {
 }
 
 
+@fits_stdout
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
     """The best state that a run saw, and how it got there."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from anneal.errors import InputError
+from anneal.storage.options import OptionDoesNotApply
 from anneal.storage.source import Source
 from anneal.storage.tables.cells import Uncalculated, shown
 from anneal.storage.tables.numbers import is_number
@@ -94,7 +95,7 @@ def read_table(source: Source, options: TableOptions | None = None) -> Table:
     if source.suffix in WORKBOOK_SUFFIXES:
         return Table(source, options, _tidied(source, sheet_rows(source, options.sheet)), None)
     if options.sheet is not None:
-        raise source.error(None, "--sheet applies only to a workbook")
+        raise OptionDoesNotApply("sheet", f"{source.path}: --sheet applies only to a workbook")
     text = _decode(source, options.encoding, "save it as CSV UTF-8" + advice)
     delimiter = _delimiter(COMMENT.sub("", re.sub("\r\n?", "\n", text[:200_000])))
     if text.count(delimiter) > MOST_CELLS or max(map(text.count, "\r\n")) > MOST_ROWS:

@@ -13,7 +13,6 @@ from anneal.errors import InputError
 from anneal.storage import to_json
 from problems.ising import lab
 from problems.ising.lab.scanning.api import MOST_TEMPERATURES
-from problems.ising.lab.scanning.result import OUTPUTS
 
 
 def ising(
@@ -81,6 +80,10 @@ def ising(
         raise InputError("--disorder-seed needs --disorder")
     make = functools.partial(lab.LatticeIsing, "square" if lattice is None else lattice, **given)
     advice = f"The same command resumes from {output}." if output else "--output saves points."
+
+    def as_text(scan: lab.Scan) -> str:
+        return to_json(scan.as_json()) if json else str(scan)
+
     result, error = run_experiment(
         "Scanning",
         functools.partial(
@@ -97,14 +100,13 @@ def ising(
             executor=scheduler,
         ),
         output,
-        outputs=OUTPUTS,
-        load=lab.load_scan,
+        as_text=as_text,
         if_interrupted=advice,
     )
     where = f" Tables and figures are in {output}{os.sep}." if output and not error else ""
     notes = result.notes[len(result.doubts) :] if json else []
     deliver(
-        to_json(result.as_json()) if json else str(result),
+        as_text(result),
         [*notes, f"Seed {result.seed}.{where}"],
         saved=output is not None,
         error=error,

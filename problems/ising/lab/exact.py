@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anneal.errors import InputError, real_number, whole_number
-from anneal.kernels import Floats
+from anneal.kernels import Floats, available_kernels
 from problems.ising.lab.model import LatticeIsing, SpinSystem, own_order_parameter
 from problems.ising.model import SpinModel
 from problems.ising.terms import real_array
@@ -34,6 +34,11 @@ def enumeration(model: SpinSystem | SpinModel, temperature: ArrayLike) -> Values
     temperatures, size = _checked(temperature), model.sweep_size
     if size > MOST_ENUMERATED:
         raise InputError(f"enumeration takes at most {MOST_ENUMERATED} spins, not {size:,}")
+    if len(available_kernels(model)) == 1:
+        raise InputError(
+            f"enumeration knows only the bonds and fields, and {type(model).__name__} has its own "
+            "energy or moves; use anneal.exact"
+        )
     system = SpinSystem.of(model) if isinstance(model, SpinModel) else model
     stencil = system.stencil
     # Each spin in turn doubles the table, with its field and its bonds to those before it.

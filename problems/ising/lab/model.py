@@ -12,6 +12,7 @@ from anneal.errors import InputError, look_up, real_number, whole_number
 from anneal.kernels import Floats, Kernel
 from anneal.native import jit, streams
 from anneal.states import widened
+from problems.fixed import FixedProblem
 from problems.ising.lab.kernels import KERNELS, fastest_cluster_kernel
 from problems.ising.lab.lattice import Lattice
 from problems.ising.lab.stencil import Stencil, graph_stencil, lattice_stencil, satisfying_pattern
@@ -29,12 +30,13 @@ _SPINS_A_DRAW = 2**20
 
 
 @anneal.compiled
-class SpinSystem(anneal.Problem):
+class SpinSystem(FixedProblem):
     """E = −Σ J s s − Σ h s + constant. A state is a flat array of −1 and 1."""
 
     lattice: Lattice | None = None
     #: The model whose bonds these are, if it has an `order_parameter` of the user's.
     ordered_by: SpinModel | None = None
+    _fixed = ("constant", "lattice", "coupling", "field", "disorder", "seed")
 
     def __init__(self, stencil: Stencil, is_frustrated: bool, constant: float = 0.0) -> None:
         self.stencil, self.constant = stencil, constant

@@ -11,6 +11,7 @@ import pytest
 import anneal
 from anneal.identity import format_1, identify
 from problems import QUBO, TSP, Coloring, Ising
+from problems.ising.lab import LatticeIsing
 
 SOURCE = """
 import collections, dataclasses, fractions, functools, pathlib, sqlite3, threading, types
@@ -184,6 +185,7 @@ def test_a_built_in_problems_data_cannot_be_changed(copy):
         (QUBO.from_edges(edges), "quadratic"),
         (TSP.random(4), "coordinates"),
         (Coloring.from_edges(edges, 2), "k"),
+        (LatticeIsing("chain", 4), "field"),
     ]:
         problem = copy(problem)
         with pytest.raises(ValueError, match="read-only|build a new one"):

@@ -15,6 +15,7 @@ from anneal.errors import attach_result, real_number, whole_number
 from anneal.kernels import Kernel, available_kernels
 from anneal.native import resolve_seed
 from anneal.progress import ProgressBar
+from anneal.signals import raising_terminated
 from problems.ising.lab.model import LatticeIsing, SpinSystem, own_order_parameter
 from problems.ising.lab.scanning.job import Observables, Settings, run_job
 from problems.ising.lab.scanning.result import KIND, OUTPUTS, Scan
@@ -114,7 +115,8 @@ def scan(
                     arguments = models[size], kernels[size], size, number, group, settings
                     jobs[size, number, *group] = arguments
         try:
-            _run(pool, jobs, folder, ProgressBar() if progress else None, callback)
+            with raising_terminated():
+                _run(pool, jobs, folder, ProgressBar() if progress else None, callback)
             result = Scan(folder, models)
             if output is not None:
                 result.write(output)

@@ -8,6 +8,7 @@ import numpy as np
 
 from anneal.errors import look_up
 from anneal.kernels import Floats
+from anneal.printing import fits_stdout
 from problems.ising.lab.measurement import Measurement, binder, jackknifed, leave_one_out
 from problems.ising.lab.scanning.job import Record
 
@@ -20,6 +21,7 @@ class Correlation(NamedTuple):
     errors: Floats
 
 
+@fits_stdout
 class Point(Mapping[str, Measurement]):
     """The observables by name, each for one site."""
 

@@ -13,6 +13,7 @@ import numpy as np
 import anneal
 from anneal.errors import InputError, look_up, real_number
 from anneal.kernels import Floats
+from anneal.printing import fits_stdout
 from anneal.storage import replacing, to_json, write_csv
 from problems.ising.lab.exact import known
 from problems.ising.lab.measurement import Measurement, jackknifed
@@ -30,6 +31,7 @@ OUTPUTS = ("scan.csv", "scan.json", "correlation.csv", "figures")
 _FEWEST_REALIZATIONS = 8
 
 
+@fits_stdout
 class Scan:
     """The points of a scan, in order of size and temperature, and what follows from them."""
 

@@ -55,3 +55,12 @@ def test_impossible_requests_are_refused():
         exact.enumeration(LatticeIsing("square", 5), 2)
     with pytest.raises(anneal.InputError, match="above zero"):
         exact.ring(8, [1, 0])
+
+
+def test_enumeration_refuses_an_energy_that_it_would_ignore():
+    class Biased(lab.LatticeIsing):
+        def energy(self, spins):
+            return super().energy(spins) + spins[0]
+
+    with pytest.raises(ValueError, match="own energy"):
+        exact.enumeration(Biased("chain", 4), 2.0)
