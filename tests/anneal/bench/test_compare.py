@@ -193,3 +193,8 @@ def test_bad_input_is_refused_before_the_folder_is_made(options, cause, tmp_path
     with pytest.raises(anneal.InputError, match=cause):
         compare(output=tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_replicas_that_share_a_budget_are_said_to():
+    comparison = anneal.compare(Bits(), "linear", runs=1, sweeps=100, replicas=64, workers=1)
+    assert "The 64 replicas share the budget, 1.6 sweeps each" in str(comparison)

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from anneal.bench import ResultFolder
 from anneal.cli import load_object, main
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX signals and terminals")
@@ -255,7 +256,12 @@ def test_a_table_is_printed_though_its_report_fails(command, monkeypatch, words,
     ],
 )
 def test_a_file_that_windows_holds_open_is_refused_at_once(command, monkeypatch, words, file):
-    (path := Path("out", file)).parent.mkdir(parents=True)
+    if words[0] != "solve":
+        with ResultFolder(
+            "out", "scan" if words[0] == "ising" else "schedule comparison"
+        ) as folder:
+            folder.agree({})
+    (path := Path("out", file)).parent.mkdir(parents=True, exist_ok=True)
     path.write_text("theirs")
     fail_to_replace(monkeypatch, path.name, PermissionError(errno.EACCES, "Access is denied"))
     ran = command(*words)

@@ -12,7 +12,7 @@ from __future__ import annotations
 from typing import Annotated
 from anneal.cli import Reading, echo, load_problem
 from anneal.storage import Format, Instance
-from tests.toys import Parabola
+from tests.toys import Bits
 
 def read_heap(
     source,
@@ -24,7 +24,7 @@ def read_heap(
     rows: list[int] | None = None,
 ):
     echo(f"given {(scale, start, seed, strict, rows)}", err=True)
-    return Instance(Parabola(), "partition", "a heap", "difference")
+    return Instance(Bits(), "partition", "a heap", "difference")
 
 def weigh(file: str, reading: Reading):
     load_problem(file, reading)

@@ -38,8 +38,8 @@ def rows(name):
 
 def test_json_speaks_in_the_files_terms(command):
     answer = solved(command, write("g.txt", TRIANGLE), "--steps", "1e4")
-    keys = "problem objective solution feasible stop_reason steps seconds seed compiled notes"
-    assert list(answer) == keys.split()
+    keys = "problem objective solution feasible stop_reason steps seconds seed compiled"
+    assert list(answer) == [*keys.split(), "dropped", "notes"]
     assert (answer["compiled"], answer["notes"]) == (True, [])
     assert (answer["problem"], answer["objective"], answer["seed"]) == ("maxcut", 6, 0)
     assert answer["solution"]["1"] == answer["solution"]["2"] != answer["solution"]["3"]

@@ -250,3 +250,19 @@ def test_the_summary_keeps_names_as_text():
 def test_bad_arguments_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         anneal.sample(**{"problem": ring(), "temperature": 1, **BRIEF, **options})
+
+
+def test_chains_that_are_stuck_from_too_wide_a_step_are_told_to_take_smaller_ones():
+    class Wide(anneal.Problem):
+        def initial_state(self, rng):
+            return rng.normal()
+
+        def neighbour(self, x, rng):
+            return x + 1e5 * rng.normal()
+
+        def energy(self, x):
+            return x * x
+
+    with pytest.warns(anneal.AnnealWarning, match="smaller moves") as caught:
+        anneal.sample(Wide(), 1.0, draws=300, seed=0)
+    assert "wider" not in str(caught[0].message)

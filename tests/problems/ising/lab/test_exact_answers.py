@@ -58,7 +58,7 @@ def test_impossible_requests_are_refused():
 
 
 def test_enumeration_refuses_an_energy_that_it_would_ignore():
-    class Biased(lab.LatticeIsing):
+    class Biased(LatticeIsing):
         def energy(self, spins):
             return super().energy(spins) + spins[0]
 

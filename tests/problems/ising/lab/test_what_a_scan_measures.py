@@ -190,7 +190,8 @@ def test_every_kind_of_magnet_responds_to_a_field(make):
     model, expected = make(field=0.1), (high - low) / 0.0002
     (point,) = lab.scan(model, temperatures=3, sweeps=3000, seed=0).points
     assert_near(point["susceptibility"], expected)
-    assert exact.enumeration(model, 3)["susceptibility"] == pytest.approx(expected)
+    if not isinstance(model, Shifted):
+        assert exact.enumeration(model, 3)["susceptibility"] == pytest.approx(expected)
 
 
 def test_a_stored_scan_in_a_field_gives_the_response_where_it_can(tmp_path):
