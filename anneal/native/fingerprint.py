@@ -18,6 +18,7 @@ import numpy as np
 from anneal.native.hooks import declared_options, declared_signatures, python_function
 
 _STANDARD_LIBRARY = sys.stdlib_module_names | {"builtins"}
+_PYTHONS_FOLDERS = (sysconfig.get_path("stdlib"), sys.base_prefix)
 _LIBRARIES = frozenset({"numpy", "numba", "scipy", "llvmlite", "networkx"})
 _PLAIN = (int, float, complex, str, bytes, range, slice, type(None), np.generic, np.dtype)
 
@@ -39,7 +40,7 @@ def is_library(thing: Any) -> bool:
     if package in _STANDARD_LIBRARY:
         # A user's own `queue.py` or `code.py` is not the standard library.
         file = getattr(sys.modules.get(package), "__file__", None)
-        return file is None or file.startswith((sysconfig.get_path("stdlib"), sys.base_prefix))
+        return file is None or file.startswith(_PYTHONS_FOLDERS)
     return package in _LIBRARIES
 
 

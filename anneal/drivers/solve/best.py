@@ -38,7 +38,8 @@ class BestSoFar:
     def verify(self) -> None:
         """Have the kernel recount its energies, and keep its best."""
         self._kernel.verify()
-        self.offer(Best.of(self._kernel))
+        if not self._counted or Best.of(self._kernel, with_state=False).rank < self._counted.rank:
+            self._counted = Best.of(self._kernel)
 
     def keep_safe(self) -> None:
         """Take a copy between slices, in case an exception leaves the next one half done."""

@@ -13,7 +13,6 @@ from anneal.errors import AnnealWarning, InputError
 from anneal.files import archive
 from anneal.files.atomic import require_writable
 from anneal.files.lock import locked
-from anneal.identity import identify
 from anneal.native import Rng
 from anneal.problem import Problem
 
@@ -33,6 +32,8 @@ def opened(
 
 class Checkpoint:
     def __init__(self, path: Path, problem: Problem, settings: Settings, any_seed: bool) -> None:
+        from anneal.identity import identify  # Most runs have no checkpoint.
+
         self.path = path
         _require_storable(problem)
         self.seed = settings.seed
