@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import pickle
 import signal
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -55,12 +56,25 @@ class AnnealWarning(UserWarning):
     """A result should not be trusted as it stands."""
 
 
+class _Attributes(dict[str, Any]):
+    """An exception must reach another process even if the result that it carries can't."""
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
+        sent = dict(self)
+        for name in sent.keys() & {"result", "anneal_result"}:
+            try:
+                pickle.dumps(sent[name])
+            except Exception:
+                del sent[name]
+        return dict, (sent,)
+
+
 def attach_result(error: BaseException, result: Any, summary: str) -> None:
     """Let an exception carry what was found before it. An attribute of its own is left alone."""
     held = getattr(error, "result", None)
     is_ours = type(held).__module__.startswith(("anneal.", "problems."))
     name = "result" if held is None or is_ours else "anneal_result"
-    vars(error)[name] = result
+    error.__dict__ = _Attributes(vars(error), **{name: result})
     error.add_note(f"This exception's `{name}` holds {summary}.")
 
 

@@ -3,7 +3,10 @@
 Python's own order follows both, so a move that picks from a set would not repeat with its seed.
 """
 
+import copy
+import dataclasses
 import itertools
+import operator
 from collections.abc import Callable, Iterable, Iterator, Set
 from typing import Any, Self
 
@@ -13,6 +16,8 @@ _OPERATIONS = (
 )
 #: The parts of a long list are alike, so its first few show whether it holds sets.
 _PARTS_INSPECTED = 16
+#: Sets are looked for only so far down, since a state may be a long chain, or refer to itself.
+_DEPTH = 4
 
 
 def in_order(items: Iterable[Any]) -> list[Any]:
@@ -33,9 +38,19 @@ def _rank(item: Any) -> tuple[str, Any]:
     return type(item).__name__, item if isinstance(item, str) else repr(item)
 
 
+def _members(items: Iterable[Any]) -> list[Any]:
+    """Return a set's items in order, with any sets among them sorted too."""
+    listed = in_order(items)
+    return (
+        list(map(with_sorted_sets, listed))
+        if any(map(holds_sets, listed[:1] + listed[-1:]))
+        else listed
+    )
+
+
 class SortedSet(set[Any]):
     def __iter__(self) -> Iterator[Any]:
-        return iter(in_order(super().__iter__()))
+        return iter(_members(super().__iter__()))
 
     def pop(self) -> Any:
         for item in self:
@@ -52,7 +67,7 @@ class SortedFrozenSet(frozenset[Any]):
     _items: list[Any]
 
     def __new__(cls, items: Iterable[Any] = ()) -> Self:
-        items = in_order(items)
+        items = _members(items)
         made = super().__new__(cls, items)
         made._items = items
         return made
@@ -78,12 +93,12 @@ for _cls, _name in itertools.product((SortedSet, SortedFrozenSet), _OPERATIONS):
     setattr(_cls, _name, _keeping_order(_cls, _name))
 
 
-def holds_sets(state: Any) -> bool:
-    """Return whether a state is a set, or tuples, lists and dicts that lead to one."""
-    if not _is_container(state):
-        return isinstance(state, set | frozenset)
-    parts = state.values() if isinstance(state, dict) else state
-    return any(map(holds_sets, itertools.islice(parts, _PARTS_INSPECTED)))
+def holds_sets(state: Any, depth: int = _DEPTH) -> bool:
+    """Return whether a state is a set, or tuples, lists, dicts and dataclasses that lead to one."""
+    if isinstance(state, set | frozenset):
+        return True
+    parts = itertools.islice(_parts(state), _PARTS_INSPECTED if depth else 0)
+    return any(holds_sets(part, depth - 1) for part in parts)
 
 
 def with_sorted_sets(state: Any) -> Any:
@@ -92,19 +107,33 @@ def with_sorted_sets(state: Any) -> Any:
 
 def with_plain_sets(state: Any) -> Any:
     """Undo `with_sorted_sets`."""
-    plain = {SortedSet: set, SortedFrozenSet: frozenset}
+    plain = {
+        SortedSet: lambda items: set(map(with_plain_sets, items)),
+        SortedFrozenSet: lambda items: frozenset(map(with_plain_sets, items)),
+    }
     return _converted(state, plain) if holds_sets(state) else state
 
 
-def _converted(state: Any, conversions: dict[Any, Any]) -> Any:
+def _parts(state: Any) -> Iterable[Any]:
+    if type(state) in (tuple, list) or hasattr(type(state), "_make"):
+        return state
+    if dataclasses.is_dataclass(type(state)):
+        return [getattr(state, field.name, None) for field in dataclasses.fields(state)]
+    return state.values() if isinstance(state, dict) else ()
+
+
+def _converted(state: Any, conversions: dict[Any, Any], depth: int = _DEPTH) -> Any:
     if convert := conversions.get(type(state)):
         return convert(state)
-    if not _is_container(state):
+    parts = [_converted(part, conversions, depth - 1) for part in _parts(state) if depth]
+    if all(map(operator.is_, parts, _parts(state))):
         return state
-    if isinstance(state, dict):
-        return {key: _converted(part, conversions) for key, part in state.items()}
-    return getattr(state, "_make", type(state))(_converted(part, conversions) for part in state)
-
-
-def _is_container(state: Any) -> bool:
-    return type(state) in (tuple, list, dict) or hasattr(type(state), "_make")
+    if isinstance(state, tuple | list):
+        return getattr(state, "_make", type(state))(parts)
+    twin = copy.copy(state)
+    if isinstance(twin, dict):
+        dict.update(twin, zip(state, parts, strict=True))
+    else:
+        for field, part in zip(dataclasses.fields(twin), parts, strict=True):
+            object.__setattr__(twin, field.name, part)  # It may be frozen.
+    return twin

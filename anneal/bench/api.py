@@ -14,6 +14,7 @@ from anneal.bench.design import Budget
 from anneal.bench.folder import Key, ResultFolder
 from anneal.bench.pool import Pool
 from anneal.bench.runs import run_once, seed_of
+from anneal.copies import private_copy
 from anneal.drivers.solve.settings import Settings
 from anneal.errors import InputError, attach_result, look_up, real_number, whole_number
 from anneal.identity.origins import is_ours
@@ -23,7 +24,6 @@ from anneal.problem import Problem
 from anneal.progress import ProgressBar
 from anneal.schedules import Schedule
 from anneal.signals import raising_terminated
-from anneal.states import private_copy
 from anneal.storage import Instance
 
 #: Each run's course stays in memory, at about 7 kB.

@@ -131,7 +131,12 @@ class ResultFolder(Mapping[Key, Any]):
         Values are plain JSON. A digest starts with "#", which keeps it out of messages.
         """
         self.require(settings)
-        self.settings |= json.loads(to_json(settings))
+        identities = {
+            name: value.succeeding(self.settings.get(name, ""))
+            for name, value in settings.items()
+            if isinstance(value, Identity)
+        }
+        self.settings |= json.loads(to_json(settings)) | identities
         if self.path is None:
             return
         manifest = {"kind": self._kind, "format": FORMAT, "settings": self.settings}

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
+from anneal.copies import private_copy
 from anneal.errors import InputError
-from anneal.states import private_copy
 
 
 class Finished(NamedTuple):

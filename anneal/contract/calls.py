@@ -1,6 +1,7 @@
 """Calls a problem's methods, and refuses what breaks the contract."""
 
 import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -40,6 +41,8 @@ def checked_energy(energy: Any) -> float:
         energy = energy.item()
     if not hasattr(energy, "__float__") or isinstance(energy, np.ndarray):
         raise ProblemError(f"energy must return a number, not {energy!r:.80}")
+    if isinstance(energy, int) and abs(energy) > sys.float_info.max:
+        raise ProblemError("energy is too large for a float; scale it down, or use its logarithm")
     if not float(energy) > -math.inf:
         raise ProblemError(f"energy returned {energy}; only +inf may forbid a state")
     return energy
@@ -53,10 +56,12 @@ def is_feasible(problem: Problem, state: Any) -> bool:
 
 
 def moved(problem: Problem, kind: MoveKind, state: Any, rng: Rng) -> Any:
-    """Return the state after one move of a kind, in the interpreter, and leave `state` alone."""
+    """Return the state after one move, calling all that a run would, and leave `state` alone."""
     trial = copy_state(state) if kind.apply else state
     if (move := getattr(problem, kind.propose)(trial, rng)) is None:
         return trial
+    for price in filter(None, (kind.delta, kind.log_proposal_ratio)):
+        getattr(problem, price)(trial, move)
     if kind.apply is None:
         return move
     getattr(problem, kind.apply)(trial, move)
@@ -65,7 +70,8 @@ def moved(problem: Problem, kind: MoveKind, state: Any, rng: Rng) -> Any:
 
 def to_data(problem: Problem, state: Any) -> Any:
     """Return a copy of a state in the form that a checkpoint stores."""
-    return getattr(problem, "state_to_data", copy_state)(with_plain_sets(state))
+    state = with_plain_sets(state)
+    return copy_state(problem.state_to_data(state) if hasattr(problem, "state_to_data") else state)
 
 
 def from_data(problem: Problem, data: Any, model: Any) -> Any:

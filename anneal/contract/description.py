@@ -110,6 +110,14 @@ class Description:
             )
         return lines
 
+    def blame_for_drift(self) -> str:
+        """Return a clause on any code that a subclass has replaced beneath an inherited `delta`."""
+        deltas = [kind.delta for kind in self.moves if kind.delta]
+        roots = (*deltas, "energy", *(kind.apply for kind in self.moves if kind.apply))
+        names = sorted({name for delta in deltas for name in self._replaced_since(delta, roots)})
+        clause = f". It was written before {self._name} replaced {' and '.join(names)}"
+        return f"{clause}, so give {self._name} an energy of its own too" if names else ""
+
     @cached_property
     def _methods(self) -> list[str]:
         try:

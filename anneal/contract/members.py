@@ -5,7 +5,7 @@ import functools
 import inspect
 import math
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from anneal.native.fingerprint import is_library, names_used, nested_code, outside_values
@@ -65,16 +65,32 @@ def reached(problem: Problem, roots: Iterable[str], within: list[type] | None = 
     is to stay `within` some of the classes.
     """
     spaces = [vars(problem), *map(vars, type(problem).__mro__ if within is None else within)]
-    names, seen = set(roots), set[types.FunctionType]()
+    names, seen = set(roots), dict[int, Any]()
     pending = [space[name] for name in names for space in spaces if name in space]
     while pending:
-        for function in set(functions_in(pending.pop())) - seen:
-            seen.add(function)
+        value = pending.pop()
+        if id(value) in seen:
+            continue
+        seen[id(value)] = value
+        for space in _spaces_of(value, problem):  # Its methods may be handed the problem.
+            spaces.append(space)
+            pending += [space[name] for name in names if name in space]
+        for function in functions_in(value):
             new = names_used(function.__code__)[1] - names
             names |= new
             pending += [space[name] for name in new for space in spaces if name in space]
             pending += outside_values(function).values()
     return names
+
+
+def _spaces_of(value: Any, problem: Problem) -> list[Mapping[str, Any]]:
+    """Return where the members of a helper are kept, be it a module, a class or an object."""
+    if inspect.ismodule(value):
+        return [] if is_library(value) else [vars(value)]
+    cls = value if isinstance(value, type) else type(value)
+    if is_library(cls) or isinstance(problem, cls):
+        return []
+    return [getattr(value, "__dict__", {}), *map(vars, cls.__mro__)]
 
 
 def replaced_since(problem: Problem, base: type, roots: Iterable[str]) -> list[str]:
@@ -102,4 +118,5 @@ def _added_since(problem: Problem, base: type) -> set[str]:
 def _has_method(cls: type, name: str) -> bool:
     """`Problem`'s own methods are placeholders, which nobody's code was written for."""
     method = getattr(cls, name, None)
-    return callable(method) and method is not getattr(Problem, name, None)
+    is_code = callable(method) or any(functions_in(method))
+    return is_code and method is not getattr(Problem, name, None)

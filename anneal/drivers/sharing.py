@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from anneal.states import private_copy
+from anneal.copies import private_copy
 
 F = TypeVar("F", bound=Callable[..., Any])
 

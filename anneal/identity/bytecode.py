@@ -3,6 +3,7 @@
 import bisect
 import dis
 import types
+from collections.abc import Iterator
 from typing import Any
 
 from anneal.native.fingerprint import nested_code
@@ -34,10 +35,10 @@ def instructions(code: types.CodeType) -> list[Any]:
     return [code.co_argcount, *((step.opname, operand(step)) for step in steps), handlers]
 
 
-def imports(code: types.CodeType) -> tuple[list[str], frozenset[str]]:
-    """Return the modules that code imports as it runs, and the names that it takes from them."""
-    steps = [step for part in nested_code(code) for step in dis.get_instructions(part)]
-    return (
-        [step.argval for step in steps if step.opname == "IMPORT_NAME"],
-        frozenset(step.argval for step in steps if step.opname == "IMPORT_FROM"),
-    )
+def imports(code: types.CodeType) -> Iterator[tuple[str, tuple[str, ...], int]]:
+    """Yield each import that code makes as it runs: the module, the names taken, and the dots."""
+    for part in nested_code(code):
+        steps = [step for step in dis.get_instructions(part) if step.opname not in _PADDING]
+        for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+            if step.opname == "IMPORT_NAME":
+                yield step.argval, names.argval or (), level.argval

@@ -28,6 +28,7 @@ from anneal.native import Rng
 from anneal.native.fingerprint import Digest, is_library, names_used, outside_values
 from anneal.native.hooks import declared_options
 from anneal.problem import Problem
+from anneal.states import copy_state
 
 #: What Python and its libraries add to a class, none of which is behaviour.
 _BOOKKEEPING = re.compile(
@@ -76,10 +77,14 @@ def _attributes(problem: Problem) -> dict[str, str]:
 
 def _energies(problem: Problem) -> list[str]:
     rng = Rng(0)
-    state = problem.initial_state(rng)
+    state = copy_state(problem.initial_state(rng))
     kinds, energies = [] if problem.is_series else contract.move_kinds(problem), []
     for step, kind in zip(range(24), itertools.cycle(kinds)):
-        state = contract.moved(problem, kind, state, rng)
+        move = getattr(problem, kind.propose)(state, rng)
+        if move is not None and kind.apply:
+            getattr(problem, kind.apply)(state, move)
+        elif move is not None:
+            state = move
         if step % 4 == 3:
             energies.append(f"{float(problem.energy(state)):.9g}")
     return energies
@@ -158,8 +163,9 @@ class _DeepDigest(Digest):
         reached = (function.__defaults__, function.__kwdefaults__, outside_values(function))
         attributes = names_used(code)[1]
         self.add((*reached, vars(function)), attributes)
-        modules, imported = bytecode.imports(code)
-        for name in modules:
+        imports = list(bytecode.imports(code))
+        imported = {name for _, names, _ in imports for name in names}
+        for name, _, _ in imports:
             with contextlib.suppress(ImportError, ValueError):  # A run will meet the same error.
                 self.add(importlib.import_module(name), attributes | imported)
 

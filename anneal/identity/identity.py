@@ -8,15 +8,16 @@ import warnings
 from typing import Any
 
 from anneal import contract
+from anneal.copies import private_copy
 from anneal.errors import AnnealWarning
 from anneal.identity.origins import is_ours
 from anneal.identity.parts import Parts
 from anneal.native import Rng
 from anneal.problem import Problem
 from anneal.sets import holds_sets, with_sorted_sets
-from anneal.states import private_copy
 
 _WALK = "the energy along a seeded walk"
+_STEPS = 8
 _MOST_NAMED = 4
 
 
@@ -36,14 +37,12 @@ class Identity(str):
             from anneal.identity import format_1
 
             return None if format_1.recognises(self._thing, stored) else "its data or its code"
-        old, new = (json.loads(text.partition(" ")[2]) for text in (stored, self))
+        old, new = _facts(stored), _facts(self)
         caches = [*old["caches"], *new["caches"]]
         excused = {"can't be read": sorted({*old["opaque"], *new["opaque"]})}
         changed = []
-        for path in dict.fromkeys((*new["parts"], *old["parts"])):
+        for path in _differing(new["parts"], old["parts"]):
             was, now = old["parts"].get(path, ""), new["parts"].get(path, "")
-            if was == now:
-                continue
             if any(path == c or path.startswith((f"{c}.", f"{c}[")) for c in caches):
                 excused.setdefault("changes whenever the problem runs", []).append(path)
             elif ":" in was and ":" in now and was.split(":")[0] != now.split(":")[0]:
@@ -56,11 +55,37 @@ class Identity(str):
             return _listed(changed)
         for reason, paths in excused.items():
             if paths:
-                warn_not_compared(paths, reason)
+                _warn_not_compared(paths, reason)
         return None
 
+    def succeeding(self, stored: str) -> str:
+        """Return the text to store next. A cache that is full by now no longer shows as one."""
+        return _with_caches(self, _facts(stored)["caches"] if " " in stored else [])
 
-def warn_not_compared(paths: list[str], reason: str) -> None:
+    def after_a_run(self, stored: str) -> str:
+        """Return the text to store once a run has shown what else the problem's methods change."""
+        if is_ours(type(self._thing)):
+            return stored
+        before, now = _facts(self)["parts"], Parts(private_copy(self._thing))
+        changed = [path for path in now.digests if now.digests[path] != before.get(path)]
+        return _with_caches(stored, [path for path in changed if path not in now.empty])
+
+
+def _with_caches(text: str, paths: list[str]) -> str:
+    facts = _facts(text)
+    return _text(facts | {"caches": sorted({*facts["caches"], *paths})})
+
+
+def _text(facts: dict[str, Any]) -> str:
+    text = json.dumps(facts)
+    return f"#{hashlib.sha256(text.encode()).hexdigest()[:12]} {text}"
+
+
+def _facts(text: str) -> dict[str, Any]:
+    return json.loads(text.partition(" ")[2])
+
+
+def _warn_not_compared(paths: list[str], reason: str) -> None:
     message = f"the stored work is taken to be of the same problem, without comparing what {reason}"
     warnings.warn(f"{message}: {_listed(paths)}", AnnealWarning, stacklevel=3)
 
@@ -71,36 +96,46 @@ def identify(thing: Any) -> Identity:
     Ours are known by their data alone. The user's are known by their code as well, and a problem by
     its energies too, which show what neither holds.
     """
-    caches = []
     if isinstance(thing, Problem) and not is_ours(type(thing)):
-        twin = thing
-        with contextlib.suppress(Exception):  # If it can't be copied, its caches fill a little.
-            twin = private_copy(thing)
-        parts, walks, after = Parts(twin), (_energies(twin), _energies(twin)), Parts(twin)
-        parts.digests[_WALK], after.digests[_WALK] = walks
-        paths = parts.digests.keys() | after.digests.keys()
-        caches = sorted(p for p in paths if parts.digests.get(p) != after.digests.get(p))
+        facts = _probe(private_copy(thing))
     else:
         parts = Parts(thing)
-    facts = {"parts": parts.digests, "caches": caches, "opaque": sorted(parts.opaque)}
-    text = json.dumps(facts)
-    identity = Identity(f"#{hashlib.sha256(text.encode()).hexdigest()[:12]} {text}")
+        facts = {"parts": parts.digests, "caches": [], "opaque": sorted(parts.opaque)}
+    identity = Identity(_text(facts))
     identity._thing = thing
     return identity
 
 
-def _energies(problem: Problem) -> str:
+def _probe(problem: Problem) -> dict[str, Any]:
+    """Walk twice, to tell the data from what the problem's own methods load or keep changing."""
+    fresh, energies, used = Parts(problem), _energies(problem, _STEPS), Parts(problem)
+    again, later = _energies(problem, 2 * _STEPS)[: len(energies)], Parts(problem)
+    digests = {path: digest for path, digest in fresh.digests.items() if path not in fresh.empty}
+    digests = used.digests | digests | {_WALK: " ".join(energies)}
+    caches = {*_differing(digests, used.digests), *_differing(digests, later.digests)} - {_WALK}
+    caches |= {_WALK} if again != energies else set()
+    return {"parts": digests, "caches": sorted(caches), "opaque": sorted(used.opaque)}
+
+
+def _differing(one: dict[str, str], other: dict[str, str]) -> list[str]:
+    return [path for path in one | other if one.get(path) != other.get(path)]
+
+
+def _energies(problem: Problem, steps: int) -> list[str]:
     """Rounded, so that another machine's maths library gives the same."""
     rng, energies = Rng(0), []
-    with contextlib.suppress(Exception):  # A run will meet the same error, and report it.
+    with contextlib.suppress(
+        Exception, SystemExit
+    ):  # A run will meet the same error, and report it.
         state = problem.initial_state(rng)
-        kinds = [] if problem.is_series else contract.move_kinds(problem)
-        for step, kind in zip(range(12), itertools.cycle(kinds)):
+        kinds = [] if problem.is_series else contract.Description(problem).moves
+        for step, kind in zip(range(steps), itertools.cycle(kinds)):
             state = with_sorted_sets(state) if holds_sets(state) else state
             state = contract.moved(problem, kind, state, rng)
             if step % 4 == 3:
                 energies.append(f"{float(problem.energy(state)):.9g}")
-    return " ".join(energies)
+                contract.is_feasible(problem, state)
+    return energies
 
 
 def _listed(paths: list[str]) -> str:

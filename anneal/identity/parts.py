@@ -14,6 +14,7 @@ import hashlib
 import importlib
 import inspect
 import io
+import random
 import re
 import sys
 import types
@@ -26,17 +27,19 @@ import numpy as np
 from anneal.contract.members import functions_in, owner, reached
 from anneal.identity import bytecode
 from anneal.identity.origins import is_installed, is_ours, package_of
-from anneal.native import hooks
+from anneal.native import Rng, hooks
 from anneal.native.fingerprint import is_library, names_used, outside_values
 from anneal.problem import Problem
 
 #: Members of a class that play no part in a stored result, most of them added by Python itself.
 _BOOKKEEPING = re.compile(
-    r"plot|decode|_abc_impl|__(module|qualname|doc|dict|weakref|annotat\w+|firstlineno|replace"
+    r"_abc_impl|__(module|qualname|doc|dict|weakref|annotat\w+|firstlineno|replace"
     r"|static_attributes|slotnames|dataclass_\w+|orig_bases|parameters|abstractmethods|repr|str"
     r"|classdictcell|compiled)__"
 )
 _PLAIN = (int, float, complex, bool, str, bytes, range, slice, type(None), type(...))
+#: Their state says how often they were used, and what they drew is in the data or the energies.
+_GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, Rng)
 _NEUTRAL_BASES = (object, abc.ABC, typing.Generic, types.SimpleNamespace)
 #: A dict with more keys than this is one table, and not a group of settings.
 _MOST_NAMED_KEYS = 32
@@ -47,9 +50,12 @@ PYTHON = "{}.{}:".format(*sys.version_info)
 class Parts:
     def __init__(self, root: Any) -> None:
         self.digests: dict[str, str] = {}
+        #: The parts that are None, and may be waiting for data that is loaded on first use.
+        self.empty: set[str] = set()
         #: The parts that hold something with no readable contents, such as a connection.
         self.opaque: set[str] = set()
         self._root, self._packages = root, set(_packages(root))
+        self._idle = _idle_members(root) if isinstance(root, Problem) else set()
         #: By id, what has been taken apart or queued, under which name.
         self._named: dict[Any, tuple[str, Any]] = {}
         self._pending = collections.deque([("self", root, frozenset[str]())])
@@ -61,6 +67,8 @@ class Parts:
         self._path, self._attributes, self._has_code = path, attributes, False
         self._hash = hashlib.sha256(self.digests.get(path, "").encode())
         self._seen: dict[int, tuple[int, Any]] = {}
+        if value is None:
+            self.empty.add(path)
         is_new = id(value) not in self._named
         if is_new and (members := self._members(value)) is not None:
             self._named[id(value)] = path, value
@@ -99,6 +107,8 @@ class Parts:
             self._hash.update(np.ascontiguousarray(thing).reshape(-1).view(np.uint8).data)
         elif isinstance(thing, type | types.ModuleType | types.FunctionType):
             self._add_code(thing)
+        elif isinstance(thing, _GENERATORS):
+            self._note(type(thing).__name__)
         elif id(thing) in self._named:
             self._note(self._named[id(thing)][0])
         elif self._is_new(thing):
@@ -165,7 +175,7 @@ class Parts:
         is_plain = all(
             base in _NEUTRAL_BASES or is_ours(base) or self._follows(base) for base in cls.__mro__
         )
-        return _attributes(thing) if is_plain and cls is not object else None
+        return _attributes(thing) if is_plain and cls not in (object, Rng) else None
 
     # Code.
 
@@ -186,10 +196,9 @@ class Parts:
                 self._queue(code, f"{name}.{attribute}", vars(code)[attribute], self._attributes)
         elif isinstance(code, type):
             self._add(code.__bases__)
-            own = getattr(self._root, "__dict__", {}) if isinstance(self._root, code) else {}
+            skipped = self._idle if isinstance(self._root, code) else ()
             for key, member in sorted(vars(code).items()):
-                is_hidden = key in own and not list(functions_in(member))
-                if not (_BOOKKEEPING.fullmatch(key) or is_hidden):
+                if not (_BOOKKEEPING.fullmatch(key) or key in skipped):
                     self._queue(code, f"{name}.{key}", member, frozenset())
         else:
             self._add_function(code)
@@ -197,12 +206,12 @@ class Parts:
     def _add_function(self, function: types.FunctionType) -> None:
         self._has_code = True
         self._add(bytecode.instructions(function.__code__))
-        modules, imported = bytecode.imports(function.__code__)
-        attributes = names_used(function.__code__)[1] | imported
-        outside = outside_values(function)
-        for module in modules:
-            with contextlib.suppress(ImportError, ValueError):  # A run will meet the same error.
-                outside[module] = importlib.import_module(module)
+        attributes, outside = names_used(function.__code__)[1], outside_values(function)
+        for module, names, level in bytecode.imports(function.__code__):
+            attributes |= {*names, *module.split(".")}
+            with contextlib.suppress(ImportError):  # A run will meet the same error.
+                found = importlib.__import__(module, function.__globals__, None, names, level)
+                outside["." * level + module] = found
         if defaults := (function.__defaults__ or ()) + tuple(
             (function.__kwdefaults__ or {}).items()
         ):
@@ -226,19 +235,34 @@ def _packages(thing: Any) -> Iterator[str]:
             yield from _packages(getattr(thing, field.name))
 
 
+def _idle_members(problem: Problem) -> set[str]:
+    """Return what a problem's classes have that no run uses.
+
+    That is data that the instance hides, and the methods that set it up or show a state.
+    """
+    members = [item for cls in type(problem).__mro__ for item in vars(cls).items()]
+    hidden = {n for n, member in members if n in vars(problem) and not list(functions_in(member))}
+    aside = {"__init__", "decode", "plot"}
+    called = {*vars(problem), *(name for name, _ in members)} - aside
+    return hidden | aside - reached(problem, called)
+
+
 def _attributes(thing: Any) -> dict[str, Any]:
-    """Return an instance's attributes, less those that a `cached_property` has worked out."""
+    """Return an instance's attributes, with any that it would work out or load on first use."""
     classes = type(thing).__mro__
     slots = [n for cls in classes for n, m in vars(cls).items() if inspect.ismemberdescriptor(m)]
     found = {
         name: getattr(thing, name) for name in slots if name != "__dict__" and hasattr(thing, name)
     }
     found |= getattr(thing, "__dict__", {})
-    return {
-        name: value
-        for name, value in sorted(found.items())
-        if not isinstance(getattr(type(thing), name, None), functools.cached_property)
-    }
+    for cls in classes:
+        for name, member in vars(cls).items():
+            if isinstance(member, functools.cached_property):
+                found.pop(name, None)
+                if not is_ours(cls):  # Ours follow from the data.
+                    with contextlib.suppress(Exception):
+                        found[name] = getattr(thing, name)
+    return dict(sorted(found.items()))
 
 
 def _added_attributes(problem: Problem) -> dict[str, Any]:

@@ -109,6 +109,11 @@ class MetropolisKernel(Kernel):
         changes = np.empty(steps)
         return changes[: self._walk(0, temperature, steps, stop_at, changes)]
 
+    def descended(self, state: Any, steps: int) -> tuple[Any, float]:
+        """Return the best that a quench from a feasible state finds, apart from any replica."""
+        chain = self._walker.quench(state, steps)
+        return self._walker.copy(chain.best), float(self.evaluate(chain.best))
+
     def place(self, state: Any, energy: float) -> None:
         """Put the first replica back on a state that it has had."""
         self._states[0], self.energies[0] = self._walker.copy(state), energy
@@ -234,7 +239,7 @@ class MetropolisKernel(Kernel):
             rounding = 1e-6 * math.sqrt(steps + 100)
         else:
             rounding = 1e-10 + 1e-15 * steps
-        if abs(fresh - running) <= rounding * size:
+        if abs(float(fresh) - running) <= rounding * size:
             return fresh
         walker.confirm(state)  # If machine code is at fault, that is the error to raise.
         deltas = " or ".join(kind.delta for kind in self._walker.kinds if kind.delta)
@@ -243,6 +248,7 @@ class MetropolisKernel(Kernel):
                 f"{deltas} disagrees with energy: the changes add up to {running:.12g}, but the "
                 f"state's energy is {float(fresh):.12g}. It must return the change that apply "
                 "makes, not the new total; anneal.check(problem) finds the move at fault"
+                + self._untuned.blame_for_drift()
                 + f". If it is right in Python, machine code differs. {USUAL_CAUSES}"
                 * self.compiled
             )

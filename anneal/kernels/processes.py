@@ -119,7 +119,7 @@ def _walk(new: Walker | None, chain: Chain, *arguments: Any) -> Chain:
     _resident = new or _resident
     try:
         _resident.walk(chain, *arguments)
-    except Exception as error:
+    except BaseException as error:
         vars(error)["chain_so_far"] = chain
         raise
     return chain

@@ -15,6 +15,7 @@ import numpy as np
 from anneal import contract
 from anneal.contract import Description, MoveKind
 from anneal.contract.members import reached
+from anneal.copies import private_copy
 from anneal.errors import CompileError, ProblemError
 from anneal.kernels.cross_check import confirmed_energy
 from anneal.kernels.loop import Backend, Function, best_when_raised, build_loop
@@ -24,7 +25,7 @@ from anneal.native.generic import clone, overwrite
 from anneal.native.translate import internal, is_data
 from anneal.problem import Problem
 from anneal.sets import holds_sets, with_plain_sets, with_sorted_sets
-from anneal.states import copy_state, freeze, has_single_precision, like, private_copy
+from anneal.states import copy_state, freeze, has_single_precision, like
 
 _TRIAL_STEPS = 64
 
@@ -49,7 +50,7 @@ class Chain:
     def at(cls, state: Any, energy: float, stream: np.ndarray, kinds: int, steps: int) -> Self:
         """Return a chain that belongs to no run, and records the changes of so many `steps`."""
         counts = np.zeros(kinds, np.int64), np.zeros(kinds, np.int64), np.zeros(1, np.int64)
-        ledger = (float(energy), float(energy), False, 0.0)
+        ledger = (float(energy), float(energy), True, 0.0)
         states = copy_state(state), copy_state(state)
         return cls(*states, ledger, stream.copy(), np.zeros(4), counts, np.zeros(steps))
 
@@ -89,6 +90,13 @@ class Walker(ABC):
 
     def own(self, chain: Chain) -> None:  # noqa: B027
         """Make a chain's states safe to keep for longer than the walker."""
+
+    def quench(self, state: Any, steps: int) -> Chain:
+        """Walk at T = 0 from a copy of a state, with random numbers that belong to no run."""
+        chain = Chain.at(state, self.energy(state), streams(0, 1)[0], len(self.kinds), steps)
+        self.walk(chain, 0.0, steps, -math.inf)
+        self.own(chain)
+        return chain
 
     def walk_watched(self, chain: Chain, temperature: float, steps: int, stop_at: float) -> None:
         """Walk a step at a time, and refuse a `neighbour` that edits its argument."""
@@ -164,7 +172,7 @@ class InterpretedWalker(Walker):
         """A `delta` that edits the state may have raised before it put it back."""
         try:
             return math.isclose(self.energy(state), energy, rel_tol=1e-5, abs_tol=1e-9)
-        except Exception:  # Then it was `energy` that raised, and it edits nothing.
+        except (Exception, SystemExit):  # Then it was `energy`, which edits nothing.
             return True
 
 
@@ -234,17 +242,16 @@ class CompiledWalker(Walker):
             compiled,
             feasible if self.constrained else None,
             self._is_single or has_single_precision(state),
-            lambda: self._size_of_terms(state, compiled),
+            lambda: self._size_of_terms(state),
         )
         if abs(energy) < math.inf:
             self._largest_confirmed = max(self._largest_confirmed, abs(float(energy)))
         return energy
 
-    def _size_of_terms(self, state: Any, energy: float) -> float:
+    def _size_of_terms(self, state: Any) -> float:
         """Terms that cancel in an energy show in the changes that moves make, or made earlier."""
-        chain = Chain.at(state, energy, streams(0, 1)[0], len(self.kinds), _TRIAL_STEPS)
-        self.walk(chain, 0.0, _TRIAL_STEPS, -math.inf)
-        sizes = np.abs(chain.changes[np.isfinite(chain.changes)])
+        changes = self.quench(state, _TRIAL_STEPS).changes
+        sizes = np.abs(changes[np.isfinite(changes)])
         return max(float(sizes.max(initial=0)), self._largest_confirmed / 1000)
 
     def _call(self, entry: Function, *arguments: Any) -> Any:

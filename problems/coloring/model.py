@@ -40,7 +40,7 @@ class Coloring(FixedProblem):
     """
 
     energy_is_penalty = True
-    _fixed = ("k", "graph")
+    _fixed = ("k", "graph", "given", "free", "offsets", "neighbours", "tails", "heads")
 
     def __init__(
         self, graph: Any, k: int | None = None, *, fixed: Mapping[Any, Hashable] | None = None

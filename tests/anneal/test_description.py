@@ -110,3 +110,28 @@ def test_a_bound_that_the_user_gave_afterwards_holds():
     problem = type("Mine", (Bits,), {"energy": lambda self, bits: bits.sum() - 10})()
     problem.lower_bound = -10
     assert anneal.solve(problem, seed=0).stop_reason == "lower_bound"
+
+
+def test_a_property_or_a_method_that_a_helper_object_calls_counts_as_the_energys_code():
+    class Helper:
+        def total(self, problem):
+            return problem.bonus() + problem.shift
+
+    class Base(Bits):
+        lower_bound, helper, shift = 0, Helper(), property(lambda self: 0)
+
+        def bonus(self):
+            return 0
+
+        def energy(self, bits):
+            return bits.sum() + self.helper.total(self)
+
+    assert Description(Base()).lower_bound == 0
+    for member in ({"bonus": lambda self: -100}, {"shift": property(lambda self: -100)}):
+        assert Description(type("Mine", (Base,), member)()).lower_bound == -np.inf
+
+
+def test_a_drift_names_the_method_that_a_subclass_replaced():
+    doubled = type("Mine", (TSP,), {"distance": lambda *given: 2 * TSP.distance(*given)})
+    with pytest.raises(anneal.ProblemError, match="Mine replaced distance"):
+        anneal.solve(doubled.random(8, seed=0), steps=500, seed=0)

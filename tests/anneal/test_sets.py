@@ -1,5 +1,7 @@
 """A run on sets repeats with its seed, after a checkpoint and in any process."""
 
+import collections
+import dataclasses
 import os
 import subprocess
 import sys
@@ -95,3 +97,18 @@ def test_another_process_goes_on_as_this_one_would(tmp_path):
         [sys.executable, "-c", code], env=environment, cwd=Path(__file__).parents[2], text=True
     )
     assert printed.strip() == str(anneal.solve(Team(), steps=1000, seed=0).trace.energy.tolist())
+
+
+def test_sets_are_sorted_within_sets_dicts_and_dataclasses():
+    @dataclasses.dataclass(frozen=True)
+    class State:
+        groups: frozenset
+        by_name: dict
+
+    letters = frozenset("simulated annealing")
+    plain = State(frozenset({letters}), collections.defaultdict(set, a=set(letters)))
+    ours = with_sorted_sets(plain)
+    assert list(next(iter(ours.groups))) == list(ours.by_name["a"]) == sorted(letters)
+    back = with_plain_sets(ours)
+    assert back == plain and type(next(iter(back.groups))) is frozenset
+    assert back.by_name.default_factory is type(back.by_name["a"]) is set

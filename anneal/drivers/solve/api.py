@@ -116,6 +116,9 @@ def solve(
         job = supervisor.job = _job(problem, settings, supervisor, file)
         result = job.execute()
         try:
+            if file:
+                with contextlib.suppress(Exception):  # Nothing may stand in the way of the save.
+                    file.note_caches()
             supervisor.save()
             if bar:
                 cut_short = result.stop_reason in ("callback", "interrupted", "error")

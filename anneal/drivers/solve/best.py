@@ -71,7 +71,7 @@ class BestSoFar:
 
     def _afresh(self, best: Best) -> Best:
         problem = self._kernel.problem
-        with contextlib.suppress(Exception):  # The problem's code may well raise again.
+        with contextlib.suppress(Exception, SystemExit):  # It may well raise again.
             best = best._replace(energy=contract.checked_energy(problem.energy(best.state)))
             return best._replace(feasible=best.feasible and contract.is_feasible(problem, best[0]))
         return best

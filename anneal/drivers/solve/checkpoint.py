@@ -37,7 +37,7 @@ class Checkpoint:
         self.path = path
         _require_storable(problem)
         self.seed = settings.seed
-        identity = identify(problem)
+        identity = self._problem = identify(problem)
         self._identity = {"problem": str(identity), **_describe(problem, settings)}
         self.saved: dict[str, Any] | None = None
         if not self.path.exists():
@@ -58,6 +58,11 @@ class Checkpoint:
                 f"{self.path}: this checkpoint is of a run with another {what}; "
                 f"repeat that run's call, or name another file{detail}"
             )
+        self._identity["problem"] = identity.succeeding(stored)
+
+    def note_caches(self) -> None:
+        """Call this before the last save, so that the same call on the same object is accepted."""
+        self._identity["problem"] = self._problem.after_a_run(self._identity["problem"])
 
     def save(self, data: dict[str, Any]) -> None:
         whole = {"identity": self._identity, "seed": self.seed, **data}

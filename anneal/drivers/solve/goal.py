@@ -10,6 +10,8 @@ from anneal.drivers.solve.result import StopReason
 class Goal:
     target: float
     bound: float
+    #: The size of a typical energy, whose terms may cancel to a little below a bound of 0.
+    scale: float = 0.0
     #: Says so, if the problem's bound turned out to be none.
     notes: tuple[str, ...] = ()
 
@@ -24,7 +26,7 @@ class Goal:
 
     def given(self, energy: float) -> "Goal":
         """Return the goal once a feasible state has this energy, which may disprove the bound."""
-        if energy >= self.bound - _rounding(self.bound):
+        if energy >= self.bound - _rounding(max(abs(self.bound), self.scale)):
             return self
         note = (
             f"lower_bound is {self.bound:.17g}, but a state has a lower energy, so the bound is "

@@ -62,7 +62,9 @@ class Run:
         # A copy, so that whatever a schedule remembers belongs to this run.
         self.schedule = copy.deepcopy(settings.schedule or plan.schedule or schedules.DEFAULT)
         self._description = contract.Description(problem)
-        self._goal = Goal(settings.target, self._description.lower_bound)
+        scale = max((abs(e) for e in self.kernel.energies.tolist() if e < math.inf), default=0.0)
+        self._goal = Goal(settings.target, self._description.lower_bound, scale)
+        self._is_bound_tried = False
         self.kernel.revise_stop = self._revise_stop
         self.rows: list[Row] = []
         self._at = Position()
@@ -108,8 +110,19 @@ class Run:
         """Give up a lower bound that the best state disproves."""
         best = self._best.current(with_state=False)
         if best.feasible:
-            self._goal = self._goal.given(best.energy)
+            goal = self._goal = self._goal.given(best.energy)
+            if best.energy <= goal.stop_at and goal.reason == "lower_bound":
+                self._try_to_beat_the_bound()
         return self._goal.stop_at
+
+    def _try_to_beat_the_bound(self) -> None:
+        """A run that comes down in whole steps meets a wrong bound exactly, on its way past it."""
+        if isinstance(self.kernel, MetropolisKernel) and not self._is_bound_tried:
+            self._is_bound_tried, start = True, self._best.current().state
+            state, energy = self.kernel.descended(start, min(max(2 * self._sweep, 32), 256))
+            if self._goal.given(energy) is not self._goal:
+                self._goal = self._goal.given(energy)
+                self._best.offer(Best(state, energy, True))
 
     def _has_arrived(self) -> bool:
         reached = self._best.has_reached

@@ -192,3 +192,73 @@ def test_a_built_in_problems_data_cannot_be_changed(copy):
             exec(f"problem.{name} += 5")
         with pytest.raises(anneal.InputError, match="build a new one"):
             setattr(problem, name, getattr(problem, name) + 5)
+
+
+def test_decode_counts_once_the_energy_calls_it(store):
+    source = SOURCE.replace("RARE + 19", "len(self.decode(x))")
+    store(make(source))
+    with pytest.raises(anneal.InputError, match="Mine.decode"):
+        store(make(source.replace('"comment"', '"other"')))
+
+
+@pytest.mark.filterwarnings("ignore::anneal.AnnealWarning")
+def test_generators_set_up_and_caches_that_have_filled_are_no_change(store):
+    source = "from random import randint\nBUILT, SEEN = [], {}\n" + SOURCE
+    source = source.replace("self.masked =", "BUILT.append(randint(0, 10**9)); self.masked =")
+    source = source.replace("return min(1, 20)", "return randint(1, 1)")
+    source += "Mine.is_feasible = lambda self, x: SEEN.setdefault(x, True)\n"
+    problem = make(source)
+    first = store(problem)
+    for steps in (100, 5000):
+        type(problem)(12, 13, 14, 15, 16, 18)
+        anneal.solve(problem, "constant(1e4)", steps=steps, seed=0)
+        assert store(problem) == first
+
+
+@pytest.mark.parametrize(
+    "loader",
+    [
+        "    @functools.cached_property\n    def table(self): return self.load()\n",
+        "    held = None\n"
+        "    @property\n"
+        "    def table(self):\n"
+        "        self.held = self.held or self.load()\n"
+        "        return self.held\n",
+    ],
+)
+def test_data_that_is_loaded_on_first_use_counts(store, tmp_path, loader):
+    file = tmp_path / "table"
+    load = f"    def load(self): return pathlib.Path({str(file)!r}).read_text()\n"
+    source = SOURCE.replace("    def decode", f"{loader}{load}    def decode")
+    source = source.replace("self.one *", "len(self.table) *")
+    file.write_text("12")
+    problem = make(source)
+    assert store(problem) == store(problem) == store(make(source))
+    file.write_text("13")
+    with pytest.raises(anneal.InputError, match="self.(table|held)"):
+        store(make(source))
+
+
+def test_a_counter_that_only_a_whole_run_moves_is_left_out(tmp_path):
+    problem = make(SOURCE.replace("# effects", "self.costs.hits += abs(x) > 20"))
+    options = {
+        "schedule": "constant(1e9)",
+        "steps": 9000,
+        "seed": 0,
+        "checkpoint": tmp_path / "run",
+    }
+    first = anneal.solve(problem, **options)
+    with pytest.warns(anneal.AnnealWarning, match="self.costs.hits"):
+        assert anneal.solve(problem, **options).steps == first.steps
+
+
+def test_a_relative_import_within_a_function_is_followed(monkeypatch):
+    def schedule(rate):
+        for name in ("plans", "plans.rates"):
+            monkeypatch.setitem(sys.modules, name, type(sys)(name))
+        sys.modules["plans.rates"].RATE = rate
+        space = {"__name__": "plans.main", "__package__": "plans"}
+        exec("def cool(stage):\n from .rates import RATE\n return RATE", space)
+        return identify(space["cool"])
+
+    assert schedule(1) == schedule(1) != schedule(2)

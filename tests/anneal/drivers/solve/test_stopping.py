@@ -4,7 +4,10 @@ import dataclasses
 import itertools
 import multiprocessing
 import os
+import pickle
 import signal
+import sys
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -236,3 +239,60 @@ def test_a_second_run_on_one_checkpoint_is_refused(tmp_path):
     assert anneal.solve(Bits(), callback=second, **options).stop_reason == "callback"
     assert anneal.solve(Bits(), **options).stop_reason == "steps"
     assert [file.name for file in tmp_path.iterdir()] == ["run"]
+
+
+@pytest.mark.parametrize("start", [0, 5])
+def test_a_wrong_bound_that_is_met_exactly_is_not_called_optimal(start):
+    problem = Bits(constant=-5)
+    problem.lower_bound = 0
+    result = anneal.solve(
+        problem, steps=2000, seed=0, initial_state=[1] * (10 - start) + [0] * start
+    )
+    assert (result.best_energy, result.stop_reason) == (-5, "steps")
+
+
+def test_terms_that_cancel_to_just_below_a_bound_of_zero_meet_it():
+    problem = Line(0.3 - (0.1 + 0.2), 5)
+    problem.lower_bound = 0
+    result = anneal.solve(problem, seed=0)
+    assert result.best_energy < 0 and (result.stop_reason, result.notes) == ("lower_bound", [])
+
+
+def test_an_exception_still_travels_if_its_result_cannot():
+    for cls, has_result in ((Bits, True), (type("Local", (Bits,), {}), False)):
+        with pytest.raises(OSError) as caught:
+            anneal.solve(cls(), steps=100, callback=lambda _: throw())
+        sent = pickle.loads(pickle.dumps(caught.value))
+        assert "simulator" in str(sent) and hasattr(sent, "result") == has_result
+
+
+def test_a_save_after_an_exception_holds_no_view_of_a_live_state(tmp_path):
+    class Viewed(Bits):
+        def state_to_data(self, bits):
+            return bits
+
+        def state_from_data(self, data):
+            return data
+
+    cls, options = failing(Viewed, "delta", 1512, throw)[0], {"steps": 3000, "seed": 0, "stages": 5}
+    with pytest.raises(OSError):
+        anneal.solve(cls(range(-99, 99)), checkpoint=tmp_path / "run", **options)
+    mended = type("Failing", (Viewed,), {})(range(-99, 99))
+    with pytest.warns(anneal.AnnealWarning):
+        resumed = anneal.solve(mended, checkpoint=tmp_path / "run", **options)
+    assert course(resumed) == course(anneal.solve(mended, **options))
+
+
+def test_a_problem_that_exits_keeps_its_answer_too():
+    cls, energies = failing(Rugged, "energy", 900, lambda: sys.exit("enough"))
+    with pytest.raises(SystemExit, match="enough") as caught:
+        anneal.solve(cls(), steps=3000, seed=0)
+    assert caught.value.result.best_energy == min(energies)
+
+
+@pytest.mark.parametrize(
+    ("constant", "word"), [(10**400, "too large"), (Decimal(10**20), "precision")]
+)
+def test_other_energies_beyond_a_float_are_explained(constant, word):
+    with pytest.raises(anneal.ProblemError, match=word):
+        anneal.solve(Line(constant, 3), steps=200, seed=0)

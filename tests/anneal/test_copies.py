@@ -1,15 +1,18 @@
 import collections
 import dataclasses
+import gc
 import itertools
 import logging
+import os
 import sys
+import tempfile
 import threading
 
 import networkx as nx
 import numpy as np
 import scipy.sparse
 
-from anneal.states import private_copy
+from anneal.copies import private_copy
 
 
 def test_a_private_copy_shares_nothing_that_can_be_written():
@@ -43,3 +46,19 @@ def test_it_shares_what_cannot_be_written_or_copied():
     shared = [table, threading.Lock(), sys.stdout, np, len, lambda: 0, logging.getLogger("mine")]
     shared.append(x for x in itertools.count())
     assert all(a is b for a, b in zip(private_copy(shared), shared, strict=True))
+
+
+def test_a_copy_never_closes_what_the_original_owns():
+    class Owner:
+        def __init__(self):
+            self.log = open(os.devnull, "w")  # noqa: SIM115
+
+        def __del__(self):
+            self.log.close()
+
+    with tempfile.NamedTemporaryFile() as file:
+        mine = Owner()
+        mine.part, mine.file, mine.buffer = Owner(), file, np.zeros(2)
+        assert private_copy(mine).buffer is not mine.buffer
+        gc.collect()
+        assert os.path.exists(file.name) and not (mine.log.closed or mine.part.log.closed)
