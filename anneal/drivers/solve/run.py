@@ -328,9 +328,11 @@ class Run:
         run._best.restore(data["scouted"])
         run._best.recounted()  # It raises if the problem now gives other energies.
         # Asking the schedule again rebuilds whatever it remembers, wherever it keeps it.
+        # A default schedule may have changed since, which is no reason to refuse the file.
+        must_agree = settings.schedule is not None and not run.method.report()
         for index, row in enumerate(run.rows):
             again = run._temperature(row.progress, index)
-            if not (run.method.report() or math.isclose(again, row.temperature)):
+            if must_agree and not math.isclose(again, row.temperature):
                 raise InputError(f"the schedule gave {row.temperature:g}, and now gives {again:g}")
         if run._at.in_stage:
             run._temperature(run._timetable.progress(run._at.slot), len(run.rows))
