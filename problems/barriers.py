@@ -20,8 +20,9 @@ class Gap(NamedTuple):
 
     #: A power of two above every ordinary cost.
     ordinary: float
+    #: The lowest barrier, or a unit of which all are multiples.
     lowest_barrier: float
-    #: What the lowest barrier becomes.
+    #: What that becomes.
     lowered_to: float
 
     def close(self, costs: Floats) -> Floats:

@@ -48,7 +48,10 @@ class LaneKernel(Kernel):
         layout: Layout | None = None,
     ) -> None:
         super().__init__(problem, streams)
-        self.layout = layout or problem.derived(Layout.of)
+        self._lay_out(layout or problem.derived(Layout.of), starts)
+
+    def _lay_out(self, layout: Layout, starts: Sequence[State] | None = None) -> None:
+        self.layout, problem = layout, self.problem
         self.rule = self.choose_rule()
         count = math.ceil(self.replicas / LANES)
         self.spins = np.zeros((count, problem.size), np.uint64)
@@ -132,10 +135,14 @@ class LaneKernel(Kernel):
         sweep = sweeper(self.rule.choose_flips, layout.is_dense)
         return sweep(layout.rows, self.blocks[index], heat, layout.unit, row, steps, stop_at)
 
+    @property
+    def _has_inexact_records(self) -> bool:
+        return self.layout.is_float
+
     def _publish_record(self, index: int, stop_at: float) -> None:
         """Count the best state afresh if its running energy drifts, or if it may end the run."""
         first, record = index * LANES, self.records[index]
-        recounts = self.layout.is_float or record <= stop_at + self.layout.error
+        recounts = self._has_inexact_records or record <= stop_at + self.layout.error
         self.best_energies[first] = self.recounted_best(first)[1] if recounts else record
 
     def state(self, replica: int) -> State:
@@ -193,8 +200,15 @@ class HeatBathKernel(LaneKernel):
 
 
 def survey(model: SpinModel) -> Landscape:
+    return searched(model).derived(survey_as_given)
+
+
+def search_layout(model: SpinModel) -> Layout:
+    return searched(model).derived(search_layout_as_given)
+
+
+def survey_as_given(model: SpinModel) -> Landscape:
     """Quench a few replicas and read the landscape off them. It depends on the model alone."""
-    model = searched(model)
     # Hops are of no use to a large model, so it is spared the lanes that would show walls.
     probe = LaneKernel(model, streams(0, LANES if model.size <= 10_000 else 1))
     probe.advance(0.0, 8 * model.size)
@@ -203,10 +217,9 @@ def survey(model: SpinModel) -> Landscape:
     return Landscape.of(model, minima, probe.energies)
 
 
-def search_layout(model: SpinModel) -> Layout:
+def search_layout_as_given(model: SpinModel) -> Layout:
     """Return the quickest layout that a search can trust."""
-    landscape, model = model.derived(survey), searched(model)
-    exact = model.derived(Layout.of)
+    exact, landscape = model.derived(Layout.of), model.derived(survey_as_given)
     if landscape.is_walled:
         return exact.without_matrix()  # Hops would not keep the fields up to date.
     if not exact.is_float or len(model.neighbours) < _FEWEST_ENTRIES_TO_ROUND:

@@ -13,7 +13,13 @@ from problems.ising.lanes.barriers import searched
 from problems.ising.lanes.cooling import FEWEST_STAGES, CoolAndQuench, cycles_for
 from problems.ising.lanes.descent import descend
 from problems.ising.lanes.hops import SWEEPS_A_HOP, hop
-from problems.ising.lanes.kernel import LaneKernel, search_layout, survey
+from problems.ising.lanes.kernel import (
+    LaneKernel,
+    search_layout,
+    search_layout_as_given,
+    survey,
+    survey_as_given,
+)
 from problems.ising.lanes.recombination import adopt_better_parts
 from problems.ising.model import SpinModel, State
 
@@ -47,6 +53,24 @@ class SearchKernel(LaneKernel):
         super().__init__(problem, streams, starts, problem.derived(search_layout))
         #: For each block, since it was last warm.
         self.merges = np.zeros(len(self.blocks), np.int64)
+
+    @property
+    def _is_lowered(self) -> bool:
+        return self._searched is not self.problem
+
+    @property
+    def _has_inexact_records(self) -> bool:
+        return self._is_lowered or super()._has_inexact_records
+
+    def export(self) -> dict[str, Any]:
+        return super().export() | {"is_lowered": self._is_lowered}
+
+    def restore(self, data: dict[str, Any]) -> None:
+        if self._is_lowered and not data.get("is_lowered"):
+            # The run's energies and temperatures go by the true weights, so it keeps to them.
+            self._searched, self._landscape = self.problem, self.problem.derived(survey_as_given)
+            self._lay_out(self.problem.derived(search_layout_as_given))
+        super().restore(data)
 
     @classmethod
     def default_steps(cls, problem: Any) -> int:
@@ -87,7 +111,7 @@ class SearchKernel(LaneKernel):
 
     def _run(self, index: int, temperatures: Floats, steps: int, stop_at: float) -> tuple[int, int]:
         landscape, size = self._landscape, self.problem.size
-        if self._searched is not self.problem and stop_at > -math.inf:
+        if self._is_lowered and stop_at > -math.inf:
             # A lowered energy can't be held against a target, so each new best is recounted.
             stop_at = math.nextafter(self.records[index], -math.inf)
         if temperatures.max() > landscape.frozen:
@@ -120,7 +144,7 @@ class SearchKernel(LaneKernel):
                 block.record[0] = self._recounted_records()[index]
 
     def _recounted_records(self) -> Floats:
-        if self._searched is self.problem:
+        if not self._is_lowered:
             return super()._recounted_records()
         return np.array([self._searched.energy(self._values(bits)) for bits in self.bests])
 
