@@ -36,7 +36,7 @@ class SpinSystem(FixedProblem):
     lattice: Lattice | None = None
     #: The model whose bonds these are, if it has an `order_parameter` of the user's.
     ordered_by: SpinModel | None = None
-    _fixed = ("constant", "lattice", "coupling", "field", "disorder", "seed")
+    _fixed = ("constant", "lattice", "coupling", "field", "disorder")
 
     def __init__(self, stencil: Stencil, is_frustrated: bool, constant: float = 0.0) -> None:
         self.stencil, self.constant = stencil, constant
@@ -162,6 +162,17 @@ class LatticeIsing(SpinSystem):
         super().__init__(self._draw_stencil(0), is_frustrated)
         self._definition = (self.lattice.size, *self.options.values())
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Without disorder the seed plays no part, so a subclass may have the name."""
+        is_taken = name == "seed" and name in vars(self) and vars(self).get("disorder")
+        if is_taken and not np.array_equal(value, self.seed):
+            raise InputError(
+                f"the name seed is taken: it fixes the disorder of this {type(self).__name__}, "
+                "and can't be changed; pass seed= to the constructor, or give your own attribute "
+                "another name"
+            )
+        super().__setattr__(name, value)
+
     @property
     def options(self) -> dict[str, Any]:
         """The constructor's arguments, but for the size."""
@@ -203,6 +214,10 @@ class LatticeIsing(SpinSystem):
         name = options.pop("lattice")
         rest = ", ".join(f"{key}={value!r}" for key, value in options.items())
         return f"{type(self).__name__}({name!r}, {self.lattice.size}, {rest})"
+
+
+def has_field(model: Any) -> bool:
+    return isinstance(model, SpinSystem) and bool(model.stencil.fields.any())
 
 
 def own_order_parameter(model: Any) -> Callable[[Any], float] | None:

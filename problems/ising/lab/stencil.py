@@ -1,6 +1,6 @@
 """Bonds as compiled code reads them: once for each kind of site, however many sites there are."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,16 @@ class Stencil(NamedTuple):
     fields: Floats
     pattern: np.ndarray
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy's arrays would be writable again, and need machine code of their own."""
+        return _read_only, tuple(self)
+
+
+def _read_only(*arrays: np.ndarray) -> Stencil:
+    for array in arrays:
+        array.flags.writeable = False
+    return Stencil(*arrays)
+
 
 def _stencil(
     kinds: np.ndarray,
@@ -35,7 +45,7 @@ def _stencil(
     pattern: np.ndarray,
 ) -> Stencil:
     """Fix the types, so that one piece of machine code serves every model."""
-    return Stencil(
+    return _read_only(
         kinds.astype(np.uint32, copy=False),
         starts.astype(np.uint32),
         offsets.astype(np.int32),

@@ -16,7 +16,7 @@ from anneal.kernels import Kernel, available_kernels
 from anneal.native import resolve_seed
 from anneal.progress import ProgressBar
 from anneal.signals import raising_terminated
-from problems.ising.lab.model import LatticeIsing, SpinSystem, own_order_parameter
+from problems.ising.lab.model import LatticeIsing, SpinSystem, has_field, own_order_parameter
 from problems.ising.lab.scanning.job import Observables, Settings, run_job
 from problems.ising.lab.scanning.result import KIND, OUTPUTS, Scan
 from problems.ising.lab.scanning.sites import require_countable
@@ -249,12 +249,11 @@ def _is_polarised(model: Problem) -> bool:
 
 
 def _describe(model: Any) -> dict[str, Any]:
-    has_field = isinstance(model, SpinSystem) and bool(model.stencil.fields.any())
     if type(model) is not LatticeIsing or own_order_parameter(model):
         title = "Ising model on a graph" if type(model) is SpinSystem else type(model).__name__
-        return {"title": title, "has_field": has_field}
+        return {"title": title, "has_field": has_field(model)}
     edges = "periodic" if model.lattice.periodic else "open"
     title = f"Ising model, {edges} {model.lattice.name} lattice, J = {model.coupling:g}"
-    title += f", h = {model.field:g}" * has_field
+    title += f", h = {model.field:g}" * has_field(model)
     title += f", {model.disorder} disorder" * bool(model.disorder)
-    return {"title": title, "has_field": has_field, "lattice": model.options}
+    return {"title": title, "has_field": has_field(model), "lattice": model.options}

@@ -1,5 +1,6 @@
 """The number of sites, by which a scan divides."""
 
+import math
 import numbers
 from collections.abc import Mapping
 from typing import Any
@@ -10,6 +11,8 @@ from anneal import InputError, Problem, Rng
 
 #: An axis as short as this may list the components of a site, or its sublattices.
 _MOST_COMPONENTS = 3
+#: A tuple, list or dict as short as this may be a record, such as a mask of bits and its total.
+_MOST_FIELDS = 4
 
 
 def require_countable(problem: Problem, size: int | None) -> None:
@@ -29,13 +32,24 @@ def _doubt(state: Any, size: int | None) -> str | None:
     shape = _shape(state)
     if not shape:  # An integer may be a mask of bits, and a set may hold just the filled sites.
         return f"that is not a plain array ({type(state).__name__})"
+    if len(shape) == 1 and len(state) <= _MOST_FIELDS and not isinstance(state, np.ndarray):
+        return f"of just {len(state)} parts, which need not be sites"
     sides = [side for side in shape if side > 1]
-    if len(set(sides)) > 1 and min(sides) <= _MOST_COMPONENTS:
+    has_short_axis = len(sides) > 1 and min(sides) <= _MOST_COMPONENTS
+    # Even a cube may hold vectors, unless its entries are whole.
+    if has_short_axis and (len(set(sides)) > 1 or np.asarray(state).dtype.kind == "f"):
         return f"of shape {shape}"
-    count = int(np.prod(shape))
-    if size and count % size and any(0 < count - size**axes <= 2 for axes in (1, 2, 3, 4)):
-        return f"of {count} entries for size {size}, which may include a running total"
+    if size and not _fits(sides, size):
+        return f"of shape {shape} for size {size}"
     return None
+
+
+def _fits(sides: list[int], size: int) -> bool:
+    """Return whether there are `size` entries in all, or along each axis of a lattice."""
+    count = math.prod(sides)
+    if len(sides) > 1:
+        return count == size or set(sides) == {size}
+    return any(count == size**axes for axes in range(1, count.bit_length() + 1))
 
 
 def _shape(state: Any) -> tuple[int, ...] | None:
@@ -44,14 +58,20 @@ def _shape(state: Any) -> tuple[int, ...] | None:
         return state.shape if state.dtype != object else _shape(state.tolist())
     if isinstance(state, numbers.Number | np.generic | str | None):
         return ()
-    if not isinstance(state, list | tuple | Mapping):
+    if not isinstance(state, list | tuple | Mapping) or _has_names(state):
         return None
-    shapes = set(map(_shape, state.values() if isinstance(state, Mapping) else state))
+    parts = state.values() if isinstance(state, Mapping) else state
+    shapes = set(map(_shape, parts))
     if len(shapes) != 1 or (inner := shapes.pop()) is None:
         return None
-    # A dict is counted by its keys, and the fields of a named tuple are seldom sites.
-    return (
-        None
-        if inner and (isinstance(state, Mapping) or hasattr(state, "_fields"))
-        else (len(state), *inner)
-    )
+    if not inner and len({isinstance(part, numbers.Integral) for part in parts}) > 1:
+        return None
+    # A dict is counted by its keys.
+    return None if inner and isinstance(state, Mapping) else (len(state), *inner)
+
+
+def _has_names(state: Any) -> bool:
+    """Parts that have names are seldom sites."""
+    if isinstance(state, Mapping):
+        return any(isinstance(key, str) for key in state)
+    return hasattr(state, "_fields")

@@ -13,7 +13,7 @@ from anneal.kernels import Floats, Kernel, available_kernels, build_kernel, choo
 from anneal.native import Streams
 from anneal.native.vectors import LANES
 from problems.ising.lab.kernels import MOST_SITES_IN_LANES, SpinKernel
-from problems.ising.lab.model import SpinSystem, own_order_parameter
+from problems.ising.lab.model import SpinSystem, has_field, own_order_parameter
 
 #: The steps between chances for Ctrl-C.
 STEPS_A_CALL = 2**18
@@ -48,7 +48,7 @@ class Source(ABC):
         self.model, self.temperatures, self._kernel_class = model, temperatures, kernel
         self.sites = kernel.sweep_size(model)
         self._own_order = own_order_parameter(model)
-        self._has_field = isinstance(model, SpinSystem) and bool(model.stencil.fields.any())
+        self._has_field = has_field(model)
 
     @property
     def responding(self) -> str | None:

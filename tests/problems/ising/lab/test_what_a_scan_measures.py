@@ -67,11 +67,37 @@ Tallied = collections.namedtuple("Tallied", "spins total")
         lambda spins: np.column_stack([spins, spins]),
         lambda spins: 2**16 - 1,
         lambda spins: set(range(16)),
+        lambda spins: np.ones((6, 6)),
+        lambda spins: np.ones((5, 4)),
+        lambda spins: np.ones(20),
     ],
 )
 def test_a_state_that_leaves_the_sites_in_doubt_is_asked_about(pack):
     with pytest.raises(anneal.InputError, match="give Free the attribute sweep_size"):
         lab.scan(lambda size: Free(pack, None), sizes=[4], temperatures=2)
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        (0, -16),
+        [0, -16, 32],
+        (1, 1, 1, 1, 1, -5.0),
+        {"bits": 0, "total": -16},
+        dict.fromkeys(["red", "green", "blue", "total", "energy"], 0),
+        np.full((3, 3, 3), 3**-0.5),
+    ],
+)
+def test_records_and_vectors_are_not_counted_as_sites(state):
+    with pytest.raises(anneal.InputError, match="give Free the attribute sweep_size"):
+        lab.scan(Free(lambda spins: state, None), temperatures=2)
+
+
+@pytest.mark.parametrize(("shape", "size"), [(16, 16), (16, 4), ((4, 4), 4), ((4, 4), 16)])
+def test_a_state_that_fits_its_size_needs_no_sweep_size(shape, size):
+    model = Free(lambda spins: np.reshape(spins, shape), np.ravel)
+    (point,) = lab.scan(lambda _: model, sizes=[size], temperatures=1, sweeps=700, seed=0).points
+    assert point.sites == 16
 
 
 def test_the_sites_are_the_sweep_size_or_the_entries_of_a_plain_state():

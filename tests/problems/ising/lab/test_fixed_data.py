@@ -1,0 +1,43 @@
+import copy
+import pickle
+
+import numpy as np
+import pytest
+
+import anneal
+from problems import Ising
+from problems.ising.lab import LatticeIsing
+from problems.ising.lab.model import SpinSystem
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        LatticeIsing("square", 4),
+        LatticeIsing("square", 4, disorder="gaussian").realization(1),
+        SpinSystem.of(Ising.from_edges([(0, 1), (1, 2)])),
+    ],
+)
+def test_a_stencil_cannot_be_edited_even_in_a_copy(model):
+    for each in (model, copy.deepcopy(model), pickle.loads(pickle.dumps(model))):
+        for array, original in zip(each.stencil, model.stencil, strict=True):
+            assert np.array_equal(array, original)
+            with pytest.raises(ValueError, match="read-only"):
+                array += 1
+
+
+class Seeded(LatticeIsing):
+    def __init__(self, **options):
+        super().__init__("square", 4, **options)
+        self.seed = 7
+
+
+def test_a_subclass_may_have_its_own_seed_where_there_is_no_disorder():
+    model = Seeded()
+    assert (model.seed, model.energy(np.ones(16, np.int8))) == (7, -32)
+
+
+def test_the_seed_of_a_disorder_is_a_name_that_is_taken():
+    with pytest.raises(anneal.InputError, match="the name seed is taken"):
+        Seeded(disorder="bimodal")
+    assert Seeded(disorder="bimodal", seed=7).seed == 7
