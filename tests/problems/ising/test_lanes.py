@@ -72,7 +72,7 @@ def test_each_weight_type_finds_the_enumerated_optimum(dtype):
 )
 def test_weights_at_the_edge_of_a_type_stay_exact(weights):
     model = MaxCut.from_edges([(0, 1, weights[0]), (1, 2, weights[1]), (2, 3, -weights[0])])
-    kernel = SearchKernel(model, streams(0, 5))
+    kernel = LaneKernel(model, streams(0, 5))
     for temperature in (math.inf, weights[0], 1, 0):
         kernel.advance(temperature, 41)
         assert kernel.energies.tolist() == [model.energy(kernel.state(r)) for r in range(5)]

@@ -80,8 +80,6 @@ def test_a_state_that_leaves_the_sites_in_doubt_is_asked_about(pack):
 @pytest.mark.parametrize(
     "state",
     [
-        (0, -16),
-        [0, -16, 32],
         (1, 1, 1, 1, 1, -5.0),
         {"bits": 0, "total": -16},
         dict.fromkeys(["red", "green", "blue", "total", "energy"], 0),
@@ -91,6 +89,17 @@ def test_a_state_that_leaves_the_sites_in_doubt_is_asked_about(pack):
 def test_records_and_vectors_are_not_counted_as_sites(state):
     with pytest.raises(anneal.InputError, match="give Free the attribute sweep_size"):
         lab.scan(Free(lambda spins: state, None), temperatures=2)
+
+
+@pytest.mark.parametrize("container", [tuple, list, np.array])
+def test_a_mask_and_its_total_are_not_two_sites(container):
+    def pack(spins):
+        downs = [site for site, spin in enumerate(spins) if spin < 0]
+        return container([sum(1 << site for site in downs), len(downs)])
+
+    model = Free(pack, lambda state: [1 - 2 * (state[0] >> site & 1) for site in range(16)])
+    with pytest.raises(anneal.InputError, match="give Free the attribute sweep_size"):
+        lab.scan(model, temperatures=2)
 
 
 @pytest.mark.parametrize(("shape", "size"), [(16, 16), (16, 4), ((4, 4), 4), ((4, 4), 16)])
