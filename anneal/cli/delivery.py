@@ -37,7 +37,7 @@ class Delivery:
     def attempt(self, what: str, step: Callable[[], object]) -> bool:
         try:
             step()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self.fail(error, what)
             return False
         return True

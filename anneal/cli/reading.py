@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Annotated, Any, NewType
 
 from typer import Option
@@ -62,6 +63,13 @@ def with_reader_options(
         one.name: one.annotation for one in parameters if one.annotation is not one.empty
     }
     return run
+
+
+def named_files(reading: Reading) -> dict[str, str]:
+    """Return, by flag, the options given that a reader declares as paths."""
+    formats = load_formats()[0] if reading else []
+    options = (option for format in formats for option in options_of(format.read).values())
+    return {flag(o.name): reading[o.name] for o in options if o.kind is Path and o.name in reading}
 
 
 def _declarations(formats: list[Format], taken: set[str]) -> dict[str, inspect.Parameter]:

@@ -12,14 +12,13 @@ import anneal
 from anneal.cli.answer import hand_over
 from anneal.cli.delivery import Delivery, finish
 from anneal.cli.loading import load_instance, load_schedule
-from anneal.cli.reading import Reading
+from anneal.cli.reading import Reading, named_files
 from anneal.cli.signals import INTERRUPTED
 from anneal.cli.terminal import echo, progress_bar
 from anneal.drivers.solve import Progress, Result
 from anneal.errors import InputError, Terminated, real_number, whole_number
 from anneal.files import require_writable
 from anneal.storage import solutions
-from anneal.storage.options import flag
 from anneal.storage.solutions import tidy
 
 
@@ -120,9 +119,7 @@ def solve(
 def _refuse_overwriting(
     file: str, initial: Path | None, reading: Reading, **written: Path | None
 ) -> None:
-    # Any of a reader's options may name a file, as --given does.
-    read = {flag(name): value for name, value in reading.items() if isinstance(value, str)}
-    read |= {"--initial": str(initial or ""), "the problem": file}
+    read = named_files(reading) | {"--initial": str(initial or ""), "the problem": file}
     taken = {os.path.realpath(path): name for name, path in read.items() if path}
     for option, path in written.items():
         if path is None:

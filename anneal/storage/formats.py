@@ -50,10 +50,6 @@ class Format:
         return arguments
 
 
-def installed_formats() -> list[Format]:
-    return load_formats()[0]
-
-
 def load_formats() -> tuple[list[Format], list[str]]:
     """Return the formats, and the reasons why any plug-ins could not be loaded."""
 

@@ -14,7 +14,7 @@ from anneal.errors import AnnealWarning
 from anneal.storage.formats import Format
 from anneal.storage.graphml import Edge, read_graph
 from anneal.storage.instance import Instance
-from anneal.storage.labels import unify
+from anneal.storage.labels import unify, warn_of_near_twins
 from anneal.storage.source import Source
 from anneal.storage.tables import (
     Columns,
@@ -139,12 +139,12 @@ def _refuse_stray_weights(columns: Columns) -> None:
     if "weight" in columns.index:
         return
     table = columns.table
-    for column in columns.unused():
+    for column, cells in columns.unused().items():
         heading = columns.header[column] if column < len(columns.header) else None
         if heading is not None and simplify(heading) in _SERIAL_NUMBERS:
             continue
         table.require_calculated(columns.records, [column])
-        if _has_amounts(columns.cells(column)):
+        if _has_amounts(cells):
             given = table.options.columns
             is_numbered = not heading or "," in heading or re.search(r"=\s*\d", given or "")
             choice = str(column + 1 if is_numbered else heading)
@@ -152,9 +152,8 @@ def _refuse_stray_weights(columns: Columns) -> None:
 
 
 def _has_amounts(cells: list[str]) -> bool:
-    """A blank, a slip or a unit, as in 10 km, doesn't stop a column from holding weights."""
-    filled = [cell for cell in cells if cell]
-    return 2 * sum(bool(re.match(r"\W{0,2}\d", cell)) for cell in filled) >= max(1, len(filled))
+    """A slip or a unit, as in 10 km, doesn't stop a column from holding weights."""
+    return 2 * sum(bool(re.match(r"\W{0,2}\d", cell)) for cell in cells) >= len(cells)
 
 
 def _which_weight(name: str, choice: str, given: str | None = None) -> str:
@@ -172,6 +171,7 @@ def _is_graphml(source: Source) -> bool:
 def _read_graphml(source: Source, weighted: bool, columns: str | None) -> EdgeList:
     """`columns` may name the attribute that holds the weights, as `weight=NAME`."""
     graph = read_graph(source)
+    warn_of_near_twins(graph.nodes, "vertices")
     name = _weight_attribute(source, graph.edges, columns) if weighted else ""
     edges = [(u, v, _weight(source, u, v, values, name)) for u, v, values in graph.edges]
     weighting = f", weighted by {name!r}" if name else ", each of weight 1" * weighted

@@ -17,7 +17,7 @@ _GROUPED = re.compile(r"-?[0-9]{1,3}([.,'’ ][0-9]{3})+")
 _DECIMAL = re.compile(r"[+-]?[0-9]{1,20}([.,][0-9]{0,20})?")
 _ACCENT_OR_INVISIBLE = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
 # Marks between digits or at either end can matter: 1-11 and 11-1, A and A-.
-_SLIGHT = re.compile(r"(?<=[^\W\d_])[\s._'’-]+(?=\w)|(?<![\d.])0+(?=\d)|\.+$")
+_SLIGHT = re.compile(r"(?<=[^\W\d_])[\s._'’-]+(?=\w)|(?<![\d.])0+(?=\d)|(?<!\.)\.+$")
 
 
 def spelling(label: str) -> str:
@@ -47,11 +47,11 @@ def unify(mentions: Sequence[str], plural: str) -> list[str]:
     chosen: dict[str, str] = {}
     for text, form in spellings.items():
         chosen.setdefault(form, form if form in spellings else text)
-    _warn_of_near_twins(list(chosen.values()), plural)
+    warn_of_near_twins(list(chosen.values()), plural)
     return [chosen[spellings[text]] for text in mentions]
 
 
-def _warn_of_near_twins(labels: list[str], plural: str) -> None:
+def warn_of_near_twins(labels: list[str], plural: str) -> None:
     by_look: dict[str, str] = {}
     twins = [
         (other, label)

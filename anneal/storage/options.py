@@ -3,6 +3,7 @@
 import contextlib
 import enum
 import inspect
+import os
 import types
 from collections.abc import Callable
 from pathlib import Path
@@ -69,9 +70,15 @@ def _option(parameter: inspect.Parameter) -> ReaderOption:
     if get_origin(kind) in (Union, types.UnionType):
         kinds = [one for one in get_args(kind) if one is not types.NoneType]
         kind = next((widest for widest in (str, float) if widest in kinds), kinds[0])
+        kind = next(filter(_is_path, kinds), kind)
     if kind in (parameter.empty, Any):
         kind = type(parameter.default)
-    return ReaderOption(parameter.name, kind, parameter.default, help)
+    return ReaderOption(parameter.name, Path if _is_path(kind) else kind, parameter.default, help)
+
+
+def _is_path(kind: Any) -> bool:
+    kind = get_origin(kind) or kind
+    return isinstance(kind, type) and issubclass(kind, os.PathLike)
 
 
 def _converted(text: str, kind: Any, option: str) -> Any:

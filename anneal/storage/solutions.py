@@ -55,12 +55,12 @@ class Answer:
     def __init__(self, instance: Instance, result: Result) -> None:
         self.instance, self.result = instance, result
         self.objective = tidy(instance.objective(result.best_energy))
-        self.decode_error: Exception | None = None
+        self.decode_error: BaseException | None = None
         try:
             solution = instance.problem.decode(copy_state(result.best_state))
             self.solution = list(solution) if isinstance(solution, Iterator) else solution
             self._solution_json = to_json(self.solution)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self.solution, self.decode_error = result.best_state, error
             self._solution_json = to_json(self.solution)
 
@@ -119,13 +119,13 @@ class Answer:
                     to_text(contract.to_data(problem, checked_start(problem, state)))
                     for state in (read(), self.result.best_state)
                 )
-        except Exception:
+        except (Exception, SystemExit):
             return False
         return one == other
 
     def _sealed_state(self, solution: Any) -> str | None:
         problem, text = self.instance.problem, ""
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(Exception, SystemExit):
             text = to_text(contract.to_data(problem, self.result.best_state))
         if not self._is_state_of(lambda: _restored(problem, text)):
             message = (

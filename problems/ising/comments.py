@@ -1,6 +1,7 @@
 """Constant terms, which files of weighted pairs have no place for but their comments."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from anneal.storage import Source
@@ -9,6 +10,9 @@ COMMENT = re.compile(r"[#%c]", re.IGNORECASE)
 
 _OFFSET = re.compile(r"[#%c]+\s*ObjectiveOffset\b[\s:=,;]*(.*?)[\s,;]*", re.IGNORECASE)
 _MENTION = re.compile(r"(offset|constant)[^\d,;]{0,20}\d", re.IGNORECASE)
+
+#: The lines that hold a table's records, which are no comments whatever they begin with.
+Lines = Collection[int | None]
 
 
 class Constant(NamedTuple):
@@ -21,11 +25,12 @@ def has_offset(source: Source) -> bool:
     return any(map(_OFFSET.fullmatch, source.head))
 
 
-def qubo_constant(source: Source) -> Constant:
+def qubo_constant(source: Source, records: Lines = ()) -> Constant:
     """Return QOBLIB's `# ObjectiveOffset 10`. No other wording has an agreed sign or meaning."""
-    stated = [(n, found[1]) for n, text in _mentions(source) if (found := _OFFSET.fullmatch(text))]
+    mentions = _mentions(source, records)
+    stated = [(n, found[1]) for n, text in mentions if (found := _OFFSET.fullmatch(text))]
     if not stated:
-        return Constant(0, constant_left_out(source))
+        return Constant(0, constant_left_out(source, records))
     (line, token), *others = stated
     for again, _ in others:
         raise source.error(again, f"ObjectiveOffset is also on line {line}; give it once")
@@ -33,14 +38,15 @@ def qubo_constant(source: Source) -> Constant:
     return Constant(value, f", with the constant {value:.15g}" if value else "")
 
 
-def constant_left_out(source: Source) -> str:
-    for line, _ in _mentions(source):
+def constant_left_out(source: Source, records: Lines = ()) -> str:
+    for line, _ in _mentions(source, records):
         return f"; the constant in the comment on line {line} is left out"
     return ""
 
 
-def _mentions(source: Source) -> list[tuple[int, str]]:
+def _mentions(source: Source, records: Lines) -> list[tuple[int, str]]:
     if not re.search(rb"(?i)offset|constant", source.data):  # This spares a pass over the lines.
         return []
-    comments = ((line, text[:1000]) for line, text in source.lines() if COMMENT.match(text))
+    taken = set(records)
+    comments = ((n, t[:1000]) for n, t in source.lines() if COMMENT.match(t) and n not in taken)
     return [(n, text) for n, text in comments if _OFFSET.match(text) or _MENTION.search(text)]

@@ -8,14 +8,14 @@ from problems.ising.views import QUBO, Ising, MaxCut
 def _maxcut(graph: EdgeList) -> Instance:
     graph.refuse_repeats()
     problem = MaxCut.from_edges(graph.edges, graph.labels)
-    description = f"a Max-Cut graph of {graph}{constant_left_out(graph.source)}"
+    description = f"a Max-Cut graph of {graph}{constant_left_out(graph.source, graph.lines)}"
     return Instance(problem, "maxcut", description, "cut weight", maximize=True)
 
 
 def _qubo(graph: EdgeList, *, maximize: bool = False) -> Instance:
     """Each row is one entry of Q, so a loop is a linear term."""
     graph.refuse_repeats(ordered=True)
-    constant = qubo_constant(graph.source)
+    constant = qubo_constant(graph.source, graph.lines)
     problem = QUBO.from_edges(graph.edges, graph.labels, constant=constant.value, maximize=maximize)
     description = f"a QUBO to {'maximise' if maximize else 'minimise'}, on a graph of {graph}"
     return Instance(problem, "qubo", description + constant.remark, "QUBO value", maximize)
@@ -27,8 +27,8 @@ def _ising(graph: EdgeList) -> Instance:
     couplings = [edge for edge in graph.edges if edge[0] != edge[1]]
     fields = {u: weight for u, v, weight in graph.edges if u == v}
     problem = Ising.from_edges(couplings, graph.labels, fields=fields)
-    description = f"an Ising model on a graph of {graph}{constant_left_out(graph.source)}"
-    return Instance(problem, "ising", description, "energy")
+    remark = constant_left_out(graph.source, graph.lines)
+    return Instance(problem, "ising", f"an Ising model on a graph of {graph}{remark}", "energy")
 
 
 GRAPH_FORMATS = [

@@ -1,10 +1,14 @@
 """Tables of distances: square or one triangle, with labels on either side or on none."""
 
 import itertools
+import warnings
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
+from anneal import AnnealWarning
+from anneal.storage import spelling
 from anneal.storage.tables import Row, Table, is_number, not_used, parse_numbers, too_wide
 from problems.tsp.model import TSP
 from problems.tsp.routes import RouteInstance, route_instance, route_options
@@ -40,9 +44,11 @@ def read_matrix(
     matrix = _distances(table, square, columns)
     left_out = _other_columns(table, square)
     if not (square.heading or square.beside or square.is_triangle):
+        _refuse_edges_as_distances(table, square, matrix)
         _refuse_labels_as_distances(table, square, matrix)
     elif square.heading and square.beside:
         _refuse_distances_as_labels(table, square, matrix)
+        _warn_of_other_spellings(square.labels, [square.heading.label(c) for c in columns])
     tsp = TSP.from_matrix(matrix, **route_options(square.labels, start, end, open_path))
     kind = "distances" if tsp.symmetric else "one-way distances, from row to column,"
     description = f"a matrix of {kind} between {tsp.n:,} places{not_used(left_out)}"
@@ -99,7 +105,7 @@ def _other_columns(table: Table, square: Square) -> list[str]:
         if [row.label(column) for row in rows] == square.labels:
             continue
         filled = [cell for cell in cells if cell not in NO_DISTANCE]
-        if name and all(map(is_number, filled)) and (filled or square.is_triangle or "-" in cells):
+        if name and (any(map(is_number, filled)) if filled else square.is_triangle or "-" in cells):
             cause = f"{heading.label(column)!r} labels a column of numbers but no row"
             raise table.source.error(heading.line, f"{cause}; add the row, or remove the column")
         if filled:
@@ -107,15 +113,37 @@ def _other_columns(table: Table, square: Square) -> list[str]:
     return names
 
 
+def _warn_of_other_spellings(beside: Sequence[str], above: list[str]) -> None:
+    pairs = [(a, b) for a, b in zip(beside, above, strict=True) if spelling(a) != spelling(b)]
+    for row, column in pairs[:1]:
+        more = f", and likewise {len(pairs) - 1:,} more" * (len(pairs) > 1)
+        message = f"the row {row!r} and the column {column!r} are taken as one place{more}"
+        warnings.warn(f"{message}; spell them alike if they are", AnnealWarning, stacklevel=2)
+
+
+def _refuse_edges_as_distances(table: Table, square: Square, matrix: np.ndarray) -> None:
+    """Two edges make a square, and so do three with weights."""
+    n, ends = len(matrix), [column or 0 for column in square.columns[:2]]
+    if n > 3 or square.has_idle_diagonal or (n == 3 and (matrix == matrix.T).all()):
+        return
+    if all(row.cell(column).isdigit() for row in square.rows for column in ends):
+        columns = f"source={ends[0] + 1},target={ends[1] + 1}" + f",weight={ends[1] + 2}" * (n == 3)
+        raise table.source.error(
+            square.rows[0].line,
+            f"these rows could be {n} edges or a matrix; give --columns {columns} if they are "
+            "edges, or write 0 along the diagonal",
+        )
+
+
 def _refuse_labels_as_distances(table: Table, square: Square, matrix: np.ndarray) -> None:
     """With a number in the corner, the same ids above and beside pass for one more place."""
     above, beside = matrix[0, 1:], matrix[1:, 0]
     corner, *diagonal = square.diagonal
     is_odd_corner = corner != "0" and set(diagonal) == {"0"} and len(diagonal) > 2
-    if sorted(above) == sorted(beside) and (is_odd_corner or _are_ids(above, matrix[1:, 1:])):
+    if sorted(above) == sorted(beside) and (is_odd_corner or _may_be_ids(above, matrix[1:, 1:])):
         raise table.source.error(
             square.rows[0].line,
-            f"{_LABELS_OR_DISTANCES}; empty the corner cell if they are labels, or put a row of "
+            f"{_LABELS_OR_DISTANCES}; write id in the corner if they are labels, or put a row of "
             "names above if they are distances",
         )
 
@@ -134,6 +162,17 @@ def _refuse_distances_as_labels(table: Table, square: Square, matrix: np.ndarray
                 f"{_LABELS_OR_DISTANCES}; write 0 along the diagonal, and in the corner too only "
                 "if they are distances",
             )
+
+
+def _may_be_ids(numbers: np.ndarray, between: np.ndarray) -> bool:
+    """Real distances break the triangle inequality too, but seldom in order or at every pair."""
+    apart = abs(numbers[:, None] - numbers)
+    if (numbers % 1).any() or len(set(numbers)) < max(2, len(numbers)) or (between == apart).all():
+        return False  # The last are stops along a line.
+    excess = np.maximum(apart - between, between - numbers[:, None] - numbers)
+    breaks = excess[apart > 0] > 1  # Rounding accounts for 1.
+    is_rising = (np.diff(numbers) > 0).all()
+    return bool(breaks.all() or (is_rising and breaks.any()) or _are_ids(numbers, between))
 
 
 def _are_ids(numbers: np.ndarray, between: np.ndarray) -> bool:

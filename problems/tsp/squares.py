@@ -51,21 +51,26 @@ class Square(NamedTuple):
 
 
 def find_square(table: Table) -> Square | None:
-    """Find the square at the foot of the table. A title is narrower, and is not numbers."""
+    """Find the square at the foot of the table. A title is narrower, and is not numbers.
+
+    Labels on both sides show where the square begins, so there one row of numbers may be a title.
+    """
     if table.options.columns:
         return None
-    widest_title = 0
+    widest_title = numeric_titles = 0
     for top, first in enumerate(table.rows[: min(_MOST_TITLE_ROWS, len(table.rows) - 1)]):
         height = len(table.rows) - top
         if height <= len(first.cells) + len(table.rows[-1].cells):
             rows = table.rows[top:]
-            square = _labelled_twice(rows[0], rows[1:]) or _by_shape(rows)
-            if square and (
-                (square.heading and square.beside) or widest_title < max(2, len(square.rows))
-            ):
+            square = _labelled_twice(rows[0], rows[1:])
+            if square and (not numeric_titles or square.has_idle_diagonal):
+                return square
+            square = None if numeric_titles else _by_shape(rows)
+            if square and widest_title < max(2, len(square.rows)):
                 return square
         filled = sum(map(bool, first.cells))
-        if filled > 1 and 2 * sum(map(is_number, first.cells)) > filled:
+        numeric_titles += filled > 1 and 2 * sum(map(is_number, first.cells)) > filled
+        if numeric_titles > 1:
             return None
         widest_title = max(widest_title, filled)
     return None
@@ -139,17 +144,14 @@ def _by_shape(rows: list[Row]) -> Square | None:
 
 
 def _may_be_another_table(square: Square) -> bool:
-    """Numbers fall into a square by chance when a row or column is lost, or in a list of edges."""
+    """Numbers fall into a square by chance when a row or column is lost."""
     rows, first, n = square.rows, square.columns[0] or 0, len(square.rows)
     if square.has_idle_diagonal:
         return False
-    if square.heading or square.beside:
-        if n == 1 or all(is_number(label) or label in NO_DISTANCE for label in square.labels):
-            return True
-    elif n <= 3 and all(len(row.cells) == first + n and row.cell(first).isdigit() for row in rows):
-        cells = [row.cells[first:] for row in rows]
-        if n == 2 or cells != [list(column) for column in zip(*cells, strict=True)]:
-            return all(row.cell(first + 1).isdigit() for row in rows)
+    if (square.heading or square.beside) and (
+        n == 1 or all(is_number(label) or label in NO_DISTANCE for label in square.labels)
+    ):
+        return True
     above = [row.cell(first + index + 1) for index, row in enumerate(rows[:-1])]
     below = [row.cell(first + index) for index, row in enumerate(rows[1:])]
     return n > 2 and any(set(map(_plain, cells)) == {"0"} for cells in (above, below))

@@ -5,9 +5,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from anneal.errors import InputError
-from anneal.storage.tables.grid import COMMENT, TEXT_SUFFIXES, Row, Table
+from anneal.storage.tables.grid import COMMENT, MOST_CELLS, TEXT_SUFFIXES, Row, Table, too_large
 from anneal.storage.tables.numbers import is_number
 
 #: For each role, the headings that stand for it, in the form that `simplify` gives.
@@ -79,11 +80,14 @@ class Columns:
                     f"this looks like a {cell!r} row; remove it, or move it up if it is data",
                 )
 
-    def unused(self) -> list[int]:
-        """Return the columns that hold something and play no role."""
-        width = max((len(record.cells) for record in self.records), default=0)
-        others = (column for column in range(width) if column not in self.index.values())
-        return [c for c in others if any(record.cell(c) for record in self.records)]
+    def unused(self) -> dict[int, list[str]]:
+        """Return the filled cells of each column that has some and plays no role."""
+        used, filled = set(self.index.values()), collections.defaultdict(list)
+        for record in self.records:
+            for column, cell in enumerate(record.cells):
+                if cell and column not in used:
+                    filled[column].append(cell)
+        return dict(sorted(filled.items()))
 
     def left_out(self, besides: int | None = None) -> str:
         """Name the unused columns, for the end of a description."""
@@ -94,6 +98,9 @@ def find_columns(table: Table, required: Roles, optional: Roles | None = None) -
     """Return the columns under the first row that names every required role, if any row does."""
     columns = _find(table, required, {**required, **(optional or {})})
     if columns is not None:
+        rows = [columns.header, *(record.cells for record in columns.records)]
+        if len(rows) * max(map(len, rows)) > MOST_CELLS:
+            raise too_large(table.source)  # Cells that were left off count too.
         used = [column for column in columns.index.values() if column is not None]
         table.require_calculated(columns.records, used)
         for column in used:
@@ -221,7 +228,7 @@ def _refuse_other_widths(columns: Columns, header: Row, required: set[int]) -> N
     short = [record for record in records if record.width < width]
     if not short:
         return
-    numeric = (c for c in columns.unused() if any(map(is_number, columns.cells(c))))
+    numeric = (c for c, cells in columns.unused().items() if any(map(is_number, cells)))
     needed = max([*numeric, *filter(None, columns.index.values())], default=0)
     for record in short:
         last = record.width - 1
@@ -258,11 +265,13 @@ def _recurs(first: Row, rows: list[Row], columns: list[int]) -> bool:
 
 
 def _without_comments(table: Table) -> list[Row]:
-    """A label may begin with # too, so a space must follow, unless all the rest are numbers."""
-    if table.delimiter is None:
+    """A label may begin with # too, so only rows that can't be records are left out."""
+    marked = COMMENT if table.source.suffix in TEXT_SUFFIXES else re.compile("[#%]")
+    others = [row for row in table.rows if not marked.match(row.cell(0))]
+    if table.delimiter is None or not others:
         return table.rows
-    unmarked = [row for row in table.rows if not row.cell(0).startswith(("#", "%"))]
-    is_plain = table.source.suffix not in TEXT_SUFFIXES
-    if is_plain and unmarked and all(is_number(row.cell(0)) for row in unmarked):
-        return unmarked
-    return [row for row in table.rows if not COMMENT.match(row.cell(0))]
+    if all(is_number(row.cell(0)) for row in others):
+        return others
+    if table.rows[0].width == others[-1].width:
+        return table.rows
+    return list(dropwhile(lambda row: marked.match(row.cell(0)), table.rows))

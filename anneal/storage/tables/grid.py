@@ -97,16 +97,29 @@ def read_table(source: Source, options: TableOptions | None = None) -> Table:
     if options.sheet is not None:
         raise OptionDoesNotApply("sheet", f"{source.path}: --sheet applies only to a workbook")
     text = _decode(source, options.encoding, "save it as CSV UTF-8" + advice)
-    delimiter = _delimiter(COMMENT.sub("", re.sub("\r\n?", "\n", text[:200_000])))
+    top = re.sub("\r\n?", "\n", text[:200_000])
+    delimiter = _delimiter(COMMENT.sub("", top).strip("\n") or top)
     if text.count(delimiter) > MOST_CELLS or max(map(text.count, "\r\n")) > MOST_ROWS:
-        raise _too_large(source)
+        raise too_large(source)
     if delimiter == " ":
-        lines = (line.strip().replace("\t", " ") for line in io.StringIO(text, newline=None))
+        lines = [line.strip().replace("\t", " ") for line in io.StringIO(text, newline=None)]
+        _refuse_doubtful_comments(source, lines)
         text = COMMENT.sub("", "\n".join(lines))
     return Table(source, options, _tidied(source, _text_rows(source, text, delimiter)), delimiter)
 
 
-def _too_large(source: Source) -> InputError:
+def _refuse_doubtful_comments(source: Source, lines: list[str]) -> None:
+    """Between spaces, a # could be a label, unless it is above all rows or they are numbered."""
+    rows = [index for index, line in enumerate(lines) if line and not COMMENT.match(line)]
+    if all(is_number(lines[index].partition(" ")[0]) for index in rows[1:] or rows):
+        return
+    for line, text in enumerate(lines[rows[0] :], rows[0] + 1):
+        if COMMENT.match(text):
+            advice = "move a comment to the top, or put quotes round a label"
+            raise source.error(line, f"{text[0]!r} could begin a comment or be a label; {advice}")
+
+
+def too_large(source: Source) -> InputError:
     return source.error(
         None, f"a table may have {MOST_ROWS:,} rows and {MOST_CELLS:,} cells at most"
     )
@@ -169,7 +182,7 @@ def _tidied(source: Source, numbered: Iterable[tuple[int, list[str]]]) -> list[R
         width = len(cells)
         count += width
         if count > MOST_CELLS + MOST_ROWS or line > MOST_ROWS:
-            raise _too_large(source)
+            raise too_large(source)
         while cells and not cells[-1]:
             cells.pop()
         if cells:

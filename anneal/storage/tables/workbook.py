@@ -74,20 +74,21 @@ def _texts(
 ) -> Iterator[tuple[int, list[str]]]:
     """openpyxl gives formulas or their results, so a sheet with formulas is read twice."""
     result_rows = _rows(results)
+    seen: dict[str, str] = {}
     for line, cells in _rows(formulas):
         if all(cell.data_type != "f" for cell in cells):
-            yield line, list(map(_text, cells))
+            yield line, [_text(cell, seen) for cell in cells]
             continue
         values = next(row for number, row in result_rows if number == line)
         pairs = zip(cells, values, strict=True)
-        yield line, [_result(source, cell, result, stale) for cell, result in pairs]
+        yield line, [_result(source, cell, result, stale, seen) for cell, result in pairs]
 
 
-def _result(source: Source, cell: Any, result: Any, stale: bool) -> str:
+def _result(source: Source, cell: Any, result: Any, stale: bool, seen: dict[str, str]) -> str:
     """In place of a result, openpyxl writes nothing and XlsxWriter writes 0."""
     is_absent = result.value is None and result.data_type != "str"
     if cell.data_type != "f" or not (is_absent or (stale and result.value == 0)):
-        return _text(result)
+        return _text(result, seen)
     is_plain = isinstance(cell.value, str)
     formula = Uncalculated(cell.value if is_plain else "an array", cell.coordinate)
     if not is_plain:  # It fills other cells too, which bear no sign of it.
@@ -95,12 +96,18 @@ def _result(source: Source, cell: Any, result: Any, stale: bool) -> str:
     return formula
 
 
-def _text(cell: Any) -> str:
+def _text(cell: Any, seen: dict[str, str]) -> str:
+    """`seen` has the first value to be shown in each way, as one object that its cells share."""
     value = cell.value
     if value is None or isinstance(value, str):
         return (value or "").strip()
     if isinstance(value, bool):
         return str(value).upper()
     stored = str(value).removesuffix(".0")
-    shown = as_shown(value, cell.number_format or "General")
-    return stored if shown in (None, stored) else Formatted(stored, shown)
+    shown = as_shown(value, cell.number_format or "General") or stored
+    first = seen.setdefault(shown, stored if shown == stored else Formatted(stored, shown))
+    if first == stored:
+        return first
+    if isinstance(first, Formatted):  # The format hides a difference, so neither value takes it.
+        first.shown = str(first)
+    return stored

@@ -50,6 +50,14 @@ class Undrawable(Sorting):
     def plot(self, order, ax):
         raise KeyError("late")
 
+class ExitsInDecode(Sorting):
+    def decode(self, order):
+        raise SystemExit(0)
+
+class ExitsInPlot(Sorting):
+    def plot(self, order, ax):
+        raise SystemExit(0)
+
 def send():
     os.kill(os.getpid(), int(os.environ["SIGNAL"]))
 
@@ -283,3 +291,11 @@ def test_every_command_prints_to_a_narrow_stream(encoding):
         with contextlib.redirect_stdout(stream), pytest.raises(SystemExit) as ended:
             main(list(map(str, words)))
         assert ended.value.code == 0 and expected in stream.buffer.getvalue().decode(encoding)
+
+
+@pytest.mark.parametrize("name", ["ExitsInDecode", "ExitsInPlot"])
+def test_an_exit_in_a_last_step_does_not_cost_the_answer(command, name):
+    Path("exits.py").write_text(MINE)
+    ran = command(*SOLVE, f"exits.py:{name}", "--json", "--plot", "run.png")
+    assert ran.status == 1
+    assert sorted(json.loads(ran.out)["solution"]) == list(range(450))

@@ -93,3 +93,9 @@ def test_a_broken_command_is_named_and_spares_the_others(command, tmp_path, monk
     assert command("solve", "stops.csv", *COLUMNS).status == 0
     ran = command("solve", "a.heap", "--scale", 2)
     assert ran.status == 2 and "library_that_is_absent" in ran.err
+
+
+def test_a_label_is_no_file(command):
+    Path("stops.csv").write_text("name,x,y\na,0,0\nr.csv,3,4\nc,1,1\n")
+    assert command("solve", "stops.csv", "--start", "r.csv", "--output", "r.csv").status == 0
+    assert Path("r.csv").read_text().splitlines()[1].startswith("1,r.csv,")

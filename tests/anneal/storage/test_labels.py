@@ -49,7 +49,8 @@ def test_labels_that_plainly_differ_get_no_warning(read):
 
 
 def test_a_matrix_matches_rows_to_columns_across_spellings(read):
-    problem = read(",3.0,1.0,BERN\n1,5,0,7\n3,0,5,9\nBern,9,7,0\n").problem
+    with pytest.warns(anneal.AnnealWarning, match="row 'Bern' and the column 'BERN' .* place;"):
+        problem = read(",3.0,1.0,BERN\n1,5,0,7\n3,0,5,9\nBern,9,7,0\n").problem
     assert problem.labels == ["1", "3", "Bern"]
     assert problem.leg_lengths([0, 1, 2]).tolist() == [5, 9, 7]
 
@@ -65,3 +66,33 @@ def test_spellings_in_given_colours(read, tmp_path):
         colours("1,red\n3,Red\n")
     with pytest.raises(anneal.InputError, match="'1' and '1.0' are one vertex"):
         colours("1,red\n1.0,blue\n")
+
+
+def test_ids_of_graphml_that_look_alike_get_a_warning(read):
+    text = '<graphml><graph><node id="1"/><node id="1.0"/></graph></graphml>'
+    with pytest.warns(anneal.AnnealWarning, match="'1' and '1.0' are taken as two vertices"):
+        assert read(text, "maxcut", "twins.graphml").problem.size == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("# 1,# 2\n# 2,a\na,b\n", ["# 1", "# 2", "a", "b"]),
+        ("# 1,# 2\n# 2,# 3\n", ["# 1", "# 2", "# 3"]),
+        ("a,#\n#,b\n% c,a\n", ["a", "#", "b", "% c"]),
+        ("# my graph\na,b\nb,c\n", ["a", "b", "c"]),
+        ('# my graph\na b\n"#" a\n', ["a", "b", "#"]),
+        ("# my graph\n# from,to\na,b\nb,c\n", ["a", "b", "c"]),
+        ("1,2\n# 7,8\n2,3\n", ["1", "2", "3"]),
+        ("1 2\n# more\n2 3\n", ["1", "2", "3"]),
+    ],
+)
+def test_a_line_is_a_comment_only_if_it_can_be_no_record(read, text, labels):
+    assert read(text, "maxcut", columns="source=1,target=2").problem.labels == labels
+
+
+def test_a_line_that_could_be_a_comment_or_a_record_is_refused(read):
+    text = "name x y\na 0 0\n# 3 4\nc 1 1\n"
+    with pytest.raises(anneal.InputError, match="line 3: .*put quotes round a label"):
+        read(text, name="places.txt")
+    assert read(text.replace("#", '"#"'), name="places.txt").problem.labels == ["a", "#", "c"]

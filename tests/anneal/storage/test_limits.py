@@ -10,7 +10,7 @@ import pytest
 READ_UNDER_A_CAP = """
 import pathlib, resource, sys
 import anneal, anneal.storage, openpyxl
-anneal.storage.formats.installed_formats()
+anneal.storage.formats.load_formats()
 in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (in_use + 2**30,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
@@ -44,3 +44,17 @@ def test_oversize_files_are_refused_under_a_cap(tmp_path):
     refusals = printed.splitlines()
     assert len(refusals) == len(files) + 1
     assert all(any(word in line for word in ("limit", "at most", " to ")) for line in refusals)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads its own size from /proc")
+def test_long_labels_and_wide_tables_stay_under_a_cap(tmp_path):
+    n = 40_000
+    headings = ",".join(f"c{i}" for i in range(n))
+    rows = "".join(f"{i},{i}\n" for i in range(n))
+    (tmp_path / "wide.csv").write_text(f"x,y,{headings}\n{rows}1,5{',' * n}z\n")
+    node = f'<node id="a{"." * 10**6}!"/>'
+    (tmp_path / "dots.graphml").write_text(f"<graphml><graph>{node}</graph></graphml>")
+    program = READ_UNDER_A_CAP.replace("(file)", "(file, 'tsp')")
+    printed = subprocess.check_output([sys.executable, "-c", program, tmp_path], text=True)
+    (refusal,) = printed.splitlines()
+    assert "wide.csv: a table may have" in refusal

@@ -125,3 +125,23 @@ def test_a_route_keeps_shown_labels_and_stored_coordinates(command, tmp_path):
     assert command("solve", "book.xlsx", "--start", "00501", "--output", "route.csv").status == 0
     assert "1,00501,0.25,0," in (tmp_path / "route.csv").read_text()
     assert command("solve", "book.xlsx", "--initial", "route.csv").status == 0
+
+
+@pytest.mark.parametrize(
+    ("values", "number_format"),
+    [
+        ([datetime.datetime(2026, 3, 1, hour) for hour in (9, 12, 15)], "dd/mm/yyyy"),
+        ([datetime.datetime(2026, 3, day) for day in (1, 2, 3)], "mmm-yy"),
+        ([datetime.datetime(year, 3, 1) for year in (1926, 2026, 2027)], "d/m/yy"),
+        ([datetime.time(9, 0, second) for second in (0, 1, 2)], "h:mm"),
+        ([1, -1, 2], "0;[Red]0"),
+        ([-1, 1, 2], "0;[Red]0"),
+    ],
+)
+def test_values_that_are_shown_alike_stay_apart(read, values, number_format):
+    a, b, c = values
+    formats = dict.fromkeys(["A2", "A3", "A4", "B2", "B3", "B4"], number_format)
+    edges = book([["u", "v"], [a, b], [b, c], [a, c]], formats)
+    assert "3 vertices and 3 edges" in read(edges, "coloring", "book.xlsx").description
+    places = book([["id", "note", "x", "y"], *([v, None, 0, 5] for v in values)], formats)
+    assert len(set(read(places, name="book.xlsx").problem.labels)) == 3

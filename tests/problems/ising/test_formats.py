@@ -151,3 +151,9 @@ def test_a_doubtful_offset_is_refused(read, comments, message):
 def test_any_line_that_begins_with_c_is_a_comment(read, comment):
     problem = read(QBSOLV.replace("c small", comment).replace("c couplers", comment)).problem
     assert anneal.solve(problem, seed=0).best_energy == -2
+
+
+@pytest.mark.parametrize("kind", ["maxcut", "qubo", "ising"])
+@pytest.mark.parametrize("label", ["cable offset 1", "c ObjectiveOffset 1", "# constant 2"])
+def test_a_record_of_a_table_is_no_comment(read, label, kind):
+    assert "constant" not in read(f"source,target,weight\n{label},b,-3\n", kind).description

@@ -69,8 +69,11 @@ def test_no_slip_gives_other_distances(read, labels, part, ends):
         (",A,B,C\nA,0,7,4\nB,7,0,5\nC,5,0\n", "line 4: "),
         ("0,7,4,9\n7,0,1,200,6\n4,5,0,8\n9,6,8,0\n", "line 2: 5 cells"),
         (",a,b,c\na,0\nb,1,0\n", "line 1: 'c' labels a column"),
-        ("0,1,2,3\n1,0,5,6\n2,5,0,7\n3,6,7,0\n", "line 1: .*empty the corner"),
-        ("0,101,205,317\n101,0,5,6\n205,5,0,7\n317,6,7,0\n", "line 1: .*empty the corner"),
+        (",A,B,C,D\nA,0,5,6,inf\nB,5,0,8,9\nC,6,8,0,4\n", "line 1: 'D' labels a column"),
+        ("999,600,4\n2,999,5\n7,1,999\n", "line 1: .*3 edges or a matrix.*target=2,weight=3"),
+        ("A\n,a,b\na,0,5\nb,5,0\nB\n,a,b\na,0,7\nb,7,0\n", "must be square"),
+        ("0,1,2,3\n1,0,5,6\n2,5,0,7\n3,6,7,0\n", "line 1: .*write id in the corner"),
+        ("0,101,205,317\n101,0,5,6\n205,5,0,7\n317,6,7,0\n", "line 1: .*write id in the corner"),
         ("-,5,6,9\n5,-,7,8\n6,7,-,4\n9,8,4,-\n", "line 1: .*write 0 along the diagonal"),
         (",5,6\n5,,7\n6,7,\n", "line 1: .*write 0 along the diagonal"),
         ("0,7,4,9\n7,0,5,6\n4,5,0,8\n", "must be square"),
@@ -97,6 +100,8 @@ def test_a_triangle_without_its_diagonal_is_refused(read, text):
         ",1,2,3\n1,,5,6\n2,5,,7\n3,6,7,\n",
         "0,a,b,c\na,0,5,6\nb,5,0,7\nc,6,7,0\n",
         "c,b,a,\n6,5,0,a\n7,0,5,b\n0,7,6,c\n",
+        "Year,2024,2025\n,a,b,c\na,0,5,6\nb,5,0,7\nc,6,7,0\n",
+        "2024,3\n,1,2,3\n1,0,5,6\n2,5,0,7\n3,6,7,0\n",
         "9999\n5,9999\n6,7,9999\n",
         "9,5,6\n5,8,7\n6,7,1\n",
         "0.0,5,6\n5,0,7\n6,7,0E+00\n",
@@ -116,3 +121,32 @@ def test_a_few_edges_are_no_matrix(read):
     assert read("u,v,km\na,b,1\nb,c,9\nc,a,4\nd,b,7\nd,a,3\n")[0] == [0, 1, 4, 3]
     assert read("from,to,km\na,b,1\nb,c,1\nc,a,1\n")[0] == [0, 1, 1]
     assert read("from,to,km\n1,2,1\n3,1,1\n2,3,1\n")[0] == [0, 1, 1]
+
+
+def as_csv(rows, delimiter=","):
+    return "".join(delimiter.join(map(str, row)) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize("delimiter", ", ")
+@pytest.mark.parametrize("ids", [[1, 2], [2, 3, 4], [1, 2, 4, 5], [101, 102, 105, 110], [7, 30, 9]])
+def test_ids_after_a_zero_are_refused_with_advice_that_works(read, ids, delimiter):
+    between = [row[: len(ids)] for row in DISTANCES[: len(ids)]]
+    rows = [[0, *ids], *([label, *row] for label, row in zip(ids, between, strict=True))]
+    with pytest.raises(InputError, match="write id in the corner .* names above"):
+        read(as_csv(rows, delimiter), None)
+    assert read(as_csv(rows, delimiter).replace("0", "id", 1), None) == between
+    assert read(as_csv(["ABCDE"[: len(rows)], *rows], delimiter), None) == rows
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[abs(i - j) for j in range(50)] for i in range(50)],
+        [[round(1.4 * abs(i - j)) for j in range(9)] for i in range(9)],
+        [[0, 1, 2], [1, 0, 3], [2, 3, 0]],
+        [[0, 60, 25, 9], [60, 0, 39, 90], [25, 39, 0, 22], [9, 90, 22, 0]],
+    ],
+    ids=["a line", "a rounded line", "three places", "one detour"],
+)
+def test_ordinary_distances_are_no_ids(read, rows):
+    assert read(as_csv(rows), None) == rows
