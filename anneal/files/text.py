@@ -21,7 +21,16 @@ def to_json(value: Any, indent: int | None = None) -> str:
     return json.dumps(_plain(value), indent=indent, allow_nan=False, default=str)
 
 
+def unframed(value: Any) -> Any:
+    """Return a pandas Series or DataFrame as a dict by its index, since its text is abridged."""
+    if not hasattr(value, "reset_index"):
+        return value
+    value = value if value.index.is_unique else value.reset_index()
+    return value.to_dict("index") if value.ndim == 2 else value.to_dict()
+
+
 def _plain(value: Any) -> Any:
+    value = unframed(value)
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):

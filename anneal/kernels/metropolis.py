@@ -12,12 +12,12 @@ from anneal import contract
 from anneal.contract import Description
 from anneal.errors import ProblemError
 from anneal.kernels.base import Floats, Kernel, Summary
+from anneal.kernels.compiled_walker import CompiledWalker
 from anneal.kernels.cross_check import USUAL_CAUSES
 from anneal.kernels.processes import ProcessPool
 from anneal.kernels.walkers import (
     EDITED_ARGUMENT,
     Chain,
-    CompiledWalker,
     InterpretedWalker,
     Walker,
     tunable_copy,

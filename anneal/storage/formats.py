@@ -135,6 +135,10 @@ def _choose(source: Source, fitting: list[Format], options: dict[str, Any]) -> F
         nearest = min(fitting, key=lambda format: len(format.unknown(options)))
         name = nearest.unknown(options)[0]
         cause = f"{flag(name)} does not apply to the format {nearest.name}"
+        if name == "columns" and source.suffix == ".txt":
+            cause += "; to read the file as a table, give it the extension .csv"
+        if name == "problem":
+            cause = "in Python, the keyword for --problem is kind"
         raise OptionDoesNotApply(name, f"{source.path}: {cause}")
     if len(kinds := dict.fromkeys(format.kind for format in usable)) > 1:
         choices = ", ".join(kinds)

@@ -144,6 +144,9 @@ def _refuse_stray_weights(columns: Columns) -> None:
         if heading is not None and simplify(heading) in _SERIAL_NUMBERS:
             continue
         table.require_calculated(columns.records, [column])
+        if "{'weight':" in cells:
+            advice = "write it with networkx.write_weighted_edgelist, and add weight=3 to --columns"
+            raise table.source.error(None, f"the weights are in Python's dicts; {advice}")
         if _has_amounts(cells):
             given = table.options.columns
             is_numbered = not heading or "," in heading or re.search(r"=\s*\d", given or "")

@@ -23,6 +23,7 @@ from anneal import contract
 from anneal.drivers.solve import Result
 from anneal.errors import AnnealWarning, InputError
 from anneal.files import from_cell, replacing, to_json, write_csv
+from anneal.files.text import unframed
 from anneal.kernels import checked_start
 from anneal.native import Rng
 from anneal.problem import Problem
@@ -57,7 +58,7 @@ class Answer:
         self.objective = tidy(instance.objective(result.best_energy))
         self.decode_error: BaseException | None = None
         try:
-            solution = instance.problem.decode(copy_state(result.best_state))
+            solution = unframed(instance.problem.decode(copy_state(result.best_state)))
             self.solution = list(solution) if isinstance(solution, Iterator) else solution
             self._solution_json = to_json(self.solution)
         except (Exception, SystemExit) as error:

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from anneal.errors import InputError
+from anneal.files.text import unframed
 
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, set, frozenset, deque, bytes, bytearray)}
 
@@ -23,6 +24,7 @@ def in_full(value: Any) -> str:
     """Return `str(value)`, but with no array abridged or rounded."""
     if isinstance(value, str | int | float | np.generic):
         return str(value)
+    value = unframed(value)
     with np.printoptions(threshold=sys.maxsize, floatmode="unique"):
         return str(value.tolist() if isinstance(value, np.ndarray) else value)
 

@@ -15,6 +15,7 @@ from problems.tsp.routes import RouteInstance, route_instance, route_options
 from problems.tsp.squares import NO_DISTANCE, Square, find_square
 
 _LABELS_OR_DISTANCES = "this row and the first column could be labels or distances"
+_NOT_NUMBERS = ("nan", "na", "n/a", "inf")
 
 
 def is_matrix(table: Table) -> bool:
@@ -152,16 +153,20 @@ def _refuse_distances_as_labels(table: Table, square: Square, matrix: np.ndarray
     """With no number on the diagonal, a bare matrix's first row and column pass for labels."""
     assert square.heading is not None
     corner = square.heading.cell(min(column or 0 for column in square.columns) - 1)
-    if set(square.diagonal) != {corner} or square.is_triangle:
+    if square.is_triangle or not all(map(is_number, square.labels)):
         return
-    if all(map(is_number, square.labels)):
-        is_whole = all(label.isdecimal() for label in square.labels)
-        if corner or not (is_whole and _are_ids(np.array(square.labels, float), matrix)):
-            raise table.source.error(
-                square.heading.line,
-                f"{_LABELS_OR_DISTANCES}; write 0 along the diagonal, and in the corner too only "
-                "if they are distances",
-            )
+    is_whole = all(label.isdecimal() for label in square.labels)
+    numbers = np.array(square.labels if is_whole else [], float)
+    if set(square.diagonal) == {corner}:
+        are_labels = not corner and _are_ids(numbers, matrix)
+        advice = "write 0 along the diagonal, and in the corner too only if they are distances"
+    else:  # Only the first zero may be missing or odd.
+        is_named = not (corner.isdecimal() or corner.lower() in (*NO_DISTANCE, *_NOT_NUMBERS))
+        is_rising = is_whole and (np.diff(numbers) > 0).all()
+        are_labels = bool(is_named or is_rising or (is_whole and _may_be_ids(numbers, matrix)))
+        advice = "write id in the corner if they are labels, or 0 if they are distances"
+    if not are_labels:
+        raise table.source.error(square.heading.line, f"{_LABELS_OR_DISTANCES}; {advice}")
 
 
 def _may_be_ids(numbers: np.ndarray, between: np.ndarray) -> bool:

@@ -8,7 +8,8 @@ from anneal.drivers.check.inquiry import Inquiry
 from anneal.drivers.check.likeness import snapshot
 from anneal.drivers.check.report import brief
 from anneal.errors import CompileError
-from anneal.kernels.walkers import Chain, CompiledWalker, InterpretedWalker, Walker
+from anneal.kernels.compiled_walker import CompiledWalker
+from anneal.kernels.walkers import Chain, InterpretedWalker, Walker
 from anneal.native import Streams, streams
 
 _STEPS = 400

@@ -150,3 +150,17 @@ def test_the_state_of_another_problem_is_refused(solve, command):
 def test_a_state_that_cannot_come_back_is_said_so_when_it_is_written(solve, command):
     ran = command("solve", "mine.py:unstorable", "--steps", 8, "--output", "out.csv")
     assert ran.status == 0 and "state_to_data" in ran.err and Path("out.csv").exists()
+
+
+@pytest.mark.parametrize("frame", ["pd.Series(x, NAMES)", "pd.DataFrame({'shift': x}, NAMES)"])
+def test_a_solution_in_pandas_is_written_whole(command, frame):
+    pytest.importorskip("pandas")
+    name = frame[3:9].lower()
+    Path(f"{name}.py").write_text(
+        "import pandas as pd\nfrom tests.toys import Bits\nNAMES = [f'n{i}' for i in range(100)]\n"
+        f"class Mine(Bits):\n    def decode(self, x): return {frame}\nproblem = Mine([1] * 100)\n"
+    )
+    ran = command("solve", f"{name}.py:problem", "--steps", 50, "--json", "--output", "r.csv")
+    names = [f"n{i}" for i in range(100)]
+    assert list(json.loads(ran.out)["solution"]) == names
+    assert [row[0] for row in csv.reader(Path("r.csv").read_text().splitlines())][1:] == names

@@ -99,3 +99,13 @@ def test_a_label_is_no_file(command):
     Path("stops.csv").write_text("name,x,y\na,0,0\nr.csv,3,4\nc,1,1\n")
     assert command("solve", "stops.csv", "--start", "r.csv", "--output", "r.csv").status == 0
     assert Path("r.csv").read_text().splitlines()[1].startswith("1,r.csv,")
+
+
+def test_lists_of_edges_that_look_like_something_else_get_advice_that_works(command):
+    words = ["--problem", "maxcut", "--columns", "source=1,target=2", "--steps", 500, "--json"]
+    for name in ("edges.txt", "edges.csv"):
+        Path(name).write_text("3 2\n1 2\n1 3\n")
+    assert "extension .csv" in command("solve", "edges.txt", *words).err
+    assert json.loads(command("solve", "edges.csv", *words).out)["objective"] == 2
+    Path("nx.edgelist").write_text("0 1 {'weight': 5}\n1 2 {'weight': 1}\n")
+    assert "write_weighted_edgelist" in command("solve", "nx.edgelist", *words).err

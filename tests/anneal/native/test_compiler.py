@@ -13,7 +13,7 @@ import pytest
 
 import anneal
 from anneal.contract import Description
-from anneal.kernels.walkers import CompiledWalker
+from anneal.kernels.compiled_walker import CompiledWalker
 from anneal.native.compiler import compile_methods
 from anneal.native.rewrite import rewritten
 from tests.toys import Bits, course

@@ -150,3 +150,11 @@ def test_ids_after_a_zero_are_refused_with_advice_that_works(read, ids, delimite
 )
 def test_ordinary_distances_are_no_ids(read, rows):
     assert read(as_csv(rows), None) == rows
+
+
+@pytest.mark.parametrize("corner", ["", "NaN", "０"])
+def test_a_bare_matrix_whose_first_zero_is_odd_does_not_lose_a_place(read, corner):
+    text = "\n".join(",".join(map(str, row)) for row in DISTANCES)
+    with pytest.raises(InputError, match="id in the corner"):
+        read(corner + text[1:])
+    assert read("id" + text[1:]) == [row[1:] for row in DISTANCES[1:]]

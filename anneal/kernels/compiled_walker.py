@@ -1,0 +1,188 @@
+"""Runs the loop on one replica as machine code."""
+
+import copy
+import itertools
+import math
+import numbers
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from anneal import contract
+from anneal.contract import Description, MoveKind
+from anneal.copies import private_copy
+from anneal.errors import CompileError
+from anneal.kernels.cross_check import confirmed_energy
+from anneal.kernels.loop import Backend, Function, build_loop
+from anneal.kernels.walkers import Chain, Walker, keep
+from anneal.native import Rng, borrow, fingerprint, load_rng, store_rng
+from anneal.native.compiler import Program, compile_methods
+from anneal.native.generic import clone, overwrite
+from anneal.native.translate import internal, is_data
+from anneal.states import copy_state, has_single_precision, like
+
+_TRIAL_STEPS = 64
+
+
+class CompiledWalker(Walker):
+    def __init__(self, description: Description) -> None:
+        super().__init__(description)
+        program, self._fields = compile_methods(self.problem, description.search_methods)
+        self._walk = program.entry(_build_walk, self.kinds, self.constrained)
+        self._energy = program.entry(_build_energy)
+        self._is_single = program.is_single_precision or has_single_precision(self._fields)
+        self._sample: Any = None
+        self._largest_confirmed = 0.0
+
+    def twin(self) -> Self:
+        """Return a walker for another thread, with its own copy of each array that it may write."""
+        twin = copy.copy(self)
+        twin._fields = private_copy(self._fields)
+        return twin
+
+    def adopt(self, state: Any) -> Any:
+        if not is_data(state) or state is None:
+            raise CompileError(
+                f"can't compile {type(self.problem).__name__}: its state is a "
+                f"{type(state).__name__} that machine code can't hold. Return a number, a NumPy "
+                "array of numbers, or a tuple or NamedTuple of them from initial_state."
+            )
+        return super().adopt(state) if self.in_place else _widened(state, self._successor(state))
+
+    def _successor(self, state: Any) -> Any:
+        """Return some state that may follow this one, to learn the types of later states."""
+        if self._sample is None:
+            neighbour, rng = contract.unbound(self.problem, "neighbour"), Rng(0)
+            trials = (neighbour(self.problem, copy_state(state), rng) for _ in range(10))
+            self._sample = next((trial for trial in trials if trial is not None), state)
+        return self._sample
+
+    def raw_energy(self, state: Any) -> Any:
+        return self._call(self._energy, state)
+
+    def walk(self, chain: Chain, temperature: float, steps: int, stop_at: float) -> None:
+        # In place, the best is saved by copying memory, but the state may be another replica's.
+        fits = not self.in_place or _layout(chain.state) == _layout(chain.best)
+        best, record = chain.best if fits else copy_state(chain.state), chain.ledger[1:3]
+        chain.made, last, kept, chain.ledger = self._call(
+            self._walk, chain.state, best, chain.ledger, chain.moments, chain.counts,
+            chain.changes, chain.stream, temperature, steps, stop_at,
+        )  # fmt: skip
+        if not self.in_place:
+            chain.state, chain.best = like(last, chain.state), like(kept, chain.best)
+        elif chain.ledger[1:3] != record:
+            chain.best = best
+
+    def own(self, chain: Chain) -> None:
+        """`neighbour` may return a view of an array on `self`, which machine code only borrows."""
+        if not self.in_place:
+            chain.state, chain.best = copy_state(chain.state), copy_state(chain.best)
+
+    def confirm(self, state: Any, feasible: bool | None = None) -> float:
+        compiled = self.energy(state)
+        energy = confirmed_energy(
+            self.problem,
+            state,
+            compiled,
+            feasible if self.constrained else None,
+            self._is_single or has_single_precision(state),
+            lambda: self._size_of_terms(state),
+        )
+        if abs(energy) < math.inf:
+            self._largest_confirmed = max(self._largest_confirmed, abs(float(energy)))
+        return energy
+
+    def _size_of_terms(self, state: Any) -> float:
+        """Terms that cancel in an energy show in the changes that moves make, or made earlier."""
+        changes = self.quench(state, _TRIAL_STEPS).changes
+        sizes = np.abs(changes[np.isfinite(changes)])
+        return max(float(sizes.max(initial=0)), self._largest_confirmed / 1000)
+
+    def _call(self, entry: Function, *arguments: Any) -> Any:
+        try:
+            return entry(self._fields, *arguments)
+        except (IndexError, ZeroDivisionError) as error:
+            error.add_note(
+                f"This arose in the compiled code of {type(self.problem).__name__}. Remove "
+                "@anneal.compiled and use the same seed to see the line."
+            )
+            raise
+
+
+def _layout(state: Any) -> Any:
+    if isinstance(state, np.ndarray):
+        return state.shape, state.strides, state.dtype
+    return list(map(_layout, state)) if isinstance(state, tuple) else type(state)
+
+
+def _widened(start: Any, later: Any) -> Any:
+    """Give a start such as 0 or (0, 0) the floats that its successors have."""
+    if isinstance(start, tuple) and isinstance(later, tuple) and len(start) == len(later):
+        return like(tuple(map(_widened, start, later)), start)
+    if isinstance(start, np.ndarray) and isinstance(later, np.ndarray):
+        return start.astype(np.result_type(start, later), copy=False)
+    return (
+        float(start) if isinstance(start, numbers.Integral) and isinstance(later, float) else start
+    )
+
+
+def _save_into(best: Any, state: Any) -> Any:
+    overwrite(best, state)
+    return best
+
+
+def _build_energy(program: Program) -> Function:
+    as_record, energy = program.as_record, program.method("energy")
+
+    def evaluate(fields: Any, state: Any) -> Any:
+        return energy(as_record(fields), state)
+
+    return evaluate
+
+
+def _build_walk(program: Program, kinds: Sequence[MoveKind], constrained: bool) -> Function:
+    in_place, as_record = kinds[0].apply is not None, program.as_record
+    prepare = _preparer(fingerprint(program.key, kinds, constrained))
+    backend = Backend(prepare, program.method, clone, prepare(_save_into if in_place else keep))
+    loop = build_loop(backend, kinds, constrained)
+    # States that change in place outlive the call, so they need no reference counts.
+    lend = borrow if in_place else prepare(lambda state: state)
+    give_back = prepare((lambda state: None) if in_place else lambda state: state)
+
+    def walk(
+        fields: Any,
+        state: Any,
+        best: Any,
+        ledger: Any,
+        moments: Any,
+        counts: Any,
+        changes: Any,
+        stream: Any,
+        temperature: float,
+        steps: int,
+        stop_at: float,
+    ) -> Any:
+        rng = load_rng(stream)
+        made, last, kept, totals = loop(
+            as_record(fields), lend(state), lend(best), ledger, borrow(moments), borrow(counts),
+            borrow(changes), rng, temperature, steps, stop_at,
+        )  # fmt: skip
+        store_rng(rng, stream)
+        return made, give_back(last), give_back(kept), totals
+
+    return walk
+
+
+def _preparer(tag: str) -> Callable[[Any], Function]:
+    serial = itertools.count()
+
+    def prepare(function: Any) -> Function:
+        # Each gets a name of its own, or the linker could confuse two problems' loops.
+        named = type(function)(
+            function.__code__, function.__globals__, closure=function.__closure__
+        )
+        named.__qualname__ = f"part_{tag}_{next(serial)}"
+        return internal(named, error_model="numpy")
+
+    return prepare
