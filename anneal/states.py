@@ -21,7 +21,15 @@ def copy_state(state: Any) -> Any:
         return state.copy()
     if type(state) in (list, set, SortedSet) and ATOMS.issuperset(map(type, state)):
         return state.copy()
+    if isinstance(state, tuple) and _are_distinct_arrays(state):
+        return like(tuple(part.copy("K") for part in state), state)
     return copy.deepcopy(state)
+
+
+def _are_distinct_arrays(parts: tuple[Any, ...]) -> bool:
+    is_plain = type(parts) is tuple or hasattr(parts, "_make")
+    ids = {id(part) for part in parts if type(part) is np.ndarray and not part.dtype.hasobject}
+    return is_plain and len(ids) == len(parts)
 
 
 def freeze(state: Any) -> Hashable:

@@ -85,7 +85,7 @@ class MetropolisKernel(Kernel):
     def advance_blocks(
         self, blocks: list[slice], temperatures: Floats, steps: int, stop_at: float
     ) -> list[int]:
-        if isinstance(self._walker, CompiledWalker):
+        if self._executor and isinstance(self._walker, CompiledWalker):
             while (len(self._twins) + 1) * self.blocks_a_thread < self.replicas:
                 self._twins.append(self._walker.twin())
         if not self._pool or self._steps_to_watch:
