@@ -5,32 +5,7 @@ import numpy as np
 import pytest
 
 import anneal
-from anneal.kernels import MetropolisKernel
-from anneal.native import streams
-from anneal.states import freeze
 from tests.toys import Bits, Parabola, Rugged
-
-
-@pytest.mark.parametrize("problem", [Bits(np.linspace(-1, 2, 12)), Rugged()])
-def test_slices_and_a_restore_change_nothing(problem):
-    whole, first, second = (MetropolisKernel(problem, streams(seed, 3)) for seed in (1, 1, 2))
-    temperatures = np.array([0, 0.7, math.inf])
-    whole.advance(temperatures, 300)
-    for steps in (1, 7, 92):
-        first.advance(temperatures, steps)
-    second.restore(first.export())
-    second.advance(temperatures, 200)
-    assert freeze(second.export()) == freeze(whole.export())
-
-
-def test_copied_replicas_go_their_own_ways():
-    kernel = MetropolisKernel(Bits(range(30)), streams(0, 3))
-    source = kernel.state(2)
-    kernel.copy_replicas(np.array([2, 2, 2]))
-    assert all((kernel.state(r) == source).all() for r in range(3))
-    kernel.advance(math.inf, 50)
-    assert len({freeze(kernel.state(r)) for r in range(3)}) == 3
-    assert kernel.energies.tolist() == [kernel.evaluate(kernel.state(r)) for r in range(3)]
 
 
 def test_the_best_is_the_lowest_state_visited():

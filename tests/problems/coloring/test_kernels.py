@@ -45,17 +45,6 @@ def test_energies_stay_true_and_given_colours_stay_put(kernel):
     assert replicas.energies[2] > 1.5 * replicas.energies[1]
 
 
-@pytest.mark.parametrize("kernel", [FocusedKernel, HybridKernel])
-def test_slicing_and_restoring_change_nothing(kernel):
-    whole, sliced = build(kernel), build(kernel)
-    whole.advance(TEMPERATURES, 80_000)
-    for steps in (1, 498, 7, 11_111, 30_000, 38_383):
-        sliced.advance(TEMPERATURES, steps)
-        saved, sliced = sliced.export(), build(kernel, seed=steps)
-        sliced.restore(saved)
-    np.testing.assert_equal(sliced.export(), whole.export())
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_a_run_stops_at_the_same_step_however_it_is_sliced(seed):
     problem = Coloring(GRAPH, 11)

@@ -18,45 +18,12 @@ from problems.ising.lanes import HeatBathKernel, LaneKernel, SearchKernel
 from problems.ising.lanes.kernel import search_layout, survey
 from problems.ising.lanes.layout import Layout
 from problems.ising.lanes.recombination import adopt_better_parts
-
-#: The range of whole weights that calls for each type. None stands for real weights.
-RANGES = {np.int8: 3, np.int16: 300, np.int32: 10**6, np.float64: None}
-
-
-def random_matrix(size, largest, seed=0):
-    rng = np.random.default_rng(seed)
-    shape = size, size
-    values = rng.integers(-largest, largest + 1, shape) if largest else rng.normal(size=shape)
-    return np.triu(values * (rng.random(shape) < 0.6))
-
-
-def glass(size, largest=3, seed=0):
-    matrix = random_matrix(size, largest, seed)
-    return Ising(np.triu(matrix, 1), np.diag(matrix), constant=0.5)
-
-
-def plane_glass(side):
-    edges = nx.grid_2d_graph(side, side, periodic=True).edges
-    signs = np.random.default_rng(0).choice([-1, 1], len(edges))
-    return Ising.from_edges(dict(zip(edges, signs, strict=True)))
-
-
-def choose(count, size):
-    """A QUBO whose penalty allows only states with `count` ones."""
-    penalty = 10**4 * (np.ones((size, size)) - 2 * count * np.eye(size))
-    return QUBO(random_matrix(size, 9) + penalty, 10**4 * count**2)
+from tests.problems.ising.cases import RANGES, choose, glass, plane_glass, random_matrix
 
 
 def all_energies(model):
     states = itertools.product((model.low, 1), repeat=model.size)
     return np.array([model.energy(np.array(state, np.int8)) for state in states])
-
-
-def assert_true_energies(kernel):
-    recounted = [kernel.problem.energy(kernel.state(r)) for r in range(kernel.replicas)]
-    np.testing.assert_allclose(kernel.energies, recounted, rtol=1e-12, atol=kernel.layout.error)
-    best = kernel.best_replica()
-    assert abs(kernel.best_energies[best] - kernel.recounted_best(best)[1]) <= kernel.layout.error
 
 
 @pytest.mark.parametrize("dtype", RANGES)
@@ -76,36 +43,6 @@ def test_weights_at_the_edge_of_a_type_stay_exact(weights):
     for temperature in (math.inf, weights[0], 1, 0):
         kernel.advance(temperature, 41)
         assert kernel.energies.tolist() == [model.energy(kernel.state(r)) for r in range(5)]
-
-
-@pytest.mark.parametrize(
-    ("kernel_class", "model"),
-    [
-        *((SearchKernel, glass(13, largest)) for largest in RANGES.values()),
-        (SearchKernel, plane_glass(12)),
-        (SearchKernel, choose(4, 13)),
-        (SearchKernel, glass(300, None)),
-        (HeatBathKernel, glass(13)),
-        (HeatBathKernel, glass(13, None)),
-    ],
-)
-def test_slices_copies_and_checkpoints_change_nothing(kernel_class, model):
-    whole, sliced = (kernel_class(model, streams(3, 70)) for _ in range(2))
-    hot, cold = whole.end_points()
-    for temperatures in (np.linspace(0, hot, 70), math.inf, cold, 0.0):
-        whole.advance(temperatures, 500)
-        for steps in (1, 12, 13, 274, 200):
-            resumed = kernel_class(model, streams(9, 70))
-            resumed.restore(sliced.export())
-            sliced = resumed
-            sliced.advance(temperatures, steps)
-        np.testing.assert_equal(sliced.export(), whole.export())
-        sources = np.random.default_rng(0).integers(0, 70, 70)
-        expected = [whole.state(source) for source in sources]
-        for kernel in (whole, sliced):
-            kernel.copy_replicas(sources)
-        np.testing.assert_array_equal([whole.state(r) for r in range(70)], expected)
-        assert_true_energies(whole)
 
 
 def test_kept_fields_give_the_same_run_as_sums():

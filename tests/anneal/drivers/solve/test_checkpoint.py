@@ -10,7 +10,6 @@ import pytest
 
 import anneal
 from anneal.files import archive
-from anneal.kernels import available_kernels
 from problems import TSP, Coloring, Ising
 from tests.toys import Bits, Parabola, Rugged, course
 
@@ -40,21 +39,6 @@ BUILT_IN = {
     "fewest colours": lambda: Coloring.from_edges(ring(31)),
     "ising": glass,
 }
-
-
-@pytest.mark.filterwarnings("ignore::anneal.AnnealWarning")
-@pytest.mark.parametrize("method", ["annealing", "population", "tempering"])
-@pytest.mark.parametrize("name", BUILT_IN)
-def test_a_resumed_run_ends_as_an_unbroken_one_with_every_kernel(name, method, tmp_path):
-    for kernel in available_kernels(BUILT_IN[name]()):
-        options = {"steps": 6000, "replicas": 4, "seed": 1, "method": method, "kernel": kernel}
-        whole = anneal.solve(BUILT_IN[name](), **options)
-        options["checkpoint"] = tmp_path / kernel
-        for calls in (2, 3):
-            part = anneal.solve(BUILT_IN[name](), callback=stop_after(calls), workers=2, **options)
-        assert part.stop_reason == "callback" and 0 < part.steps < whole.steps
-        assert course(anneal.solve(BUILT_IN[name](), **options)) == course(whole)
-        assert course(anneal.solve(BUILT_IN[name](), **options)) == course(whole)
 
 
 class Tuned(Parabola):

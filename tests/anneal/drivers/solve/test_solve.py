@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import anneal
-from anneal.drivers import slices
 from anneal.native import stopwatch
 from tests.toys import Bits, Parabola, Rugged, course
 
@@ -20,19 +19,6 @@ def test_each_method_finds_the_enumerated_optimum(method):
     problem = Rugged(10)
     optimum = min(problem.energy(list(s)) for s in itertools.product((-1, 1), repeat=10))
     assert anneal.solve(problem, method=method, steps=20_000, seed=0).best_energy == optimum
-
-
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("target", [None, -30])
-def test_the_clock_and_the_workers_never_change_a_result(method, target, monkeypatch):
-    def run(workers):
-        options = {"steps": 6000, "replicas": 4, "seed": 3, "target": target}
-        return course(anneal.solve(Rugged(), method=method, workers=workers, **options))
-
-    whole = run(1)
-    monkeypatch.setattr(slices, "SLICE_SECONDS", 1e-5)
-    monkeypatch.setattr("anneal.kernels.processes._START_AFTER_SECONDS", math.inf)
-    assert run(1) == whole == run(3)
 
 
 def test_seeds():

@@ -79,27 +79,6 @@ def test_a_ferromagnet_from_a_graph_is_sampled_without_stripes():
 
 
 @every_kernel
-@pytest.mark.parametrize("model", [LatticeIsing("square", 50, field=0.1), MODELS["weighted graph"]])
-def test_a_run_is_the_same_however_it_is_cut_or_resumed(model, kernel):
-    temperatures = np.resize([0, 1.0, 2.3, np.inf], 66)
-    whole, first, second = (KERNELS[kernel](model, streams(seed, 66)) for seed in (1, 1, 2))
-    whole.advance(temperatures, 6001)
-    first.advance(temperatures, 2)
-    first.advance(temperatures, 2700)
-    second.restore(first.export())
-    second.advance(temperatures, 3299)
-    np.testing.assert_equal(second.export(), whole.export())
-    assert (whole.states() == [whole.state(r) for r in range(66)]).all()
-    np.testing.assert_allclose(whole.energies, [model.energy(s) for s in whole.states()], atol=1e-9)
-    best = whole.best_replica()
-    assert model.energy(whole.best_state(best)) == pytest.approx(whole.best_energies[best])
-    expected = whole.states()[::-1], whole.energies[::-1].copy()
-    whole.copy_replicas(np.arange(66)[::-1])
-    assert (whole.states() == expected[0]).all()
-    np.testing.assert_allclose(whole.energies, expected[1], atol=1e-9)
-
-
-@every_kernel
 def test_a_power_of_two_changes_nothing(kernel):
     def run(scale):
         model = LatticeIsing("square", 6, coupling=scale, field=0.3 * scale)

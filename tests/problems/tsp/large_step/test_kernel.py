@@ -10,40 +10,15 @@ from anneal.native import streams
 from problems import TSP
 from problems.tsp.large_step import LargeStepKernel
 from problems.tsp.metrics import full_matrix
-from tests.problems.tsp.cases import ENDS, random_matrix, small_problem
+from tests.problems.tsp.cases import ENDS, small_problem
 
-SHAPES = [
-    TSP.random(70, 0),
-    TSP.random(70, 1, start=3),
-    small_problem(40, 0, False, "tour"),
-    small_problem(40, 1, False, "both ends"),
-    TSP.from_matrix(20 * random_matrix(40, 0, True) + random_matrix(40, 1, False), end=5),
-]
+TOUR, PATH = TSP.random(70, 0), TSP.random(70, 1, start=3)
 
 
 def course(kernel):
     """Temperatures and steps that lead through gathering, crossing and kicking."""
     hot, cold = kernel.end_points()
     return [(math.inf, 400), (math.sqrt(hot * cold), 300), (cold, 100), (0.0, 100)]
-
-
-def snapshot(kernel):
-    states = [kernel.state(0), kernel.best_state(0), kernel.streams, kernel.accepted]
-    return [each.tolist() for each in (*states, kernel.energies, kernel.best_energies)]
-
-
-@pytest.mark.parametrize("problem", SHAPES)
-def test_neither_slices_nor_a_restore_change_the_run(problem):
-    whole, sliced = (LargeStepKernel(problem, streams(0, 1, 0)) for _ in range(2))
-    for temperature, steps in course(whole):
-        whole.advance(temperature, steps)
-        for _ in range(steps // 50):
-            for count in (1, 2, 47):
-                sliced.advance(temperature, count)
-            data, sliced = sliced.export(), LargeStepKernel(problem, streams(1, 1, 0))
-            sliced.restore(data)
-        assert snapshot(sliced) == snapshot(whole)
-    assert whole.proposed.all() and whole.accepted.any()
 
 
 @given(st.integers(3, 40), st.integers(0, 99), st.booleans(), st.sampled_from(list(ENDS)))
@@ -67,20 +42,12 @@ def test_a_power_of_two_changes_nothing(problem):
     assert np.array_equal(first.trace.temperature, 1024 * second.trace.temperature)
 
 
-@pytest.mark.parametrize("method", ["annealing", "population", "tempering"])
-def test_workers_change_nothing(method):
-    options = {"steps": 6000, "replicas": 4, "seed": 0, "method": method}
-    one, two = (anneal.solve(SHAPES[1], workers=workers, **options) for workers in (1, 2))
-    assert np.array_equal(one.final_states, two.final_states)
-    assert one.best_energy == two.best_energy
-
-
 def test_a_checkpoint_resumes_in_every_phase(tmp_path):
     options = {"steps": 3000, "seed": 0, "stages": 20}
-    unbroken = anneal.solve(SHAPES[0], **options)
+    unbroken = anneal.solve(TOUR, **options)
     for fraction in (0.2, 0.5, 0.96, 2):
         resumed = anneal.solve(
-            SHAPES[0],
+            TOUR,
             checkpoint=tmp_path / "run",
             callback=lambda progress, fraction=fraction: progress.steps >= 3000 * fraction,
             **options,
@@ -91,12 +58,12 @@ def test_a_checkpoint_resumes_in_every_phase(tmp_path):
 
 def test_it_refuses_to_sample():
     with pytest.raises(anneal.InputError, match="does not sample"):
-        anneal.sample(SHAPES[0], 1.0, kernel="large_step")
+        anneal.sample(TOUR, 1.0, kernel="large_step")
 
 
 def test_a_given_start_is_kept():
-    start = SHAPES[1].initial_state(anneal.Rng(0))
-    assert np.array_equal(anneal.solve(SHAPES[1], steps=0, initial_state=start).best_state, start)
+    start = PATH.initial_state(anneal.Rng(0))
+    assert np.array_equal(anneal.solve(PATH, steps=0, initial_state=start).best_state, start)
 
 
 RING = np.exp(2j * np.pi * np.random.default_rng(0).permutation(600) / 600)

@@ -1,0 +1,76 @@
+"""What `solve` promises with every `method`, on every kernel of each kind of problem."""
+
+import functools
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+import anneal
+from anneal.drivers import slices
+from anneal.drivers.solve.methods import METHODS
+from anneal.kernels import available_kernels
+from problems import TSP, Coloring, Ising
+from problems.ising.lab import LatticeIsing
+from tests.toys import Rugged, course
+
+pytestmark = pytest.mark.filterwarnings("ignore:no feasible state")
+
+RING = [(i, (i + step) % 31) for i in range(31) for step in (1, 3, 4)]
+PROBLEMS = {
+    "own": Rugged,
+    "tsp": lambda: TSP.random(60, 0),
+    "colouring": lambda: Coloring.from_edges(RING, 3),
+    "fewest colours": lambda: Coloring.from_edges(RING),
+    "ising": lambda: Ising(np.triu(np.sin(np.arange(900.0) ** 2).reshape(30, 30), 1)),
+    "lattice": lambda: LatticeIsing("square", 6, field=0.1),
+}
+STEPS, REPLICAS = 6000, 4
+
+
+@pytest.fixture(
+    params=[
+        (name, kernel, method)
+        for name, make in PROBLEMS.items()
+        for kernel, method in itertools.product(available_kernels(make()), METHODS)
+    ],
+    ids=", ".join,
+)
+def solve(request, monkeypatch):
+    name, kernel, method = request.param
+    monkeypatch.setattr("anneal.kernels.processes._START_AFTER_SECONDS", math.inf)
+    options = {"steps": STEPS, "replicas": REPLICAS, "seed": 1, "kernel": kernel, "method": method}
+    return functools.partial(lambda **given: anneal.solve(PROBLEMS[name](), **given), **options)
+
+
+def test_the_result_is_fresh_and_within_its_budget(solve):
+    result = solve()
+    assert result.best_energy == result.problem.energy(result.best_state)
+    assert result.best_energy <= result.trace.best.min() + 1e-9
+    assert STEPS - REPLICAS < result.steps <= STEPS and result.stop_reason == "steps"
+    assert (result.method, result.kernel) == (solve.keywords["method"], solve.keywords["kernel"])
+
+
+def test_neither_the_clock_nor_the_workers_change_a_result(solve, monkeypatch):
+    whole = solve()
+    target = float(np.median(whole.trace.best))
+    stopped = solve(target=target)
+    monkeypatch.setattr(slices, "SLICE_SECONDS", 1e-5)
+    assert course(solve(workers=3)) == course(whole)
+    assert course(solve(workers=3, target=target)) == course(stopped)
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(solve, tmp_path):
+    whole, file = solve(), tmp_path / "run"
+    for calls in (2, 3):
+        count = itertools.count(1)
+        part = solve(checkpoint=file, workers=2, callback=lambda _: next(count) >= calls)  # noqa: B023
+    assert part.stop_reason == "callback" and 0 < part.steps < whole.steps
+    assert course(solve(checkpoint=file)) == course(whole) == course(solve(checkpoint=file))
+
+
+def test_a_start_is_never_lost(solve):
+    good = solve()
+    melted = solve(steps=200, initial_state=good.best_state, temperatures=(1e6, 1e5))
+    assert melted.best_energy <= good.best_energy + 1e-9
