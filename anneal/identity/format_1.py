@@ -44,6 +44,13 @@ def recognises(thing: Any, stored: str) -> bool:
     return stored in _checkpoint_digests(thing)
 
 
+def unread(thing: Any, stored: str) -> list[str]:
+    """Return the attributes of a user's problem that a checkpoint's digest left out."""
+    if stored.startswith("#") or contract.defines(thing, "identity"):
+        return []
+    return [f"self.{name}" for name in sorted(vars(thing).keys() - _attributes(thing).keys())]
+
+
 def _identity(problem: Any) -> Any:
     """One of our problems may have said something else in format 1."""
     is_ours_still = is_ours(problem.identity) and hasattr(problem, "identity_in_format_1")

@@ -36,7 +36,11 @@ class Identity(str):
         if " " not in stored:
             from anneal.identity import format_1
 
-            return None if format_1.recognises(self._thing, stored) else "its data or its code"
+            if not format_1.recognises(self._thing, stored):
+                return "its data or its code"
+            if unread := format_1.unread(self._thing, stored):
+                _warn_not_compared(unread, "format 1 did not record")
+            return None
         old, new = _facts(stored), _facts(self)
         caches = [*old["caches"], *new["caches"]]
         excused = {"can't be read": sorted({*old["opaque"], *new["opaque"]})}
@@ -124,9 +128,7 @@ def _differing(one: dict[str, str], other: dict[str, str]) -> list[str]:
 def _energies(problem: Problem, steps: int) -> list[str]:
     """Rounded, so that another machine's maths library gives the same."""
     rng, energies = Rng(0), []
-    with contextlib.suppress(
-        Exception, SystemExit
-    ):  # A run will meet the same error, and report it.
+    with contextlib.suppress(Exception, SystemExit):  # A run will meet it too, and report it.
         state = problem.initial_state(rng)
         kinds = [] if problem.is_series else contract.Description(problem).moves
         for step, kind in zip(range(steps), itertools.cycle(kinds)):

@@ -123,6 +123,7 @@ def test_the_cases_cover_every_kernel():
 def test_neither_slices_nor_saving_change_a_run(case):
     problem = case.make()
     whole, sliced = case.build(problem), case.build(problem)
+    start = states(whole)
     for temperature in temperatures(whole):
         whole.advance(temperature, case.steps)
         for steps in uneven_slices(case.steps):
@@ -130,11 +131,13 @@ def test_neither_slices_nor_saving_change_a_run(case):
             sliced.restore(saved)
             assert sliced.advance(temperature, steps) == steps
         np.testing.assert_equal(sliced.export(), whole.export())
+        assert states(sliced) == states(whole)
+        np.testing.assert_equal(sliced.summarise(), whole.summarise())
         if np.ndim(temperature) == 0 and temperature < math.inf:
             sources = np.random.default_rng(0).integers(0, case.replicas, case.replicas)
             for kernel in (whole, sliced):
                 kernel.copy_replicas(sources)
-    assert whole.proposed.any() and whole.accepted.any()
+    assert states(whole) != start
 
 
 def test_what_is_saved_or_handed_out_is_a_copy(case):

@@ -54,3 +54,8 @@ def test_todays_identities_of_our_own_things_stay_as_they_were_stored():
     assert [identify(thing).changes_since(s) for thing, s in zip(things, stored, strict=True)] == [
         None
     ] * 3
+
+
+def test_data_that_a_checkpoint_did_not_record_is_named(tmp_path):
+    with pytest.warns(anneal.AnnealWarning, match="did not record: self.costs"):
+        released.solve(released.things()[0]["own"], shutil.copy(STORED / "own.npz", tmp_path))
