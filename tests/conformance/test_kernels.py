@@ -1,6 +1,8 @@
 """What every kernel owes its callers, whichever problem it runs."""
 
+import importlib
 import math
+import pkgutil
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,6 +11,7 @@ import numpy as np
 import pytest
 
 import anneal
+import problems
 from anneal.drivers.calibration import natural_range
 from anneal.kernels import Kernel, available_kernels
 from anneal.native import streams
@@ -114,9 +117,13 @@ def test_the_cases_cover_every_kernel():
     def descendants(cls):
         return {cls}.union(*map(descendants, cls.__subclasses__()))
 
-    problems = [case.make() for case in CASES]
-    covered = {available_kernels(p)[case.kernel] for p, case in zip(problems, CASES, strict=True)}
+    for module in pkgutil.walk_packages(problems.__path__, "problems."):
+        importlib.import_module(module.name)
+    made = [case.make() for case in CASES]
+    covered = {available_kernels(p)[case.kernel] for p, case in zip(made, CASES, strict=True)}
     ours = {cls for cls in descendants(Kernel) if cls.__module__.startswith(("anneal", "problems"))}
+    # The dimod sampler steps a private class of its own, which no driver is ever given.
+    ours = {cls for cls in ours if not cls.__name__.startswith("_")}
     assert {cls for cls in ours if not any(issubclass(c, cls) for c in covered)} == set()
 
 
