@@ -10,6 +10,8 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Set
 from typing import Any, Self
 
+import numpy as np
+
 _OPERATIONS = (
     *("__and__", "__or__", "__sub__", "__xor__", "__rand__", "__ror__", "__rsub__", "__rxor__"),
     *("copy", "difference", "intersection", "symmetric_difference", "union"),
@@ -18,6 +20,8 @@ _OPERATIONS = (
 _PARTS_INSPECTED = 16
 #: Sets are looked for only so far down, since a state may be a long chain, or refer to itself.
 _DEPTH = 4
+#: Most states hold only these, so they are passed over without a closer look.
+_LEAVES = frozenset({int, float, bool, str, np.ndarray})
 
 
 def in_order(items: Iterable[Any]) -> list[Any]:
@@ -41,11 +45,8 @@ def _rank(item: Any) -> tuple[str, Any]:
 def _members(items: Iterable[Any]) -> list[Any]:
     """Return a set's items in order, with any sets among them sorted too."""
     listed = in_order(items)
-    return (
-        list(map(with_sorted_sets, listed))
-        if any(map(holds_sets, listed[:1] + listed[-1:]))
-        else listed
-    )
+    is_flat = not listed or (type(listed[0]) in _LEAVES and type(listed[-1]) in _LEAVES)
+    return listed if is_flat else list(map(with_sorted_sets, listed))
 
 
 class SortedSet(set[Any]):
@@ -93,16 +94,19 @@ for _cls, _name in itertools.product((SortedSet, SortedFrozenSet), _OPERATIONS):
     setattr(_cls, _name, _keeping_order(_cls, _name))
 
 
+_TO_SORTED = {set: lambda items: SortedSet(in_order(items)), frozenset: SortedFrozenSet}
+
+
 def holds_sets(state: Any, depth: int = _DEPTH) -> bool:
     """Return whether a state is a set, or tuples, lists, dicts and dataclasses that lead to one."""
     if isinstance(state, set | frozenset):
         return True
     parts = itertools.islice(_parts(state), _PARTS_INSPECTED if depth else 0)
-    return any(holds_sets(part, depth - 1) for part in parts)
+    return any(holds_sets(part, depth - 1) for part in parts if type(part) not in _LEAVES)
 
 
 def with_sorted_sets(state: Any) -> Any:
-    return _converted(state, {set: lambda s: SortedSet(in_order(s)), frozenset: SortedFrozenSet})
+    return state if type(state) in (SortedSet, SortedFrozenSet) else _converted(state, _TO_SORTED)
 
 
 def with_plain_sets(state: Any) -> Any:

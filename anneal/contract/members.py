@@ -47,12 +47,11 @@ def _assigns(cls: type, name: str) -> bool:
 def functions_in(member: Any) -> Iterator[types.FunctionType]:
     """Yield the Python code behind a method, a property or a decorated function."""
     member = python_function(member)
+    is_descriptor = hasattr(type(member), "__get__")
     if isinstance(member, types.FunctionType):
         if not is_library(member):
             yield member
-    elif isinstance(member, functools.partial | types.MethodType) or hasattr(
-        type(member), "__get__"
-    ):
+    elif is_descriptor or isinstance(member, functools.partial | types.MethodType):
         for name in ("__func__", "__wrapped__", "fget", "func"):
             if (inner := getattr(member, name, None)) is not None:
                 yield from functions_in(inner)
