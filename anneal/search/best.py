@@ -65,9 +65,9 @@ class BestSoFar:
     def offer(self, best: Best) -> None:
         self.counted = _lowest(self.counted, best)
 
-    def verify(self) -> None:
-        """Have the kernels recount their energies, and keep their best."""
-        for kernel in self._kernels:
+    def verify(self, first: int = 0) -> None:
+        """Have the kernels from `first` on recount their energies, and keep the best of all."""
+        for kernel in self._kernels[first:]:
             kernel.verify()
         if not self.counted or self._held(with_state=False).rank < self.counted.rank:
             self.counted = self._held()

@@ -10,12 +10,13 @@ from anneal.kernels import Summary
 from anneal.problem import ProblemT
 from anneal.search.ladder import TemperingReport
 from anneal.search.search import Search
+from anneal.search.settings import MOST_STAGES
 from anneal.search.strategy import Strategy
 
 Method = str | Strategy | type[Strategy]
 
 _STAGES_A_COOLING, _FEWEST_STAGES_A_COOLING = 25, 4
-_FEWEST_STAGES, _MOST_STAGES = 10, 200
+_FEWEST_STAGES = 10
 #: A turn of this many steps hides the cost of a call. A long stage has this many turns.
 _SHORTEST_TURN, _TURNS_A_STAGE = 2000, 32
 
@@ -136,7 +137,7 @@ class Portfolio(Combination[ProblemT]):
         self.stages = max(member.stages or 0 for member in self.members) or None
         if (steps := search.settings.steps) is not None:
             rounds = int(steps * self.shares[0] / sum(self.shares) / _SHORTEST_TURN)
-            self.stages = self.stages or min(max(rounds, _FEWEST_STAGES), _MOST_STAGES)
+            self.stages = self.stages or min(max(rounds, _FEWEST_STAGES), MOST_STAGES)
             self._stage_steps = [0, steps // self.stages]
 
     def begin_stage(self, progress: float) -> None:

@@ -96,7 +96,7 @@ class Search(Generic[ProblemT]):
             self.goal = Goal(self.settings.target, self.description.lower_bound, scale)
         self.kernels.append(kernel)
         self.best.keep_safe()
-        self.best.verify()
+        self.best.verify(first=index)
         return kernel
 
     def _given_starts(self, count: int) -> list[Any] | None:
@@ -105,10 +105,8 @@ class Search(Generic[ProblemT]):
 
     def new_states(self, count: int) -> list[Any]:
         """Return the starts that were given to `solve`, or else draw so many."""
-        draw, validate = self.problem.initial_state, self.problem.validate_state
-        return self._given_starts(count) or [
-            validate(copy_state(draw(self.rng))) for _ in range(count)
-        ]
+        draw = self.problem.initial_state
+        return self._given_starts(count) or [copy_state(draw(self.rng)) for _ in range(count)]
 
     # Temperatures.
 

@@ -8,6 +8,8 @@ from anneal.schedules import Schedule
 from anneal.search.strategy import Strategy
 
 MOST_REPLICAS = 1_000_000
+#: Unless the user or the strategy asks for more.
+MOST_STAGES = 200
 
 #: Each use of the seed has its own streams.
 REPLICAS, CALIBRATION, METHOD, SERIES, PART = range(5)

@@ -179,4 +179,4 @@ def _is_data(value: Any) -> bool:
         return all(map(_is_data, value.items() if type(value) is dict else value))
     if isinstance(value, np.ndarray | np.number | np.bool_):
         return not value.dtype.hasobject
-    return type(value) in ATOMS - {bytes}
+    return type(value) in ATOMS and type(value) is not bytes

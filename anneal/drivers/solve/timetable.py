@@ -3,9 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from anneal.search.settings import Settings
+from anneal.search.settings import MOST_STAGES, Settings
 
-MOST_STAGES = 200
 #: Long enough that the work between stages takes a few percent.
 _SHORTEST_STAGE_SECONDS = 0.004
 #: About twice what a slice costs besides its steps.
