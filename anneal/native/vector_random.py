@@ -18,10 +18,8 @@ from anneal.native.vector_type import LANES, aligned, convert, load, reinterpret
 #: By word size: SFC's right shift, left shift and rotation.
 _SHIFTS = {16: (5, 3, 6), 32: (9, 3, 21), 64: (11, 3, 24)}
 _LN2 = math.log(2)
-#: Adding it rounds a float64 to a whole number, and leaves that number in the lowest bits.
-_ROUNDER = 1.5 * 2.0**52
-#: The series of 2^x, from its highest term.
-_POWER_OF_TWO = tuple(_LN2**k / math.factorial(k) for k in range(9, -1, -1))
+#: By a float's size: its type, an integer as wide, its mantissa's bits, and the degree of a series.
+_FLOATS = {32: (np.float32, np.int32, 23, 6), 64: (np.float64, np.int64, 52, 9)}
 
 
 def lane_streams(streams: Streams, dtype: DTypeLike) -> np.ndarray:
@@ -87,11 +85,27 @@ def exponential(words: Any) -> Any:
 @inline
 def exp(x: Any) -> Any:
     """Return e^x for float64 lanes, to a relative error of 1e-11. x is clipped to ±700."""
-    power = where(x < 700, where(x > -700, x, -700), 700) * (1 / _LN2)
-    whole = power + _ROUNDER
-    fraction = power - (whole - _ROUNDER)
-    series = fraction * _POWER_OF_TWO[0]
-    for coefficient in _POWER_OF_TWO[1:-1]:
-        series = (series + coefficient) * fraction
-    bits = reinterpret(series + 1, np.int64) + (reinterpret(whole, np.int64) << 52)
-    return reinterpret(bits, np.float64)
+    return exp2(where(x < 700, where(x > -700, x, -700), 700) * (1 / _LN2))
+
+
+def exp2(power: Any) -> Any:
+    """In compiled code, return 2^power, which must fit its type. In float32 it errs by 1e-6."""
+
+
+@overload(exp2, jit_options={"forceinline": True}, strict=False)
+def _exp2(power: Any) -> Any:
+    real, integer, mantissa, degree = _FLOATS[power.dtype.bitwidth]
+    terms = tuple(_LN2**k / math.factorial(k) for k in range(degree, 0, -1))
+    # Adding it rounds a float to a whole number, and leaves that number in the lowest bits.
+    rounder = 1.5 * 2.0**mantissa
+
+    def raise_two(power: Any) -> Any:
+        whole = power + rounder
+        fraction = power - (whole - rounder)
+        series = fraction * terms[0]
+        for coefficient in terms[1:]:
+            series = (series + coefficient) * fraction
+        bits = reinterpret(series + 1, integer) + (reinterpret(whole, integer) << mantissa)
+        return reinterpret(bits, real)
+
+    return raise_two

@@ -10,6 +10,7 @@ results are the same at any width.
 
 from anneal.native.vector_random import (
     exp,
+    exp2,
     exponential,
     lane_streams,
     load_generator,
@@ -38,6 +39,7 @@ __all__ = [
     "count_lanes",
     "end_sum",
     "exp",
+    "exp2",
     "exponential",
     "lane_streams",
     "load",

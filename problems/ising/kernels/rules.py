@@ -8,7 +8,7 @@ import numpy as np
 
 from anneal.kernels import Floats
 from anneal.native import inline
-from anneal.native.vectors import convert, exp, exponential, load, reinterpret, where
+from anneal.native.vectors import convert, exp, exp2, exponential, load, reinterpret, where
 
 
 class Rule(NamedTuple):
@@ -96,7 +96,7 @@ ROUGH_METROPOLIS = Rule(_rough_metropolis, _single_precision, np.uint16)
 NARROW_METROPOLIS = Rule(_narrow_metropolis, _fixed_point, np.uint16)
 
 
-# For the dimod sampler, with chances that are right to 1e-6.
+# For the dimod sampler, with chances that are right to 1e-6. Float32 takes half the time.
 
 
 class Criterion(NamedTuple):
@@ -123,28 +123,12 @@ class Criterion(NamedTuple):
 
 CRITERIA = {"metropolis": Criterion(0.0, 1.0), "gibbs": Criterion(1.0, 0.5)}
 
-#: The series of 2^x, from its highest term.
-_POWER_OF_TWO = tuple(math.log(2) ** k / math.factorial(k) for k in range(6, -1, -1))
-#: Adding it rounds a float32 to a whole number, and leaves that number in the lowest bits.
-_ROUNDER = 1.5 * 2.0**23
-
 
 @inline
 def _by_criterion(spins: np.uint64, rise: Any, heat: np.ndarray, words: Any) -> np.uint64:
     cost = convert(where(spins, rise * -1, rise), np.float32)
     draws = convert(reinterpret(words >> 1, np.int32), np.float32) + 0.5
-    odds = where(cost == 0, load(heat, 2), _exp2(cost * load(heat, 0)) + load(heat, 1))
-    return (draws * odds <= 2.0**31) & (cost < load(heat, 3))
-
-
-@inline
-def _exp2(power: Any) -> Any:
-    """Return 2^power for float32 lanes, which take half the time of `vectors.exp`'s float64."""
+    power = cost * load(heat, 0)
     power = where(power < 64, where(power > -64, power, -64), 64)
-    whole = power + _ROUNDER
-    fraction = power - (whole - _ROUNDER)
-    series = fraction * _POWER_OF_TWO[0]
-    for coefficient in _POWER_OF_TWO[1:-1]:
-        series = (series + coefficient) * fraction
-    bits = reinterpret(series + 1, np.int32) + (reinterpret(whole, np.int32) << 23)
-    return reinterpret(bits, np.float32)
+    odds = where(cost == 0, load(heat, 2), exp2(power) + load(heat, 1))
+    return (draws * odds <= 2.0**31) & (cost < load(heat, 3))
