@@ -46,6 +46,7 @@ _SUBPACKAGES = (
     "plot",
     "sampling",
     "search",
+    "spaces",
     "statistics",
     "storage",
 )

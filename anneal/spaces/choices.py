@@ -1,0 +1,68 @@
+"""A value for each cell of a row or a grid."""
+
+from typing import Any
+
+import numpy as np
+
+from anneal.errors import InputError
+from anneal.spaces.arrays import Integers, is_sparse
+from anneal.spaces.assignment import Assignment
+from anneal.spaces.axes import Axis, Grid, cells_from, is_pandas
+from anneal.spaces.partitions import ColumnParts, Partition, RowParts
+from anneal.spaces.totals import Totals, entries_of, row_labels
+
+
+class Choices(Assignment):
+    """Each cell takes one of the values. The state holds their numbers.
+
+    `cells` and `values` are each a count or labels. A tuple of numbers or sequences is a grid,
+    (rows, columns), so labels that are numbers or tuples must come in a list. `fixed` maps cells
+    to values, and `allowed` is a mask of cells x values, or of rows x columns x values.
+    """
+
+    def __init__(
+        self, cells: Any, values: Any, *, fixed: Any = None, allowed: Any = None, near: Any = None
+    ) -> None:
+        super().__init__(cells_from(cells), Axis("value", values), fixed, allowed, near)
+
+    def decode(self, state: Integers) -> Any:
+        return self.cells.keyed(self.values.labels_of(state.ravel()))
+
+    def encode(self, solution: Any) -> Integers:
+        labels = self.cells.one_each("the solution", solution)
+        return self.values.numbers("the solution", labels).reshape(self.shape)
+
+    def partitions(self) -> dict[str, Partition]:
+        offered = super().partitions()
+        if isinstance(self.cells, Grid):
+            offered["row"] = RowParts(self, self.cells.rows)
+            offered["column"] = ColumnParts(self, self.cells.columns)
+        return offered
+
+    def totals(self, weights: Any) -> Totals:
+        """Return a total for each row of weights, whose columns are `cell * values + value`.
+
+        Dense weights may also have the shape (totals, *state's shape, values). A DataFrame's
+        columns may be labelled (cell, value), or (row, column, value).
+        """
+        if is_pandas(weights) and weights.axes[-1].nlevels > 1:
+            weights = self._choices().aligned("weights", weights, weights.ndim - 1)
+        entries = entries_of(weights)
+        by_cell = (*self.shape, self.value_count), (self.size, self.value_count)
+        shape = weights.shape if is_sparse(weights) else np.shape(weights)
+        if entries.shape[1] != self.size * self.value_count or (
+            len(shape) > 2 and shape[1:] not in by_cell
+        ):
+            raise InputError(
+                f"weights has shape {shape}, but {self!r} needs a row for each total, "
+                f"of shape ({self.size * self.value_count},) or {by_cell[0]}"
+            )
+        labels = row_labels(weights, entries)
+        return Totals(self, labels, entries.weights, entries.columns, entries.rows)
+
+    def _choices(self) -> Axis:
+        cells: Any = self.cells.labels if len(self.shape) == 2 else zip(self.cells.labels)
+        return Axis("choice", [(*cell, value) for cell in cells for value in self.values.labels])
+
+    def identity(self) -> dict[str, Any]:
+        return {"space": "Choices", **super().identity()}
