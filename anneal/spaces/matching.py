@@ -1,5 +1,7 @@
 """Giving each cell a value so that each value is taken by a number of cells within bounds."""
 
+from typing import Any
+
 import numpy as np
 
 from anneal.spaces.arrays import Integers, Mask, starts_of
@@ -52,7 +54,7 @@ def _shift(values: Integers, mask: Mask, supply: Integers, demand: Integers) -> 
     source, sink = value_nodes[-1] + 1, value_nodes[-1] + 2
     cells, options = np.nonzero(mask)
     is_change = options != values[cells]
-    arcs = [
+    arcs: list[tuple[Any, ...]] = [
         (source, value_nodes, supply),
         (size + values, np.arange(size), 1),
         (cells[is_change], size + options[is_change], 1),

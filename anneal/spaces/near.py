@@ -55,7 +55,8 @@ def _aligned(near: Any, items: Axis) -> Any:
 
 def _is_ranking(square: NDArray[Any]) -> bool:
     everyone = np.arange(len(square))
-    return square.diagonal().any() and all((np.sort(row) == everyone).all() for row in square)
+    rows_hold_everyone = ((np.sort(row) == everyone).all() for row in square)
+    return bool(square.diagonal().any()) and all(rows_hold_everyone)
 
 
 def _ranked(distances: NDArray[Any], top: int, height: int, items: Axis) -> Integers:
