@@ -8,11 +8,14 @@ from anneal.errors import AnnealWarning, CompileError, InputError, ProblemError,
 from anneal.native import Rng
 from anneal.native.compiler import compiled
 from anneal.problem import Problem
+from anneal.rules import Explanation, Violation, constraint, cost
 
 if TYPE_CHECKING:
     from anneal.bench import compare as compare
     from anneal.drivers.check import check as check
     from anneal.drivers.exact import exact as exact
+    from anneal.drivers.explain import explain as explain
+    from anneal.drivers.minimize import minimize as minimize
     from anneal.drivers.population import population_annealing as population_annealing
     from anneal.drivers.sample import Samples as Samples
     from anneal.drivers.sample import sample as sample
@@ -33,6 +36,8 @@ _HOMES = {
     "check": "drivers.check",
     "compare": "bench",
     "exact": "drivers.exact",
+    "explain": "drivers.explain",
+    "minimize": "drivers.minimize",
     "population_annealing": "drivers.population",
     "read": "storage",
     "sample": "drivers.sample",
@@ -54,12 +59,16 @@ _SUBPACKAGES = (
 __all__ = [
     "AnnealWarning",
     "CompileError",
+    "Explanation",
     "InputError",
     "Problem",
     "ProblemError",
     "Rng",
     "Terminated",
+    "Violation",
     "compiled",
+    "constraint",
+    "cost",
     "schedules",
     *_HOMES,
 ]

@@ -41,6 +41,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def figure(energy: float) -> str:
+    """Return an energy or a cost as a summary shows it. A whole number is shown whole."""
+    return f"{float(energy):.{12 if abs(energy) < 1e12 else 17}g}"
+
+
 def fits_stdout(cls: Class) -> Class:
     """Make the class's own `__str__` and `__repr__` return only what `print` can encode."""
 

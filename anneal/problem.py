@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast
 
 from anneal.errors import ProblemError
+from anneal.rules import Rulebook, rules_of, space_of
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -26,7 +27,12 @@ Purpose = Literal["solve", "sample"]
 class Problem(Generic[State]):
     """A state, a way to change it, and an energy to lower.
 
-    Write `initial_state`, `energy`, and a move in one of three forms:
+    Set `self.space` to one of `anneal.spaces`, which supplies the state and its moves, and mark
+    methods with `@anneal.cost` and `@anneal.constraint`, which supply the energy. Each is of use
+    without the other.
+
+    In place of rules, write `energy`. In place of a space, write `initial_state` and a move in one
+    of three forms:
 
     - `neighbour(state, rng)` returns a new state and leaves its argument alone.
     - `propose(state, rng)` returns a move, and `apply(state, move)` makes it in place. The
@@ -58,21 +64,44 @@ class Problem(Generic[State]):
     #: `solve` hands its budget to `solve_series` instead of running a kernel on this problem.
     is_series: bool = False
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # Not a method of every problem, since to have it is to say that there are constraints.
+        if rules_of(cls) and not hasattr(cls, "is_feasible"):
+            cls.is_feasible = meets_constraints  # type: ignore[attr-defined]
+
     def initial_state(self, rng: Rng) -> State:
-        """Return a state to start from, drawing any random numbers from `rng`."""
-        raise ProblemError(f"{type(self).__name__} needs a method initial_state(self, rng)")
+        """Return a state to start from, drawing any random numbers from `rng`.
+
+        Beside a space, it may return a solution instead.
+        """
+        if (space := space_of(self)) is None:
+            raise ProblemError(
+                f"{type(self).__name__} needs a method initial_state(self, rng), or one of "
+                "anneal.spaces as self.space"
+            )
+        return space.random_state(rng)
 
     def energy(self, state: State) -> float:
-        """Return the energy of a state. Lower is better."""
-        raise ProblemError(f"{type(self).__name__} needs a method energy(self, state)")
+        """Return the energy of a state. Lower is better. With rules, it is the sum of the costs."""
+        if not (rulebook := Rulebook(self)).rules:
+            raise ProblemError(
+                f"{type(self).__name__} needs a method energy(self, state), or methods that are "
+                "marked with @anneal.cost or @anneal.constraint"
+            )
+        return rulebook.energy(state)
+
+    def neighbour_in_space(self, state: State, rng: Rng) -> State | None:
+        """The move of a problem with a space, which is as likely as its reverse."""
+        return cast(Any, space_of(self)).neighbour(state, rng)
 
     def decode(self, state: State) -> Any:
         """Return the state in the user's own labels, which becomes `result.solution`."""
-        return state
+        return state if (space := space_of(self)) is None else space.decode(state)
 
     def validate_state(self, state: Any) -> State:
         """Return a start that the user gave as a state, or raise `InputError` with the reason."""
-        return state
+        return state if (space := space_of(self)) is None else space.validate(state)
 
     def tuned_kernels(self) -> Mapping[str, type[Kernel]]:
         """Return, by name, the kernels that this problem offers besides `"metropolis"`."""
@@ -85,3 +114,8 @@ class Problem(Generic[State]):
     def tuned_methods(self, kernel: str) -> Mapping[str, Strategy]:
         """Return, by name, this problem's own strategies for a kernel. The first is the default."""
         return {}
+
+
+def meets_constraints(self: Problem[State], state: State) -> bool:
+    """Return whether every constraint holds. It is the `is_feasible` of a class with rules."""
+    return not Rulebook(self).excess(state)

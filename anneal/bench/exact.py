@@ -65,6 +65,11 @@ def compare_exactly(
         raise InputError(
             "a problem with `tune` changes its moves as it runs, so it has no one chain"
         )
+    if contract.Description(problem).is_incremental:
+        raise InputError(
+            "a problem with a space or rules adapts its moves and its penalties as it runs, so it "
+            "has no one chain; use anneal.compare"
+        )
     table = explore(problem)
     ends = temperatures or find_end_points(problem, "metropolis", seed)
     sweep = MetropolisKernel.sweep_size(problem)

@@ -54,12 +54,13 @@ def _draw(answer: Answer, name: str, path: Path) -> None:
 def _summary(answer: Answer, saved: bool, abridged: bool) -> str:
     result = answer.result
     objective = f"{answer.objective:.15g}" + ("" if result.feasible else " (not feasible)")
-    facts = {
-        answer.instance.objective_name: objective,
-        "solution": _listing(answer.solution, saved, abridged),
-        **result.describe_run(),
-    }
-    return text_table(facts.items(), left=2)
+    facts = [
+        (answer.instance.objective_name, objective),
+        *result.describe_rules(),
+        ("solution", _listing(answer.solution, saved, abridged)),
+        *result.describe_run().items(),
+    ]
+    return text_table(facts, left=2)
 
 
 def _listing(solution: Any, saved: bool, abridged: bool) -> str:

@@ -2,6 +2,8 @@
 
 from anneal.contract.calls import (
     checked_energy,
+    drawn_start,
+    energy,
     from_data,
     is_feasible,
     moved,
@@ -9,9 +11,10 @@ from anneal.contract.calls import (
     require_problem,
     to_data,
     unbound,
+    validates_states,
 )
 from anneal.contract.description import Description
-from anneal.contract.members import defines
+from anneal.contract.members import defines, overrides
 from anneal.contract.moves import MoveKind, move_kinds
 
 __all__ = [
@@ -19,12 +22,16 @@ __all__ = [
     "MoveKind",
     "checked_energy",
     "defines",
+    "drawn_start",
+    "energy",
     "from_data",
     "is_feasible",
     "move_kinds",
     "moved",
+    "overrides",
     "require_one_chain",
     "require_problem",
     "to_data",
     "unbound",
+    "validates_states",
 ]

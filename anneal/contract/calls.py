@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from anneal.contract.members import overrides
 from anneal.contract.moves import MoveKind, move_kinds
 from anneal.errors import InputError, ProblemError
 from anneal.native import Rng
-from anneal.problem import Problem, State
+from anneal.native.frames import python_method
+from anneal.problem import Problem, State, meets_constraints
+from anneal.rules import Rulebook, has_rules, space_of
 from anneal.sets import with_plain_sets
 from anneal.states import copy_state, like
 
@@ -21,7 +24,23 @@ def require_problem(problem: object) -> Problem:
         raise InputError(f"pass an instance, {problem.__name__}(...), and not the class itself")
     if not isinstance(problem, Problem):
         raise InputError(f"expected an anneal.Problem, not a {type(problem).__name__}")
+    if has_rules(problem):
+        _require_rules_alone(problem)
+    if space_of(problem) is not None:
+        move_kinds(problem)  # It refuses a move of the problem's own.
     return problem
+
+
+def _require_rules_alone(problem: Problem) -> None:
+    rule = Rulebook(problem).rules[0]
+    owners = (problem, *(cls for cls in type(problem).__mro__ if cls is not Problem))
+    for name, decorator in (("energy", "cost"), ("is_feasible", "constraint")):
+        if any(vars(owner).get(name) not in (None, meets_constraints) for owner in owners):
+            raise ProblemError(
+                f"{type(problem).__name__} has both rules, such as {rule}, and a method {name}, "
+                f"which would follow from them; rewrite it under another name, with "
+                f"@anneal.{decorator}"
+            )
 
 
 def require_one_chain(problem: object) -> Problem:
@@ -49,8 +68,29 @@ def checked_energy(energy: Any) -> float:
     return energy
 
 
+def drawn_start(problem: Problem[State], rng: Rng) -> State:
+    """Return `initial_state(rng)` as a state. Beside a space, a problem's own may be a solution."""
+    start = problem.initial_state(rng)
+    is_own = overrides(problem, "initial_state") and space_of(problem) is not None
+    return problem.validate_state(start) if is_own else start
+
+
+def validates_states(problem: Problem) -> bool:
+    """Return whether `validate_state` does more than hand its argument back."""
+    return overrides(problem, "validate_state") or space_of(problem) is not None
+
+
+def energy(problem: Problem[State], state: State) -> float:
+    """Return Python's own evaluation of a state, checked."""
+    return checked_energy(python_method(problem, "energy")(state))
+
+
 def is_feasible(problem: Problem[State], state: State) -> bool:
-    verdict = problem.is_feasible(state) if hasattr(problem, "is_feasible") else True
+    if not hasattr(problem, "is_feasible"):
+        return True
+    # Where the energy tells, no search calls it, so it is never compiled.
+    look_up = getattr if problem.energy_is_penalty else python_method
+    verdict = look_up(problem, "is_feasible")(state)
     if verdict is None:
         raise ProblemError("is_feasible returned None; it must return True or False")
     return bool(verdict)
@@ -59,13 +99,13 @@ def is_feasible(problem: Problem[State], state: State) -> bool:
 def moved(problem: Problem[State], kind: MoveKind, state: State, rng: Rng) -> State:
     """Return the state after one move, calling all that a run would, and leave `state` alone."""
     trial = copy_state(state) if kind.apply else state
-    if (move := getattr(problem, kind.propose)(trial, rng)) is None:
+    if (move := python_method(problem, kind.propose)(trial, rng)) is None:
         return trial
     for price in filter(None, (kind.delta, kind.log_proposal_ratio)):
-        getattr(problem, price)(trial, move)
+        python_method(problem, price)(trial, move)
     if kind.apply is None:
         return move
-    getattr(problem, kind.apply)(trial, move)
+    python_method(problem, kind.apply)(trial, move)
     return trial
 
 
@@ -83,7 +123,7 @@ def from_data(problem: Problem[State], data: Any, model: State) -> State:
 
 def unbound(problem: Problem, name: str) -> Callable[..., Any]:
     """Return a method as a function whose first argument is the problem."""
-    method = getattr(problem, name)
+    method = python_method(problem, name)
     if getattr(method, "__self__", None) is problem:
         return method.__func__
     return lambda _, *arguments: method(*arguments)

@@ -10,6 +10,8 @@ from anneal.contract.moves import MoveKind, move_kinds
 from anneal.errors import InputError, real_number
 from anneal.native.hooks import is_jit_disabled
 from anneal.problem import Problem
+from anneal.rules import RuleSpec, rules_of, space_of
+from anneal.spaces import Space
 
 if TYPE_CHECKING:
     from anneal.kernels import Kernel
@@ -25,10 +27,39 @@ class Description:
         self.problem, self._name = problem, type(problem).__name__
 
     @cached_property
+    def space(self) -> Space | None:
+        return space_of(self.problem)
+
+    @property
+    def has_rules(self) -> bool:
+        return bool(self._rules)
+
+    @property
+    def is_incremental(self) -> bool:
+        """Whether it has a space or rules, for which a move prices the parts that it touched."""
+        return self.has_rules or self.space is not None
+
+    @cached_property
+    def sweep_size(self) -> int | None:
+        """The steps that touch each part of a state once, if the problem or its space says."""
+        size = getattr(self.problem, "sweep_size", None)
+        return self.space.size if size is None and self.space is not None else size
+
+    @cached_property
+    def log_state_count(self) -> float | None:
+        """ln of the number of states, feasible or not, if the problem or its space says."""
+        count = getattr(self.problem, "log_state_count", None)
+        if count is None and self.space is not None:
+            return self.space.log_state_count
+        return count() if callable(count) else count
+
+    @cached_property
     def moves(self) -> tuple[MoveKind, ...]:
         """The kinds of move, with any `delta` that fits. It raises if the problem has no move."""
         return tuple(
-            kind._replace(delta=None) if kind.delta in self._stale_deltas else kind
+            kind._replace(delta=None)
+            if self.has_rules or kind.delta in self._stale_deltas
+            else kind
             for kind in move_kinds(self.problem)
         )
 
@@ -40,6 +71,8 @@ class Description:
     def constrained(self) -> bool:
         """Whether a search must ask `is_feasible` before it calls a state the best."""
         problem = self.problem
+        if self.has_rules:
+            return any(rule.is_constraint for rule in self._rules)
         if not members.defines(problem, "is_feasible"):
             return False
         declarer = members.owner(problem, "energy_is_penalty") or type(problem)
@@ -48,13 +81,18 @@ class Description:
 
     @property
     def search_methods(self) -> list[str]:
-        """The methods that the textbook kernel's loop calls."""
-        names = [name for kind in self.moves for name in kind[2:] if name]
+        """The problem's own methods that the textbook kernel's loop calls."""
+        kinds = self.moves if self.space is None else ()
+        names = [name for kind in kinds for name in kind[2:] if name]
+        if self.has_rules:
+            return [*names, *(rule.name for rule in self._rules)]
         return [*names, "energy", *["is_feasible"] * self.constrained]
 
     @cached_property
     def lower_bound(self) -> float:
         """The energy below which no state lies, or -inf if the problem doesn't say."""
+        if self.has_rules and not any(rule.is_energy for rule in self._rules):
+            return 0.0
         bound = None if self._replaced_since_bound else getattr(self.problem, "lower_bound", None)
         bound = bound() if callable(bound) else bound
         if bound is None:
@@ -102,7 +140,12 @@ class Description:
             if names
         ]
         has_delta = members.depth(self.problem, "delta") <= members.depth(self.problem, "neighbour")
-        if textbook and not self.in_place and has_delta:
+        if textbook and self.has_rules:
+            deltas = [kind.delta for kind in move_kinds(self.problem) if kind.delta]
+            lines += [f"{' and '.join(deltas)}, since the rules price each move"] * bool(deltas)
+        elif (
+            textbook and not self.in_place and has_delta and members.defines(self.problem, "delta")
+        ):
             lines.append("delta, which belongs with propose and apply, and not with neighbour")
         if textbook and self._compiled_class and is_jit_disabled():
             lines.append("machine code, since NUMBA_DISABLE_JIT is set")
@@ -120,6 +163,10 @@ class Description:
         names = sorted({name for delta in deltas for name in self._replaced_since(delta, roots)})
         clause = f". It was written before {self._name} replaced {' and '.join(names)}"
         return f"{clause}, so give {self._name} an energy of its own too" if names else ""
+
+    @cached_property
+    def _rules(self) -> list[RuleSpec]:
+        return rules_of(type(self.problem))
 
     @cached_property
     def _methods(self) -> list[str]:
@@ -143,6 +190,10 @@ class Description:
     def _replaced_since_bound(self) -> list[str]:
         if getattr(self.problem, "lower_bound", None) is None:
             return []
+        author = members.owner(self.problem, "lower_bound")
+        if author and (known := rules_of(author)):
+            names = [rule.name for rule in (*known, *self._rules)]
+            return members.changed_since(self.problem, author, names)
         return self._replaced_since("lower_bound", ("energy", "is_feasible"))
 
     def _replaced_since(self, name: str, roots: tuple[str, ...]) -> list[str]:

@@ -12,10 +12,16 @@ from anneal.native.bytecode import names_used, nested_code, outside_values
 from anneal.native.fingerprint import is_library
 from anneal.native.hooks import python_function
 from anneal.problem import Problem
+from anneal.spaces import Partition, Space
 
 
 def defines(problem: Problem, method: str) -> bool:
     return callable(getattr(problem, method, None))
+
+
+def overrides(problem: Problem, method: str) -> bool:
+    """Return whether a problem has its own version of a method that `Problem` has too."""
+    return getattr(getattr(problem, method), "__func__", None) is not getattr(Problem, method)
 
 
 def depth(problem: Problem, name: str) -> float:
@@ -76,6 +82,8 @@ def reached(problem: Problem, roots: Iterable[str], within: list[type] | None = 
             spaces.append(space)
             pending += [space[name] for name in names if name in space]
         for function in functions_in(value):
+            if function.__module__ == Problem.__module__:  # Its defaults are nobody's own code.
+                continue
             new = names_used(function.__code__)[1] - names
             names |= new
             pending += [space[name] for name in new for space in spaces if name in space]
@@ -88,7 +96,7 @@ def _spaces_of(value: object, problem: Problem) -> list[Mapping[str, Any]]:
     if inspect.ismodule(value):
         return [] if is_library(value) else [vars(value)]
     cls = value if isinstance(value, type) else type(value)
-    if is_library(cls) or isinstance(problem, cls):
+    if is_library(cls) or isinstance(problem, cls) or issubclass(cls, Space | Partition):
         return []
     return [getattr(value, "__dict__", {}), *map(vars, cls.__mro__)]
 

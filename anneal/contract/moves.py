@@ -6,6 +6,7 @@ from typing import NamedTuple
 from anneal.contract.members import defines, depth
 from anneal.errors import ProblemError, real_number
 from anneal.problem import Problem
+from anneal.rules.reading import MOVE_FORMS, space_of
 
 
 class MoveKind(NamedTuple):
@@ -21,16 +22,19 @@ class MoveKind(NamedTuple):
 
 def move_kinds(problem: Problem) -> list[MoveKind]:
     """Return the problem's kinds of move. Where forms are mixed, the latest subclass decides."""
-    forms = [
-        form
-        for form in ("move_weights", "propose", "neighbour")
-        if getattr(problem, form, None) is not None
-    ]
+    forms = [form for form in MOVE_FORMS if getattr(problem, form, None) is not None]
+    if space_of(problem) is not None:
+        if forms:
+            raise ProblemError(
+                f"{type(problem).__name__} has both a space, which supplies the moves, and its own "
+                f"{forms[0]}; remove {forms[0]}, or remove self.space and write initial_state"
+            )
+        return [MoveKind("move", 1.0, "neighbour_in_space", None, None, None)]
     if not forms:
         hint = " (it has `neighbor`: mind the spelling)" if defines(problem, "neighbor") else ""
         raise ProblemError(
             f"{type(problem).__name__} has no move: define neighbour(self, state, rng), "
-            f"or propose and apply{hint}"
+            f"or propose and apply{hint}; or set self.space to one of anneal.spaces"
         )
     form = min(forms, key=lambda name: depth(problem, name))
     if form == "neighbour":

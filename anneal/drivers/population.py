@@ -67,12 +67,11 @@ def population_annealing(
         raise InputError(f"replicas must be at most {MOST_REPLICAS:,}, not {replicas:,}")
     steps = whole_number("sweeps", sweeps, 1) * kernel_class.sweep_size(problem)
     rng, slicer = Rng(streams(seed, 1, 1)[0]), Slicer()
-    starts = [problem.initial_state(rng) for _ in range(replicas)]
+    starts = [contract.drawn_start(problem, rng) for _ in range(replicas)]
     population = build_kernel(kernel_class, problem, streams(seed, replicas), starts)
-    log_z, ancestors, rows = getattr(problem, "log_state_count", 0.0), np.arange(replicas), []
-    log_z = log_z() if callable(log_z) else log_z
-    has_one_state = log_z == 0 and hasattr(problem, "log_state_count")
-    if (rng.stream == streams(seed, 1, 1)[0]).all() and not has_one_state:
+    log_count = contract.Description(problem).log_state_count
+    log_z, ancestors, rows = log_count or 0.0, np.arange(replicas), []
+    if (rng.stream == streams(seed, 1, 1)[0]).all() and log_count != 0:
         raise ProblemError("ln Z needs an initial_state that draws every state equally often")
     with population.spread_over(1 if workers is None else whole_number("workers", workers, 1)):
         for before, after in zip([math.inf, *ladder], ladder, strict=False):

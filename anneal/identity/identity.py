@@ -129,13 +129,14 @@ def _energies(problem: Problem, steps: int) -> list[str]:
     """Rounded, so that another machine's maths library gives the same."""
     rng, energies = Rng(0), []
     with contextlib.suppress(Exception, SystemExit):  # A run will meet it too, and report it.
-        state = problem.initial_state(rng)
+        state = contract.drawn_start(problem, rng)
+        energy = contract.unbound(problem, "energy")
         kinds = [] if problem.is_series else contract.Description(problem).moves
         for step, kind in zip(range(steps), itertools.cycle(kinds)):
             state = with_sorted_sets(state) if holds_sets(state) else state
             state = contract.moved(problem, kind, state, rng)
             if step % 4 == 3:
-                energies.append(f"{float(problem.energy(state)):.9g}")
+                energies.append(f"{float(energy(problem, state)):.9g}")
                 contract.is_feasible(problem, state)
     return energies
 

@@ -122,7 +122,7 @@ class Kernel(ABC, Generic[ProblemT]):
     @classmethod
     def sweep_size(cls, problem: ProblemT) -> int:
         """Return the number of steps that touch each part of a state about once."""
-        size = getattr(problem, "sweep_size", None)
+        size = contract.Description(problem).sweep_size
         return max(1, state_size(problem.initial_state(Rng(0))) if size is None else int(size))
 
     def end_points(self) -> tuple[float, float] | None:
@@ -223,7 +223,7 @@ class Kernel(ABC, Generic[ProblemT]):
         for stream in self.streams:
             rng.stream = stream
             # A problem may hand out the same stored object every time.
-            states.append(copy_state(self.problem.initial_state(rng)))
+            states.append(copy_state(contract.drawn_start(self.problem, rng)))
             stream[:] = rng.stream
         return states
 
@@ -231,7 +231,7 @@ class Kernel(ABC, Generic[ProblemT]):
 
     def evaluate(self, state: Any) -> float:
         """Return a fresh count of a state's energy."""
-        return contract.checked_energy(self.problem.energy(state))
+        return contract.energy(self.problem, state)
 
     def confirm(self, state: Any, feasible: bool) -> float:
         """Return the energy to report for a state, which the kernel took to be `feasible`."""

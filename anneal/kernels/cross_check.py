@@ -40,7 +40,7 @@ def confirmed_energy(
     try:
         # The interpreter may take a thousand times longer, which no search should pay for.
         with off_the_clock(), np.errstate(all="ignore"):
-            returned = problem.energy(state)
+            returned = contract.unbound(problem, "energy")(problem, state)
             energy = contract.checked_energy(returned)
             is_asked = feasible is not None and energy < math.inf
             verdict = contract.is_feasible(problem, state) if is_asked else feasible

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from anneal.contract import Description
+from anneal.contract import Description, overrides, validates_states
 from anneal.errors import InputError
 from anneal.native import Rng
 from anneal.problem import Problem
+from anneal.rules import space_of
 from anneal.states import copy_state
 
 
@@ -21,9 +22,19 @@ def checked_starts(problem: Problem, one: Any, each: Sequence[Any] | None) -> li
     return [checked_start(problem, start) for start in each]
 
 
+def repair_notes(problem: Problem, one: Any, each: Sequence[Any] | None) -> list[str]:
+    """Return a note on the first of those starts that the space had to repair, if any."""
+    if (space := space_of(problem)) is None or overrides(problem, "validate_state"):
+        return []
+    starts = [one] * (one is not None) if each is None else each
+    notes = list(filter(None, map(space.repairs, starts)))
+    others = f" In all, {len(notes)} of the starts were repaired." * (len(notes) > 1)
+    return [note + others for note in notes[:1]]
+
+
 def checked_start(problem: Problem, start: Any, name: str = "initial_state") -> Any:
     """Return a copy of a start that the user gave, in the form of the problem's own states."""
-    if type(problem).validate_state is not Problem.validate_state:
+    if validates_states(problem):
         return problem.validate_state(copy_state(start))
     model = problem.initial_state(Rng(0))
     # A neighbour may change a state's length. A move in place never does.

@@ -130,8 +130,12 @@ class InterpretedWalker(Walker):
 
         return self._build(method)
 
+    @cached_property
+    def _energy(self) -> Function:
+        return contract.unbound(self.problem, "energy")
+
     def raw_energy(self, state: Any) -> Any:
-        return self.problem.energy(with_sorted_sets(state) if holds_sets(state) else state)
+        return self._energy(self.problem, with_sorted_sets(state) if holds_sets(state) else state)
 
     def walk(self, chain: Chain, temperature: float, steps: int, stop_at: float) -> None:
         rng, loop = Rng(chain.stream), self._loop

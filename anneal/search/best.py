@@ -26,7 +26,7 @@ class Best(NamedTuple):
     def counted(cls, description: contract.Description, state: Any) -> "Best":
         """As a kernel would, it asks `is_feasible` only if the energy doesn't tell."""
         problem = description.problem
-        energy = contract.checked_energy(problem.energy(state))
+        energy = contract.energy(problem, state)
         is_feasible = not description.constrained or contract.is_feasible(problem, state)
         return cls(state, energy, is_feasible and energy < math.inf)
 
@@ -102,6 +102,6 @@ class BestSoFar:
     def _afresh(self, best: Best) -> Best:
         problem = self._kernels[0].problem
         with contextlib.suppress(Exception, SystemExit):  # It may well raise again.
-            best = best._replace(energy=contract.checked_energy(problem.energy(best.state)))
+            best = best._replace(energy=contract.energy(problem, best.state))
             return best.checked(problem)
         return best

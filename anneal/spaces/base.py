@@ -54,10 +54,13 @@ class Space(HoldsFrozenArrays, ABC):
 
     def repairs(self, given: Any) -> str | None:
         """Return a note on what `validate` has to change, or None if nothing."""
-        _, changed = self._repair(self.as_state(given))
-        if not changed:
+        if not (changed := self.changes_needed(self.as_state(given))):
             return None
         return f"The start was outside the space, and was repaired by changing {changed}."
+
+    def changes_needed(self, state: Any) -> str:
+        """Return words for what a repair would change, which are empty if nothing."""
+        return self._repair(state)[1]
 
     @abstractmethod
     def _repair(self, state: Any) -> tuple[Any, str]:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+from anneal.contract import validates_states
 from anneal.errors import InputError
 from anneal.files import from_cell, write_csv
 from anneal.files.text import pandas_as_dict
 from anneal.native import Rng
 from anneal.printing import fits_stdout
 from anneal.problem import Problem
+from anneal.rules import space_of
 from anneal.storage.labels import spelling
 from anneal.storage.state_text import in_full, shaped_like
 from anneal.storage.tables import Table, find_columns
@@ -55,11 +57,11 @@ class Instance:
     def state_from_solution(self, solution: Any) -> Any:
         """Return the state for a solution in which labels may have become text."""
         problem, labels = self.problem, getattr(self.problem, "labels", None)
-        validates = type(problem).validate_state is not Problem.validate_state
+        validates = validates_states(problem)
         # Only `validate_state` can turn values by label back into a state.
         if isinstance(solution, Mapping) and labels is not None and validates:
             return dict(zip(match_labels(solution, labels), solution.values(), strict=True))
-        if type(problem).decode is Problem.decode:
+        if type(problem).decode is Problem.decode and space_of(problem) is None:
             try:
                 return shaped_like(problem.initial_state(Rng(0)), solution)
             except InputError:

@@ -85,6 +85,9 @@ class Answer:
             "dropped": result.dropped,
             "notes": result.notes,
         }
+        if explanation := result.recount():
+            report["costs"] = explanation.costs
+            report["violations"] = [violation._asdict() for violation in explanation.violations]
         if not self._is_state_of(lambda: self.instance.state_from_solution(plain)):
             report["state"] = self._checksummed_state(plain)
         return report
@@ -198,7 +201,7 @@ def _checksum(solution: object) -> str:
 
 
 def _restored(problem: Problem[State], text: str) -> State:
-    model = problem.initial_state(Rng(0))
+    model = contract.drawn_start(problem, Rng(0))
     return contract.from_data(problem, from_text(text, contract.to_data(problem, model)), model)
 
 

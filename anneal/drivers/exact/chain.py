@@ -50,6 +50,9 @@ def exact(
 
     The moves are run through every outcome of every draw, from every outcome of `initial_state` or
     from the states in `starts`. The result covers only the states that this reaches.
+
+    With `@constraint` rules it covers only the feasible ones, and a proposal is a random walk from
+    one to the next. The kernel's chain joins the same states and has the same π, but other rates.
     """
     temperature = real_number("temperature", temperature, 0, finite=False)
     return ExactChain(explore(problem, starts, max_states=max_states), temperature)

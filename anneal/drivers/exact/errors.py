@@ -11,6 +11,10 @@ class TooLargeError(NotEnumerableError):
     """There are more states or outcomes than the limit allows."""
 
 
+class TooManyStatesError(TooLargeError):
+    """No one method is to blame."""
+
+
 class StateChangedError(ProblemError):
     """Some method changed a state that it should only have read."""
 

@@ -10,7 +10,13 @@ import numpy as np
 
 from anneal import contract
 from anneal.contract import MoveKind
-from anneal.drivers.exact.errors import NotEnumerableError, StateChangedError, TooLargeError
+from anneal.drivers.exact.censoring import Censor
+from anneal.drivers.exact.errors import (
+    NotEnumerableError,
+    StateChangedError,
+    TooLargeError,
+    TooManyStatesError,
+)
 from anneal.drivers.exact.moves import Moves, key_of
 from anneal.drivers.exact.outcomes import MAX_OUTCOMES, R, outcomes
 from anneal.drivers.exact.table import ProposalTable
@@ -25,20 +31,21 @@ MAX_STATES = 2**17
 _PROPOSALS_PER_STATE, _PARTS_PER_STATE = 64, 128
 
 
-class _TooManyStatesError(TooLargeError):
-    """No one method is to blame."""
-
-
 def explore(
     problem: Problem[State], starts: Iterable[Any] | None = None, *, max_states: int = MAX_STATES
 ) -> ProposalTable[State]:
     """Run the problem's moves through every outcome of every draw, from every state they reach.
 
-    The search begins at every outcome of `initial_state`, or at the states in `starts`.
+    The search begins at every outcome of `initial_state`, or at the states in `starts`. With
+    constraints among its rules, only the feasible states are kept: see `Censor`.
     """
-    contract.require_one_chain(problem)
+    description = contract.Description(contract.require_one_chain(problem))
+    max_states = whole_number("max_states", max_states, 1)
     try:
-        return Explorer(problem, whole_number("max_states", max_states, 1)).table(starts)
+        if not (description.has_rules and description.constrained):
+            return Explorer(problem, max_states).table(starts)
+        censor = Censor(problem, _most_proposals(max_states))
+        return censor.censored(Explorer(problem, max_states, on_state=censor.note).table(starts))
     except TooLargeError as error:
         raise TooLargeError(
             f"{type(problem).__name__} is too large for exact analysis: {error}. Study a smaller "
@@ -46,15 +53,24 @@ def explore(
         ) from None
 
 
+def _most_proposals(max_states: int) -> int:
+    return max(4096, max_states * _PROPOSALS_PER_STATE)
+
+
 class Explorer(Generic[State]):
-    """`on_attempt` is called before each run of the problem's code, and may raise to stop."""
+    """`on_attempt` is called before each run of the problem's code, and may raise to stop.
+
+    So may `on_state`, which is given each new state and its energy.
+    """
 
     def __init__(
         self,
         problem: Problem[State],
         max_states: int,
         on_attempt: Callable[[], None] = lambda: None,
+        on_state: Callable[[State, float], None] = lambda state, energy: None,
     ) -> None:
+        self._on_state = on_state
         self._moves, self._max_states, self._on_attempt = Moves(problem), max_states, on_attempt
         self._max_outcomes = max(4096, MAX_OUTCOMES * max_states // MAX_STATES)
         self._states: list[State] = []
@@ -74,7 +90,7 @@ class Explorer(Generic[State]):
             if self._numbers.get(key_of(state)) != source:
                 raise StateChangedError(original, state)
             expected = len(rows) / 6 * len(self._states) / max(source + 1, 16)
-            if expected > (most := max(4096, self._max_states * _PROPOSALS_PER_STATE)):
+            if expected > (most := _most_proposals(self._max_states)):
                 raise TooLargeError(f"it is on course for more than {most:,} proposals")
         columns = np.frombuffer(rows).reshape(-1, 6).T
         start = np.zeros(len(self._states))
@@ -123,6 +139,7 @@ class Explorer(Generic[State]):
         self._capacity = min(self._capacity, room // state_size(state))
         if len(self._states) >= self._capacity:
             raise self._too_many()
+        self._on_state(state, energy)
         self._numbers[key] = len(self._states)
         self._states.append(copy_state(state))
         self._energies.append(energy)
@@ -160,7 +177,7 @@ class Explorer(Generic[State]):
     ) -> dict[R, float]:
         try:
             return outcomes(function, limit or self._max_outcomes)
-        except _TooManyStatesError:
+        except TooManyStatesError:
             raise
         except NotEnumerableError as error:
             way_out = "; or pass starts=[...]" if method == "initial_state" else ""
@@ -168,4 +185,4 @@ class Explorer(Generic[State]):
 
     def _too_many(self) -> TooLargeError:
         reason = ", the limit for states so big" if self._capacity < self._max_states else ""
-        return _TooManyStatesError(f"it has more than {self._capacity:,} states{reason}")
+        return TooManyStatesError(f"it has more than {self._capacity:,} states{reason}")

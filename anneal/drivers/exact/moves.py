@@ -10,7 +10,9 @@ from anneal.drivers.exact.errors import NotEnumerableError
 from anneal.errors import ProblemError
 from anneal.kernels.walkers import InterpretedWalker
 from anneal.native import Rng
+from anneal.native.frames import python_method
 from anneal.problem import Problem, State
+from anneal.rules import Rulebook
 from anneal.states import copy_state, state_key
 
 
@@ -29,18 +31,25 @@ class Moves(Generic[State]):
 
     def __init__(self, problem: Problem[State]) -> None:
         self.problem = problem
-        walker = InterpretedWalker(contract.Description(problem))
+        walker = InterpretedWalker(description := contract.Description(problem))
         self.kinds = walker.kinds
         self.adopt, self._energy = walker.adopt, walker.energy
+        self.rulebook = Rulebook(problem) if description.has_rules else None
+        names = (name for kind in self.kinds for name in kind[2:] if name)
+        self._methods = {name: python_method(problem, name) for name in names}
 
     def initial_state(self, rng: Rng) -> State:
-        return self.adopt(self.problem.initial_state(rng))
+        return self.adopt(contract.drawn_start(self.problem, rng))
 
     def energy(self, state: State) -> float:
-        return float(self._energy(state))
+        """Return +inf for a state that is forbidden, by its energy or by a constraint."""
+        if self.rulebook is None:
+            return float(self._energy(state))
+        is_forbidden = self.rulebook.excess(state) == math.inf
+        return math.inf if is_forbidden else float(self.rulebook.energy(state))
 
     def propose(self, kind: MoveKind, state: State, rng: Rng) -> Any:
-        return getattr(self.problem, kind.propose)(state, rng)
+        return self._methods[kind.propose](state, rng)
 
     def delta(self, kind: MoveKind, state: State, move: Any) -> float | None:
         """Return the price that the problem puts on a move, if it has a `delta`."""
@@ -65,11 +74,11 @@ class Moves(Generic[State]):
         if kind.apply is None:
             return move
         trial = copy_state(state)
-        getattr(self.problem, kind.apply)(trial, move)
+        self._methods[kind.apply](trial, move)
         return trial
 
     def _number(self, method: str, state: State, move: Any, refused: float = math.nan) -> float:
-        value = getattr(self.problem, method)(state, move)
+        value = self._methods[method](state, move)
         if value is None or math.isnan(number := float(value)) or number == refused:
             raise ProblemError(f"{method} returned {value}, but must return a number or +inf")
         return number

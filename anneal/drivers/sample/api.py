@@ -20,6 +20,7 @@ from anneal.errors import (
     whole_number,
 )
 from anneal.kernels import Kernel, build_kernel, checked_starts, choose_kernel
+from anneal.kernels.starts import repair_notes
 from anneal.native import Rng, resolve_seed, streams
 from anneal.problem import Problem
 from anneal.sampling import Chains, Observables, TemperedChains, checked_observables, stacked
@@ -136,12 +137,13 @@ def sample(
         interrupted=drawn.count < draws,
         tempering=sampler.ladder.report() if sampler.ladder else None,
     )
-    samples.notes.extend(_doubts(samples, drawn) + notes)
+    doubts = _doubts(samples, drawn) + notes
+    samples.notes.extend(repair_notes(problem, initial_state, initial_states) + doubts)
     if failure:
         attach_result(failure, samples, f"the {drawn.count:,} draws that each chain had made")
         raise failure
-    if samples.notes:
-        warnings.warn(" ".join(samples.notes), AnnealWarning, stacklevel=2)
+    if doubts:
+        warnings.warn(" ".join(doubts), AnnealWarning, stacklevel=2)
     return samples
 
 

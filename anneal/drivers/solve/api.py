@@ -24,6 +24,7 @@ from anneal.errors import (
     whole_number,
 )
 from anneal.kernels import checked_starts
+from anneal.kernels.starts import repair_notes
 from anneal.native import resolve_seed
 from anneal.problem import Problem
 from anneal.progress import ProgressBar
@@ -86,6 +87,7 @@ def solve(
     """
     contract.require_problem(problem)
     starts = checked_starts(problem, initial_state, initial_states)
+    repairs = repair_notes(problem, initial_state, initial_states)
     settings = Settings(
         seed=resolve_seed(seed),
         schedule=None if schedule is None else schedules.resolve(schedule),
@@ -115,11 +117,13 @@ def solve(
         stack.enter_context(supervisor.deferring_signals())
         job = supervisor.job = _job(problem, settings, supervisor, file)
         result = job.execute()
+        result = dataclasses.replace(result, notes=repairs + result.notes)
         try:
             if file:
                 with contextlib.suppress(Exception):  # Nothing may stand in the way of the save.
                     file.note_caches()
             supervisor.save()
+            result.recount()  # Now, since the caller may go on to change the problem's data.
             if bar:
                 cut_short = result.stop_reason in ("callback", "interrupted", "error")
                 used = job.settings.fraction_used(result.steps, result.seconds) if cut_short else 1
@@ -132,10 +136,17 @@ def solve(
     if supervisor.terminated_by:
         raise Terminated(result, supervisor.terminated_by)
     if not result.feasible:
-        remedy = "loosen the constraints" if problem.energy_is_penalty else "raise the penalty"
-        message = f"no feasible state was found; allow more steps, or {remedy}"
-        warnings.warn(message, AnnealWarning, stacklevel=2)
+        warnings.warn(_infeasibility(result), AnnealWarning, stacklevel=2)
     return result
+
+
+def _infeasibility(result: Result) -> str:
+    advice = "no feasible state was found; allow more steps, or"
+    if explanation := result.recount():
+        names = ", ".join(dict.fromkeys(violation.rule for violation in explanation.violations))
+        return f"{advice} loosen the constraints. The best state breaks {names}"
+    is_penalty = result.problem.energy_is_penalty
+    return f"{advice} {'loosen the constraints' if is_penalty else 'raise the penalty'}"
 
 
 def _job(

@@ -91,7 +91,7 @@ def _require_storable(problem: Problem) -> None:
         raise InputError(f"a checkpoint needs both conversions: {advice}")
     try:
         archive.digest(
-            contract.to_data(problem, problem.initial_state(Rng(0))), nested_classes=False
+            contract.to_data(problem, contract.drawn_start(problem, Rng(0))), nested_classes=False
         )
     except archive.NotStorable as error:
         raise InputError(f"a checkpoint can't hold this state ({error}): {advice}") from None

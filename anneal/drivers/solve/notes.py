@@ -3,7 +3,8 @@
 import itertools
 from typing import Any
 
-from anneal.contract import Description, checked_energy, moved
+from anneal import contract
+from anneal.contract import Description
 from anneal.contract.description import LARGEST_EXACT
 from anneal.errors import ProblemError
 from anneal.native import Rng
@@ -38,7 +39,7 @@ def precision_notes(description: Description, state: Any, energy: float) -> list
     limit = "The search compares energies as floats, whose precision ends at 2**53"
     problem, rng = description.problem, Rng(0)
     for kind in itertools.islice(itertools.cycle(description.moves), _TRIAL_MOVES):
-        other = checked_energy(problem.energy(moved(problem, kind, state, rng)))
+        other = contract.energy(problem, contract.moved(problem, kind, state, rng))
         if float(other) == float(energy) and other != energy:
             raise ProblemError(f"{limit}, so it can't tell {energy} from {other}. {_ADVICE}")
     return [f"{limit}, so the last digits of this energy were not minimised. {_ADVICE}"]

@@ -1,13 +1,15 @@
 """What `solve` returns."""
 
+import contextlib
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 from anneal.kernels import describe_kernel
-from anneal.printing import Outline, Summarized
+from anneal.printing import Outline, Summarized, figure
 from anneal.problem import Problem
+from anneal.rules import Explanation, Rulebook, Violation, has_rules
 from anneal.search.ladder import TemperingReport
 from anneal.search.trace import Trace
 
@@ -65,6 +67,32 @@ class Result(Summarized):
         """The best state in the user's own labels."""
         return self.problem.decode(self.best_state)
 
+    @property
+    def costs(self) -> dict[str, float]:
+        """Each cost of the best state, by name. Without rules, the one cost is `"energy"`."""
+        return self.explanation.costs
+
+    @property
+    def violations(self) -> list[Violation]:
+        """Where the best state breaks a rule, in the user's own labels. It is empty if feasible."""
+        return self.explanation.violations
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        if has_rules(self.problem):
+            return Rulebook(self.problem).explain(self.best_state)
+        return Explanation.without_rules(self.best_energy, self.feasible)
+
+    def recount(self) -> Explanation | None:
+        """Return the explanation of a problem with rules, unless one of them raises."""
+        with contextlib.suppress(Exception):  # It may be what ended the run.
+            return self.explanation if has_rules(self.problem) else None
+        return None
+
+    def describe_rules(self) -> list[tuple[str, str]]:
+        """Return the rows of a summary on the costs and the broken rules."""
+        return explanation.describe() if (explanation := self.recount()) else []
+
     def describe_run(self) -> dict[str, str]:
         """Return the facts that a summary shows below the best energy."""
         replicas = f"{self.replicas} replica{'s' * (self.replicas != 1)}"
@@ -86,7 +114,6 @@ class Result(Summarized):
         return facts
 
     def _outline(self) -> Outline:
-        digits = 12 if abs(self.best_energy) < 1e12 else 17  # A whole number is shown whole.
-        energy = f"{float(self.best_energy):.{digits}g}" + " (not feasible)" * (not self.feasible)
-        rows = [("best energy", energy), *self.describe_run().items()]
+        energy = figure(self.best_energy) + " (not feasible)" * (not self.feasible)
+        rows = [("best energy", energy), *self.describe_rules(), *self.describe_run().items()]
         return Outline(f"Result for {type(self.problem).__name__}", rows, self.notes)

@@ -67,7 +67,7 @@ class Portable(NamedTuple):
         if ending := data["ending"]:
             ending = Ending._make([*ending[:-1], ending[-1] and TemperingReport(**ending[-1])])
         typed = {"trace": [StageRecord(*row) for row in data["trace"]], "best": Best(*data["best"])}
-        model = problem.initial_state(Rng(0))
+        model = contract.drawn_start(problem, Rng(0))
         stored = cls(**{**data, **typed, "ending": ending})
         return stored._converted(lambda state: contract.from_data(problem, state, model))
 
