@@ -1,126 +1,77 @@
-"""A compiled roster with hard and soft constraints, and three kinds of move."""
+"""A roster of nurses with pins, and a new plan after a sick call that keeps changes few."""
 
 import numpy as np
+from scipy import sparse
 
 import anneal
-
-OFF, EARLY, LATE, NIGHT = range(4)
+from anneal.spaces import Choices
 
 
 @anneal.compiled
 class Roster(anneal.Problem):
-    """`plan[nurse, day]` is a shift.
+    """`space` has a row for each nurse and a column for each day. Its value 0 is a day off."""
 
-    Hard: each shift has its cover, and only a night or a day off follows a night.
-    Soft: wishes for days off, at most five days in a row, and an even load.
-    """
+    AGENCY, SPARE = 100, 1  # What the ward pays for a nurse too few on a shift, and one too many.
 
-    HARD = 20  # A broken rule outweighs all that a move could gain by breaking it.
-    LONGEST_RUN = 5
-    move_weights = {"change": 2, "swap": 5, "swap_run": 3}
+    def __init__(self, space, dislike, wanted, clash, length, contracts):
+        nurses, days, shifts = dislike.shape
+        self.space, self.clash, self.length = space, clash, length
+        self.dislike, self.wanted = dislike.reshape(-1, shifts), wanted.ravel()
+        self.least, self.most, self.longest_run = contracts.T
+        one_nurse = sparse.kron(sparse.eye(days), np.eye(shifts)[1:])
+        self.on_duty = space.totals(sparse.hstack([one_nurse] * nurses))  # By day and shift.
 
-    def __init__(self, names, days, cover, wishes):
-        self.names = names  # Compiled code never reads this, so it may be anything.
-        self.nurses, self.days = len(names), days
-        self.cover = np.array([0, *cover])
-        self.fair_load = self.cover.sum() * days / self.nurses
-        self.wants_off = np.zeros((self.nurses, days), dtype=bool)
-        for name, wished in wishes.items():
-            self.wants_off[names.index(name), wished] = True
+    @anneal.cost(each="on_duty")
+    def cover(self, present, duty):
+        gap = self.wanted[duty] - present
+        return self.AGENCY * max(gap, 0) + self.SPARE * max(-gap, 0)
 
-    def initial_state(self, rng):
-        return rng.integers(4, size=(self.nurses, self.days))
+    @anneal.cost(each="cell")
+    def wishes(self, shift, cell):
+        return self.dislike[cell, shift]
 
-    def energy(self, plan):
-        rows = sum(self.row_cost(plan, nurse) for nurse in range(self.nurses))
-        return rows + self.HARD * sum(self.missing(plan, day) for day in range(self.days))
+    @anneal.constraint(each="row")
+    def short_rests(self, shifts, nurse):
+        count = 0
+        for day in range(1, len(shifts)):
+            count += int(self.clash[shifts[day - 1], shifts[day]])
+        return count
 
-    def is_feasible(self, plan):
-        gaps = sum(self.missing(plan, day) for day in range(self.days))
-        return gaps + sum(self.short_rests(plan, nurse) for nurse in range(self.nurses)) == 0
+    @anneal.constraint(each="row")
+    def long_runs(self, shifts, nurse):
+        extra_days = run = 0
+        for shift in shifts:
+            run = run + 1 if shift else 0
+            extra_days += int(run > self.longest_run[nurse])
+        return extra_days
 
-    def missing(self, plan, day):
-        total = 0
-        for shift in (EARLY, LATE, NIGHT):
-            present = 0
-            for nurse in range(self.nurses):
-                present += int(plan[nurse, day] == shift)
-            total += max(0, self.cover[shift] - present)
-        return total
-
-    def short_rests(self, plan, nurse):
-        total = 0
-        for day in range(1, self.days):
-            total += int(plan[nurse, day - 1] == NIGHT and OFF < plan[nurse, day] < NIGHT)
-        return total
-
-    def row_cost(self, plan, nurse):
-        cost = load = run = 0
-        for day in range(self.days):
-            works = plan[nurse, day] != OFF
-            run = run + 1 if works else 0
-            load += int(works)
-            cost += 3 * int(works and self.wants_off[nurse, day]) + int(run > self.LONGEST_RUN)
-        return cost + abs(load - self.fair_load) + self.HARD * self.short_rests(plan, nurse)
-
-    # Give one nurse any shift on one day. `delta` may edit the state if it puts it back.
-
-    def propose_change(self, plan, rng):
-        return rng.integers(self.nurses), rng.integers(self.days), rng.integers(4)
-
-    def apply_change(self, plan, move):
-        nurse, day, shift = move
-        plan[nurse, day] = shift
-
-    def delta_change(self, plan, move):
-        nurse, day, shift = move
-        before = self.row_cost(plan, nurse) + self.HARD * self.missing(plan, day)
-        old, plan[nurse, day] = plan[nurse, day], shift
-        after = self.row_cost(plan, nurse) + self.HARD * self.missing(plan, day)
-        plan[nurse, day] = old
-        return after - before
-
-    # Two nurses trade one day, or a run of days. Neither changes the cover.
-
-    def propose_swap(self, plan, rng):
-        day = rng.integers(self.days)
-        return rng.integers(self.nurses), rng.integers(self.nurses), day, day + 1
-
-    def propose_swap_run(self, plan, rng):
-        first = rng.integers(self.days)
-        last = min(first + rng.integers(2, 6), self.days)
-        return rng.integers(self.nurses), rng.integers(self.nurses), first, last
-
-    def apply_swap(self, plan, move):
-        a, b, first, last = move
-        for day in range(first, last):
-            plan[a, day], plan[b, day] = plan[b, day], plan[a, day]
-
-    def delta_swap(self, plan, move):
-        a, b, _, _ = move
-        before = self.row_cost(plan, a) + self.row_cost(plan, b)
-        self.apply_swap(plan, move)
-        after = self.row_cost(plan, a) + self.row_cost(plan, b)
-        self.apply_swap(plan, move)
-        return after - before
-
-    apply_swap_run, delta_swap_run = apply_swap, delta_swap
-
-    def decode(self, plan):
-        return {name: "".join(".ELN"[s] for s in plan[i]) for i, name in enumerate(self.names)}
+    @anneal.constraint(each="row")
+    def working_time(self, shifts, nurse):
+        worked = 0
+        for shift in shifts:
+            worked += self.length[shift]
+        return max(self.least[nurse] - worked, worked - self.most[nurse])
 
 
-problem = Roster(
-    names=[f"nurse {letter}" for letter in "ABCDEFGH"],
-    days=28,
-    cover=(3, 2, 1),
-    wishes={"nurse A": [5, 6], "nurse C": [5, 6, 7], "nurse D": [12, 13], "nurse G": [0, 27]},
-)
+NURSES, SHIFTS = ["Ada", "Ben", "Cleo", "Dev", "Eli", "Fay"], ["off", "early", "late", "night"]
+
+
+def ward(pins, dislike):
+    space = Choices((NURSES, range(14)), SHIFTS, fixed=pins)
+    wanted, hours = np.tile([2, 1, 1], (14, 1)), np.array([0, 8, 8, 10])
+    clash = np.array([[0, 0, 0, 0], [0, 0, 0, 0], [0, 1, 0, 0], [0, 1, 1, 0]])  # Today by tomorrow.
+    return Roster(space, dislike, wanted, clash, hours, np.tile([64, 90, 5], (len(NURSES), 1)))
+
+
+pins, dislike = {("Ada", 0): "night", ("Ben", 5): "off"}, np.zeros((len(NURSES), 14, 4), int)
+dislike[2, 5:7, 1:] = dislike[3, :, 3] = 3  # Cleo would like a weekend off, and Dev no nights.
+problem = ward(pins, dislike)
 
 if __name__ == "__main__":
-    result = anneal.solve(problem, steps=3_000_000, seed=1)
-    print(result)
-    for name, shifts in result.solution.items():
-        print(name, shifts)
-    for move, rates in result.trace.acceptance_by_move.items():
-        print(f"{move}: {rates[0]:.0%} accepted at first, {rates[-1]:.0%} at last")
+    plan = anneal.solve(problem, steps=300_000, seed=1)
+    # Eli is ill on days 3 and 4. The past is pinned, and everyone dislikes a change of plan.
+    pins = pins | {cell: shift for cell, shift in plan.solution.items() if cell[1] < 3}
+    changes = plan.best_state[..., None] != np.arange(len(SHIFTS))
+    sick = ward(pins | {("Eli", 3): "off", ("Eli", 4): "off"}, dislike + 5 * changes)
+    new = anneal.solve(sick, initial_state=plan.solution, steps=300_000, seed=1).solution
+    print(plan, {cell: new[cell] for cell in new if new[cell] != plan.solution[cell]}, sep="\n")
