@@ -16,6 +16,7 @@ from typing import Any
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 MODULES = (
+    "families",
     "spins",
     "tsp",
     "coloring",
@@ -36,6 +37,8 @@ PACKAGES = (
     "gcol",
     "simanneal",
     "mcising",
+    "ortools",
+    "pyvrp",
 )
 
 
@@ -43,7 +46,8 @@ def tables(wanted: list[str]) -> Iterator[tuple[str, Callable[[int], Any]]]:
     for name in wanted:
         module, _, function = name.partition(".")
         found = importlib.import_module(f"benchmarks.{module}")
-        for table in [getattr(found, function)] if function else found.TABLES:
+        by_name = {table.__name__: table for table in found.TABLES}
+        for table in [by_name[function]] if function else found.TABLES:
             yield f"{module}.{table.__name__}", table
 
 

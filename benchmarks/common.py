@@ -1,12 +1,14 @@
 """What every benchmark shares: the published instances, timing, and tables for the docs."""
 
 import csv
+import multiprocessing
 import os
 import statistics
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from anneal.native import working_time
 
@@ -41,6 +43,19 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
     began = working_time()
     result = work()
     return result, working_time() - began
+
+
+def _and_peak(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
+    import resource  # Windows lacks it, and the tests import this file.
+
+    return work(*arguments), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+
+
+def with_peak_memory(work: Callable[..., T], *arguments: Any) -> tuple[T, float]:
+    """Return the result of a call in a process of its own, and its peak resident megabytes."""
+    # A child of the fork server doesn't inherit this process's peak memory.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(_and_peak, work, *arguments).result()
 
 
 def spread(values: Iterable[float], style: str = ",.0f") -> str:

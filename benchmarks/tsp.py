@@ -1,18 +1,15 @@
 """Tours of TSPLIB instances beside fast-tsp, and how the set-up grows with the cities."""
 
 import functools
-import multiprocessing
-import resource
 import statistics
 import tracemalloc
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import anneal
-from benchmarks.common import DATA, Table, best_known, spread, timed
+from benchmarks.common import DATA, Table, best_known, spread, timed, with_peak_memory
 from problems import TSP
 from problems.tsp.metrics import full_matrix
 
@@ -104,14 +101,8 @@ def large_tours(seeds: int) -> Table:
     )
 
 
-def _excess_and_peak(file: str, seconds: float) -> tuple[float, float]:
-    return _ours(file, seconds, 0), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-
-
 def largest_tour(seeds: int, seconds: float = 60) -> Table:
-    # A child of the fork server doesn't inherit this process's peak memory.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        excess, peak = pool.submit(_excess_and_peak, "pla85900.tsp", seconds).result()
+    excess, peak = with_peak_memory(_ours, "pla85900.tsp", seconds, 0)
     return Table(
         "TSP: 85,900 cities",
         "One run on one core, in a process of its own, whose peak resident memory is given.",

@@ -1,0 +1,98 @@
+"""Memory on large instances, and the time of a first compilation."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from collections.abc import Callable
+from pathlib import Path
+
+import anneal
+from benchmarks.common import Table, spread, timed, with_peak_memory
+from benchmarks.families.catalogue import load
+from benchmarks.families.gaps import per_cent
+from benchmarks.families.larger import more_jobs, more_nurses, more_stops
+
+LARGEST = {"R1_10_1": more_stops, "Instance20": more_nurses, "tai500_20": more_jobs}
+EXAMPLES = "deliveries roster job_shop flow_shop assignment bin_packing set_cover seating curve_fit"
+
+
+def _warm_up(problem: anneal.Problem) -> None:
+    anneal.solve(problem, time_limit=0.5, seed=0)
+
+
+def _gap(name: str, seconds: float) -> float:
+    case = load(name)
+    return case.gap(anneal.solve(case.problem, time_limit=seconds, seed=0))
+
+
+def largest_instances(seeds: int, seconds: float = 60) -> Table:
+    rows = []
+    for name in LARGEST:
+        _warm_up(load(name).problem)
+        gap, peak = with_peak_memory(_gap, name, seconds)
+        rows.append([name, seconds, per_cent([gap]), f"{peak:,.0f}"])
+    return Table(
+        "The largest instances",
+        "1,000 stops with time windows, 50 nurses for 182 days, and 500 jobs on 20 machines. One "
+        "run each, in a process of its own, whose peak resident memory is given. The machine code "
+        'is in the cache. "none" means no feasible plan.',
+        ["Instance", "Seconds", "% above", "Memory, MB"],
+        rows,
+    )
+
+
+def _allocated(make: Callable[[int], anneal.Problem], copies: int, seconds: float) -> float:
+    _warm_up(make(1))
+    tracemalloc.start()
+    anneal.solve(make(copies), time_limit=seconds, seed=0)
+    return tracemalloc.get_traced_memory()[1] / 1e6
+
+
+def ten_times_the_size(seeds: int, seconds: float = 5) -> Table:
+    rows = []
+    for name, make in LARGEST.items():
+        _warm_up(make(1))
+        peaks = [with_peak_memory(_allocated, make, copies, seconds) for copies in (1, 10)]
+        for measure, small, large in zip(("allocated", "resident"), *peaks, strict=True):
+            rows.append([name, measure, f"{small:,.1f}", f"{large:,.1f}", f"{large / small:.1f}"])
+    return Table(
+        "Ten times the size",
+        "The same instances with ten copies of each stop and van, nurse, or job, built and solved "
+        f"for {seconds} s in a process of its own. Here the routes compute distances from "
+        "coordinates, and `near` is each stop's 20 nearest. Allocated memory is the peak that "
+        "`tracemalloc` sees, and resident memory includes Python and its libraries.",
+        ["Instance", "Peak memory", "As published, MB", "Ten times, MB", "Ratio"],
+        rows,
+    )
+
+
+def _seconds(code: str, cache: str) -> float:
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    environment |= {"ANNEAL_CACHE_DIR": cache, "NUMBA_CACHE_DIR": cache}
+    line, root = [sys.executable, "-c", code], Path(__file__).parents[2]
+    return timed(lambda: subprocess.run(line, check=True, env=environment, cwd=root))[1]
+
+
+def first_compile(seeds: int) -> Table:
+    rows = []
+    for name in EXAMPLES.split():
+        solve = f"from examples.{name} import anneal, problem; anneal.solve(problem, steps=5000)"
+        with tempfile.TemporaryDirectory() as cache:
+            first, second = _seconds(solve, cache), _seconds(solve, cache)
+            imports = [_seconds("import numba", cache) for _ in range(seeds)]
+        ratio = first / statistics.median(imports)
+        times = [f"{first:.1f}", f"{second:.1f}", spread(imports, ".2f")]
+        rows.append([f"`{name}.py`", *times, f"{ratio:.0f}"])
+    return Table(
+        "The first compilation",
+        "Whole processes that import an example and solve it for 5,000 steps: once with an empty "
+        'cache, and once more. The ratio is of the first to `python -c "import numba"`.',
+        ["Example", "Empty cache, s", "Second run, s", "Import, s", "Ratio"],
+        rows,
+    )
+
+
+TABLES = [largest_instances, ten_times_the_size, first_compile]
