@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
@@ -14,12 +15,20 @@ from anneal.files import replacing
 
 def plot_energy(trace: Trace, ax: Axes) -> None:
     """Draw the mean energy, its spread and the best so far against the steps."""
+    _plot_mean(trace, ax)
+    _plot_best(trace, ax)
+    ax.set(xlabel="steps", ylabel="energy")
+    ax.legend(frameon=False)
+
+
+def _plot_mean(trace: Trace, ax: Axes) -> None:
     low, high = trace.energy - trace.spread, trace.energy + trace.spread
     ax.fill_between(trace.steps, low, high, alpha=0.25, linewidth=0)
     ax.plot(trace.steps, trace.energy, label="mean")
-    ax.plot(trace.steps, trace.best, label="best", drawstyle="steps-post")
-    ax.set(xlabel="steps", ylabel="energy")
-    ax.legend(frameon=False)
+
+
+def _plot_best(trace: Trace, ax: Axes) -> None:
+    ax.plot(trace.steps, trace.best, color="C1", label="best", drawstyle="steps-post")
 
 
 def plot_temperature(trace: Trace, ax: Axes) -> None:
@@ -33,7 +42,8 @@ def plot_acceptance(trace: Trace, ax: Axes) -> None:
     """Draw the share of proposals accepted, for each kind of move."""
     for name, rates in trace.acceptance_by_move.items():
         ax.plot(trace.steps, rates, label=name)
-    ax.set(xlabel="steps", ylabel="acceptance", ylim=(0, None))
+    ax.axhline(0, color="0.85", linewidth=0.6, zorder=0)
+    ax.set(xlabel="steps", ylabel="acceptance")
     if len(trace.acceptance_by_move) > 1:
         for text in ax.legend(frameon=False).get_texts():
             text.set_parse_math(False)
@@ -42,22 +52,37 @@ def plot_acceptance(trace: Trace, ax: Axes) -> None:
 def plot_run(result: Result, title: str | None = None) -> Figure:
     """Return a figure of the best state, if the problem has a `plot` method, and the trace."""
     draw_state = getattr(result.problem, "plot", None)
-    figure = Figure(figsize=(12 if draw_state else 6.5, 6), layout="constrained")
-    panels = ("energy", "energy", "temperature", "acceptance")
-    axes = figure.subplot_mosaic([["state", name] if draw_state else [name] for name in panels])
+    top = "best" if result.problem.is_series else "energy"
+    panels = (top, "energy", "temperature", "acceptance")
+    rows: Any = [["state", name] if draw_state else [name] for name in panels]
+    if draw_state and not len(result.trace):  # It was solved before any stage began.
+        rows = [["state"]]
+    figure = Figure(figsize=(12 if len(rows[0]) > 1 else 6.5, 6), layout="constrained")
+    axes = figure.subplot_mosaic(rows)
     if draw_state:
-        draw_state(result.best_state, axes["state"])
-    plot_energy(result.trace, axes["energy"])
-    plot_temperature(result.trace, axes["temperature"])
-    plot_acceptance(result.trace, axes["acceptance"])
-    for name in ("energy", "temperature"):
-        axes[name].sharex(axes["acceptance"])
-        axes[name].set_xlabel("")
-        axes[name].tick_params(labelbottom=False)
-        axes[name].xaxis.offsetText.set_visible(False)
+        draw_state(result.best_state, axes.pop("state"))
+    if axes:
+        _plot_trace(result.trace, axes)
     if title:
         figure.suptitle(title, parse_math=False)
     return figure
+
+
+def _plot_trace(trace: Trace, axes: dict[Any, Axes]) -> None:
+    if "best" in axes:  # The parts of a series have an energy of their own, in other units.
+        _plot_best(trace, axes["best"])
+        _plot_mean(trace, axes["energy"])
+        axes["best"].set_ylabel("best energy")
+        axes["energy"].set_ylabel("part's energy")
+    else:
+        plot_energy(trace, axes["energy"])
+    plot_temperature(trace, axes["temperature"])
+    plot_acceptance(trace, bottom := axes.pop("acceptance"))
+    for ax in axes.values():
+        ax.sharex(bottom)
+        ax.set_xlabel("")
+        ax.tick_params(labelbottom=False)
+        ax.xaxis.offsetText.set_visible(False)
 
 
 def require_picture_format(path: str | os.PathLike[str]) -> None:

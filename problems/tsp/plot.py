@@ -35,8 +35,9 @@ def plot_route(problem: TSP, route: Cities, ax: Axes) -> None:
     if problem.n <= _MOST_LABELS:
         for label, point in zip(problem.labels, points, strict=True):
             ax.annotate(
-                str(label), point, (3, 3), textcoords="offset points", size=7, parse_math=False
+                str(label), point, (5, 4), textcoords="offset points", size=7, parse_math=False
             )
+        ax.margins(0.12, 0.05)  # Room for the labels.
         if not problem.symmetric:  # Arrows.
             legs = np.diff(stops, axis=0) / 2
             ax.quiver(*stops[:-1].T, *legs.T, angles="xy", scale_units="xy", scale=1, color="C0")

@@ -92,6 +92,7 @@ def plot_correlation(scan: Scan, ax: Any) -> None:
         errors = np.nan_to_num(errors, posinf=0)
         ax.errorbar(distances, values, errors, fmt="o-", ms=3, lw=0.8, color=colour, label=label)
     ax.set(xlabel="Distance $r$", ylabel=f"Correlation $G(r)$ for $L$ = {scan.sizes[-1]}")
+    ax.locator_params(axis="x", integer=True)
     ax.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
 
 

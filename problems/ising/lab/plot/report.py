@@ -50,7 +50,7 @@ def summary_figure(scan: Scan) -> Figure:
 
 def _snapshots(scan: Scan) -> Figure:
     points = panels.spread_out(scan, 5)
-    figure = Figure((2.4 * len(points), 2.7), layout="constrained")
+    figure = Figure((2.4 * len(points), 2.8), layout="constrained")
     for index, point in enumerate(points, 1):
         ax = figure.add_subplot(1, len(points), index, title=f"$T$ = {point.temperature:.4g}")
         draw_layer(point.records[0]["snapshot"], ax)
