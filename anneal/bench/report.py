@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from anneal.bench import tables
 from anneal.bench.comparison import Comparison
 from anneal.errors import InputError
-from anneal.files import replacing, write_csv
+from anneal.files import make_folder, replacing, write_csv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,11 +40,7 @@ def write(comparison: Comparison, folder: Path) -> None:
     write_csv(folder / "summary.csv", tables.summary_csv(comparison.cells))
     write_csv(folder / "tests.csv", tables.contests_csv(comparison.contests))
     write_csv(folder / "curves.csv", tables.curves_csv(comparison.cells))
-    try:
-        (folder / "figures").mkdir(exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder / 'figures'}: can't write here: {error.strerror}") from None
-    page = _render(comparison, _sections(comparison, folder / "figures"))
+    page = _render(comparison, _sections(comparison, make_folder(folder / "figures")))
     with replacing(folder / "report.html") as scratch:
         scratch.write_text(page, "utf-8", "backslashreplace")
 

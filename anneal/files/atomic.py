@@ -29,6 +29,12 @@ def require_writable(path: str | os.PathLike[str]) -> Path:
     return path
 
 
+def make_folder(path: Path) -> Path:
+    with _explaining(path):
+        path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path with the same extension, which becomes `path` if the block succeeds."""

@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from problems.coloring.graph import Graph, Integers
+from problems.drawing import label_vertices, lay_out
 
 if TYPE_CHECKING:
     from problems.coloring.model import Coloring
 
-_MOST_LABELLED = 40
 _MOST_LAID_OUT = 400
 _MOST_DRAWN = 20_000
 
@@ -37,15 +37,7 @@ def plot_coloring(problem: Coloring, state: Integers, ax: Axes) -> None:
     # A conflict's edge can be too short to see, so its ends get a halo.
     x, y = points[np.append(graph.tails[improper], graph.heads[improper])].T
     ax.scatter(x, y, s=area + 150, color="red", lw=0, zorder=2.5)
-    if n <= _MOST_LABELLED:
-        names = [str(label)[:30] for label in problem.labels]
-        # Short names fit inside their vertices.
-        lift = 0 if all(len(name) <= 2 for name in names) else 14
-        for name, point in zip(names, points, strict=True):
-            ax.annotate(
-                name, point, (0, lift), textcoords="offset points", ha="center", va="center",
-                fontsize=8, parse_math=False,
-            )  # fmt: skip
+    label_vertices(problem.labels, points, ax)
     counts = ((len(used), "colour"), (int(conflicts.sum()), "conflict"))
     ax.set_title(", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts))
     ax.margins(0.08)
@@ -56,13 +48,7 @@ def plot_coloring(problem: Coloring, state: Integers, ax: Axes) -> None:
 def _layout(graph: Graph, classes: Integers) -> np.ndarray:
     """Let springs place a small, sparse graph. Any other goes round a circle, colour by colour."""
     if 0 < graph.n <= _MOST_LAID_OUT and len(graph.tails) <= 5 * graph.n:
-        import networkx as nx
-
-        network = nx.empty_graph(graph.n)
-        network.add_edges_from(zip(graph.tails.tolist(), graph.heads.tolist(), strict=True))
-        # A hidden hub keeps separate components from drifting apart.
-        network.add_edges_from(((graph.n, vertex) for vertex in range(graph.n)), weight=0.2)
-        return np.array(list(nx.spring_layout(network, iterations=100, seed=0).values()))[:-1]
+        return lay_out(graph.n, np.column_stack([graph.tails, graph.heads]))
     gap = graph.n / (classes.max(initial=0) + 1) / 3
     places = np.argsort(np.argsort(classes, kind="stable")) + gap * classes
     angles = 2 * np.pi * places / max(1, graph.n * 4 / 3)
@@ -75,7 +61,7 @@ def _thinned(items: Integers) -> Integers:
 
 
 def _paints(count: int) -> np.ndarray:
-    if count <= 10:
-        return colormaps["tab10"](np.arange(count))
+    if count <= 9:
+        return colormaps["tab10"](np.delete(np.arange(10), 3))  # Red is kept for conflicts.
     # Steps of the golden ratio keep colours that are drawn side by side far apart.
     return colormaps["turbo"](np.arange(count) * 0.618034 % 1)

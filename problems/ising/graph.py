@@ -5,13 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from anneal.errors import InputError, distinct_labels, real_number
+from anneal.errors import InputError, real_number
 from anneal.kernels import Floats, Kernel
 from anneal.search import Strategy
+from problems.inputs import checked_labels, weighted_edges
 from problems.ising import format_1
 from problems.ising.model import SpinModel
 from problems.ising.stencil import State, Stencil
-from problems.ising.terms import Labels, Terms, edge_terms, graph_edges
+from problems.ising.terms import Terms, edge_terms
 
 
 class GraphSpinModel(SpinModel):
@@ -29,7 +30,7 @@ class GraphSpinModel(SpinModel):
         self, pairs: Terms, linear: Floats, constant: float, labels: Iterable[Hashable] | None
     ) -> None:
         self.size = pairs.size
-        self.labels = checked_labels(labels, self.size)
+        self.labels = checked_labels(labels, self.size, "variables")
         stencil = Stencil.of_graph(pairs, linear)._replace(
             low=self.low, pair_offset=self.pair_offset
         )
@@ -54,7 +55,10 @@ class GraphSpinModel(SpinModel):
     @classmethod
     def from_networkx(cls, graph: Any, weight: str | None = "weight", **options: Any) -> Self:
         """Build from an undirected graph. An edge without the attribute `weight` weighs 1."""
-        return cls.from_edges(graph_edges(graph, weight), graph.nodes, **options)
+        edges = weighted_edges(graph, weight)
+        if graph.is_directed():
+            raise InputError("the graph is directed, but a pair has no order; use to_undirected()")
+        return cls.from_edges(edges, graph.nodes, **options)
 
     @property
     def pairs(self) -> Terms:
@@ -102,10 +106,3 @@ class GraphSpinModel(SpinModel):
     def __repr__(self) -> str:
         pairs = len(self.neighbours) // 2
         return f"<{type(self).__name__} of {self.size:,} variables and {pairs:,} pairs>"
-
-
-def checked_labels(labels: Iterable[Hashable] | None, size: int) -> Labels:
-    labels = distinct_labels(range(size) if labels is None else labels)
-    if len(labels) != size:
-        raise InputError(f"there are {len(labels)} labels for {size} variables")
-    return labels

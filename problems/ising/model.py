@@ -9,9 +9,10 @@ import numpy as np
 
 import anneal
 from anneal.errors import InputError
-from anneal.native import borrow, inline, jit
+from anneal.native import borrow, jit
 from problems.fixed import FixedProblem
-from problems.ising.stencil import State, Stencil, entries, neighbour, satisfying_spins
+from problems.ising.stencil import State, Stencil, entries, flip_cost, neighbour, satisfying_spins
+from problems.sums import two_sum
 
 T = TypeVar("T")
 #: A draw takes many bytes for each value, so a large state is drawn in parts.
@@ -53,11 +54,7 @@ class SpinModel(FixedProblem):
         return site if site < len(state) else None
 
     def delta(self, state: State, site: int) -> float:
-        stencil = self._stencil
-        field = stencil.linear[stencil.kinds[site]]
-        for entry in range(*entries(stencil, site)):
-            field += stencil.weights[entry] * state[neighbour(stencil, site, entry)]
-        return field * (1 + stencil.low - 2 * state[site])
+        return flip_cost(self._stencil, state, site)
 
     def apply(self, state: State, site: int) -> None:
         state[site] = 1 + self._stencil.low - state[site]
@@ -120,14 +117,6 @@ def ordered_state(model: SpinModel) -> State:
     return np.ones(stencil.size, np.int8) if spins is None else spins[stencil.kinds]
 
 
-@inline
-def _add(total: float, lost: float, term: float) -> tuple[float, float]:
-    """Knuth's two-sum: `lost` gathers exactly what rounding takes from `total`."""
-    rounded = total + term
-    taken = rounded - total
-    return rounded, lost + ((total - (rounded - taken)) + (term - taken))
-
-
 @jit
 def _energy(stencil: Stencil, state: State, constant: float) -> float:
     """Sum in twice the precision, so that a huge penalty which cancels leaves the rest whole."""
@@ -135,9 +124,9 @@ def _energy(stencil: Stencil, state: State, constant: float) -> float:
     total, lost, pair_offset = constant, 0.0, stencil.pair_offset
     for site in range(len(state)):
         value = np.float64(state[site])
-        total, lost = _add(total, lost, stencil.linear[stencil.kinds[site]] * value)
+        total, lost = two_sum(total, lost, stencil.linear[stencil.kinds[site]] * value)
         for entry in range(*entries(stencil, site)):
             if stencil.offsets[entry] < 0:
                 product = value * state[neighbour(stencil, site, entry)]
-                total, lost = _add(total, lost, stencil.weights[entry] * (product - pair_offset))
+                total, lost = two_sum(total, lost, stencil.weights[entry] * (product - pair_offset))
     return total + lost

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from problems.drawing import MOST_LABELS, label_vertices, lay_out
 from problems.ising.stencil import State
 
 if TYPE_CHECKING:
     from problems.ising.graph import GraphSpinModel
 
-_MOST_DRAWN_VERTICES, _MOST_DRAWN_EDGES, _MOST_LABELS = 300, 2000, 40
+_MOST_DRAWN_VERTICES, _MOST_DRAWN_EDGES = 300, 2000
 _LOW, _HIGH = "#9ecae1", "#fd8d3c"
 
 
@@ -36,7 +37,7 @@ def _draw_graph(model: GraphSpinModel, is_high: np.ndarray, ax: Any) -> list[Any
 
     pairs = model.pairs
     edges = np.column_stack([pairs.rows, pairs.columns])[pairs.rows < pairs.columns]
-    places = _places(model.size, edges)
+    places = lay_out(model.size, edges)
     differ = is_high[edges[:, 0]] != is_high[edges[:, 1]]
     width = min(1.2, 12 / math.sqrt(len(edges) + 1))
     lines = [
@@ -48,26 +49,11 @@ def _draw_graph(model: GraphSpinModel, is_high: np.ndarray, ax: Any) -> list[Any
     ]
     for collection in lines:
         ax.add_collection(collection)
-    is_labelled = model.size <= _MOST_LABELS
-    area = 260 if is_labelled else 5000 / model.size
+    area = 260 if model.size <= MOST_LABELS else 5000 / model.size
     ax.scatter(*places.T, s=area, c=np.where(is_high, _HIGH, _LOW), zorder=2)
-    if is_labelled:
-        for label, place in zip(model.labels, places, strict=True):
-            ax.text(*place, str(label), ha="center", va="center", fontsize=8, parse_math=False)
+    label_vertices(model.labels, places, ax)
     ax.margins(0.08)
     return lines
-
-
-def _places(size: int, edges: np.ndarray) -> np.ndarray:
-    import networkx as nx
-
-    graph = nx.empty_graph(size)
-    graph.add_edges_from(edges.tolist())
-    found = dict(nx.shortest_path_length(graph))
-    # Unconnected parts count as near, or they would fly off and squash the rest.
-    apart = 1 + max((max(row.values()) for row in found.values()), default=0)
-    distances = {u: {v: found[u].get(v, apart) for v in graph} for u in graph}
-    return np.array(list(nx.kamada_kawai_layout(graph, distances).values())).reshape(-1, 2)
 
 
 def _draw_grid(model: GraphSpinModel, is_high: np.ndarray, ax: Any) -> list[Any]:

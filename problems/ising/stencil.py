@@ -115,6 +115,14 @@ def neighbour(stencil: Stencil, site: int, entry: np.uint64) -> np.uint64:
     return np.uint64(np.int64(site) + stencil.offsets[entry])
 
 
+@inline
+def flip_cost(stencil: Stencil, state: State, site: int) -> float:
+    field = stencil.linear[stencil.kinds[site]]
+    for entry in range(*entries(stencil, site)):
+        field += stencil.weights[entry] * state[neighbour(stencil, site, entry)]
+    return field * (1 + stencil.low - 2 * state[site])
+
+
 @jit
 def satisfying_spins(stencil: Stencil) -> State | None:
     """Return spins that satisfy every bond, by breadth-first search, or None if there are none."""

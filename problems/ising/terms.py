@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from anneal.errors import InputError, distinct_labels, real_number
 from anneal.kernels import Floats
+from problems.inputs import as_floats
 
 #: Far enough from the ends of float64 that no sum, square or ratio of weights overflows.
 LARGEST_WEIGHT = 1e100
@@ -55,12 +56,7 @@ def sum_by(groups: np.ndarray, values: np.ndarray, size: int) -> Floats:
 
 
 def real_array(name: str, values: Any) -> Floats:
-    try:
-        if np.iscomplexobj(values):
-            raise TypeError("they are complex")
-        array = np.asarray(values, np.float64)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{name} must be an array of real numbers: {error}") from None
+    array = as_floats(name, values)
     wrong = ~(np.abs(array) <= LARGEST_WEIGHT)
     if wrong.any():
         raise InputError(
@@ -139,18 +135,3 @@ def edge_terms(edges: Any, labels: Iterable[Hashable] | None) -> tuple[Terms, La
         weights.append(weight if is_plain else real_number(f"the weight of {(u, v)!r}", weight))
     rows, columns = np.array(ends, np.int64).reshape(-1, 2).T
     return Terms(len(index), rows, columns, real_array("weights", weights)), list(index)
-
-
-def graph_edges(graph: Any, weight: str | None) -> Iterable[tuple[Any, ...]]:
-    """Return a NetworkX graph's edges. One without the attribute weighs 1."""
-    if not hasattr(graph, "is_directed"):
-        raise InputError(f"expected a NetworkX graph, not a {type(graph).__name__}")
-    if graph.is_directed():
-        raise InputError("the graph is directed, but a pair has no order; use to_undirected()")
-    if weight is None:
-        return graph.edges()
-    names = {name for *_, attributes in graph.edges(data=True) for name in attributes}
-    if weight != "weight" and weight not in names and graph.number_of_edges():
-        found = ", ".join(sorted(map(repr, names))) or "none"
-        raise InputError(f"no edge has the attribute {weight!r}; their attributes are: {found}")
-    return graph.edges(data=weight, default=1)

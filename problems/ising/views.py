@@ -7,7 +7,8 @@ import numpy as np
 
 from anneal.errors import InputError, real_number
 from anneal.kernels import Floats
-from problems.ising.graph import GraphSpinModel, checked_labels
+from problems.inputs import checked_labels
+from problems.ising.graph import GraphSpinModel
 from problems.ising.terms import Labels, matrix_terms, real_array, undirected_terms
 
 
@@ -26,7 +27,7 @@ class Ising(GraphSpinModel):
         labels: Iterable[Hashable] | None = None,
     ) -> None:
         terms = undirected_terms("couplings", couplings)
-        labels = checked_labels(labels, terms.size)
+        labels = checked_labels(labels, terms.size, "variables")
         linear = np.zeros(terms.size) - (0 if fields is None else _fields(fields, labels))
         super().__init__(terms._replace(weights=-terms.weights), linear, constant, labels)
         if len(loops := np.flatnonzero(terms.diagonal())):

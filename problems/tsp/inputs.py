@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from anneal import InputError
-from anneal.errors import distinct_labels, real_number
+from anneal.errors import real_number
 from anneal.kernels import Floats
+from problems.inputs import as_floats, weighted_edges
 from problems.tsp.metrics import GREAT_CIRCLE, LARGEST, ON_SPHERE
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ MOST_MATRIX_CITIES = 10_000
 
 
 def checked_coordinates(coordinates: ArrayLike, metric: int) -> Floats:
-    points = _floats("coordinates", coordinates)
+    points = as_floats("coordinates", coordinates, order="C", copy=True)
     if points.shape == (0,):
         points = points.reshape(0, 2)
     if metric in ON_SPHERE and points.shape[1:] != (2,):
@@ -43,7 +44,7 @@ def checked_coordinates(coordinates: ArrayLike, metric: int) -> Floats:
 
 
 def checked_matrix(distances: ArrayLike) -> Floats:
-    matrix = _floats("distances", distances)
+    matrix = as_floats("distances", distances, order="C", copy=True)
     if matrix.shape == (0,):
         matrix = matrix.reshape(0, 0)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
@@ -55,26 +56,16 @@ def checked_matrix(distances: ArrayLike) -> Floats:
 
 def distance_matrix(graph: nx.Graph, weight: str | None) -> Floats:
     """Return the length of each edge, and of the shortest path where there is no edge."""
-    import networkx as nx
-
-    if not isinstance(graph, nx.Graph):
-        raise InputError(f"expected a NetworkX graph, not a {type(graph).__name__}")
+    edges = weighted_edges(graph, weight)
     if len(graph) > MOST_MATRIX_CITIES:
         raise InputError(
             f"the graph has {len(graph):,} nodes, above the limit of {MOST_MATRIX_CITIES:,} "
             "for a matrix of distances; build the TSP from coordinates"
         )
     cities = {node: city for city, node in enumerate(graph)}
-    edges = [(u, v, data) for u, v, data in graph.edges(data=True) if u != v]
-    # As in NetworkX, an edge with no weight counts 1. A name that no edge has is a slip.
-    if edges and weight not in (None, "weight") and not any(weight in data for *_, data in edges):
-        names = sorted({repr(name) for *_, data in edges for name in data})
-        raise InputError(
-            f"no edge has the attribute {weight!r}; found {', '.join(names) or 'none'}"
-        )
     matrix = np.full((len(cities), len(cities)), np.inf)
-    for u, v, data in edges:
-        length = real_number(f"the {weight} of edge {(u, v)!r}", data.get(weight, 1))
+    for u, v, given in edges:
+        length = 0.0 if u == v else real_number(f"the {weight} of edge {(u, v)!r}", given)
         matrix[cities[u], cities[v]] = min(length, matrix[cities[u], cities[v]])
     if not graph.is_directed():
         matrix = np.minimum(matrix, matrix.T)
@@ -102,13 +93,6 @@ def _fill_with_detours(matrix: Floats, nodes: list[Hashable], directed: bool) ->
     )
 
 
-def checked_labels(labels: Iterable[Hashable] | None, count: int) -> Sequence[Hashable]:
-    names = distinct_labels(range(count) if labels is None else labels)
-    if len(names) != count:
-        raise InputError(f"there are {len(names)} labels for {count} cities")
-    return names
-
-
 def city_of(option: str, label: Hashable | None, labels: Sequence[Hashable]) -> int:
     """Return the city that has a label, or -1 for None."""
     if label is None:
@@ -118,15 +102,6 @@ def city_of(option: str, label: Hashable | None, labels: Sequence[Hashable]) -> 
     except ValueError:
         known = ", ".join(map(repr, labels[:5])) + ", ..." * (len(labels) > 5)
         raise InputError(f"{option}={label!r} is not a city; the labels are {known}") from None
-
-
-def _floats(name: str, values: ArrayLike) -> Floats:
-    try:
-        if np.iscomplexobj(values):
-            raise TypeError("these are complex")
-        return np.array(values, dtype=np.float64, order="C")
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{name} must be real numbers in rows of one length: {error}") from None
 
 
 def _require_finite(name: str, values: Floats, advice: str = "") -> None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from anneal.kernels import Floats
 from anneal.native import inline, jit
+from problems.sums import two_sum
 
 Cities = NDArray[np.integer[Any]]
 
@@ -99,16 +100,12 @@ def leg_lengths(distances: Distances, origins: Cities, destinations: Cities) -> 
 def route_length(distances: Distances, route: Cities, closed: bool) -> float:
     """Return a route's length, summed so that rounding doesn't depend on where a tour begins."""
     count = len(distances.table)
-    total = lost = 0.0  # Compensated summation, by Knuth's TwoSum.
+    total = lost = 0.0
     for place in range(0 if closed else 1, len(route)):
         a, b = route[place - 1], route[place]
         if not (0 <= a < count and 0 <= b < count):
             raise IndexError("cities are numbered from 0 to n - 1")
-        leg = 0.0 if a == b else distance(distances, a, b)
-        rounded = total + leg
-        kept = rounded - total
-        lost += (total - (rounded - kept)) + (leg - kept)
-        total = rounded
+        total, lost = two_sum(total, lost, 0.0 if a == b else distance(distances, a, b))
     return total + lost
 
 

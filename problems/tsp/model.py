@@ -16,6 +16,7 @@ from anneal.kernels import Floats, Kernel
 from anneal.native import resolve_seed
 from anneal.search import Strategy
 from problems.fixed import FixedProblem
+from problems.inputs import checked_labels
 from problems.tsp import inputs, metrics
 from problems.tsp.large_step import LargeStepKernel
 from problems.tsp.memetic import Memetic
@@ -79,7 +80,7 @@ class TSP(FixedProblem):
             self._distances = metrics.from_points(self.coordinates, code)
             self.symmetric = True
         self.n = len(self._distances.table)
-        self.labels = inputs.checked_labels(labels, self.n)
+        self.labels = checked_labels(labels, self.n, "cities")
         self._fix_ends(start, end, closed)
 
     def _is_fixed(self, name: str) -> bool:

@@ -11,7 +11,7 @@ from problems.ising.kernels.layout import Layout
 from problems.ising.kernels.tuning import SETTLED, STIRRING
 from problems.ising.model import SpinModel, derived, stencil_of
 from problems.ising.stencil import State
-from problems.ising.terms import Terms, sum_by
+from problems.ising.terms import sum_by
 
 
 class Landscape(NamedTuple):
@@ -73,11 +73,16 @@ def rough_end_points(model: SpinModel) -> tuple[float, float]:
 
 def melting_point(model: SpinModel) -> float:
     """Return a temperature above any ordering: mean-field theory's, were nothing frustrated."""
-    bonds = _bonds(model)
-    strengths = sum_by(bonds.rows, np.abs(bonds.weights), bonds.size)
+    strengths = _bond_sums(model, 1)
     if not strengths.any():
         return 0.0
     return float(np.average(strengths, weights=strengths / strengths.max()))
+
+
+def mean_field_transition(model: SpinModel) -> float:
+    """Return where mean-field theory has spins order, as a glass or as a ferromagnet."""
+    couplings, kinds = -stencil_of(model).weights, len(stencil_of(model).linear)
+    return max(math.sqrt((couplings**2).sum() / kinds), couplings.sum() / kinds)
 
 
 def _rarely_climbed(cost: float, model: SpinModel) -> float:
@@ -85,10 +90,11 @@ def _rarely_climbed(cost: float, model: SpinModel) -> float:
     return cost / math.log(100 * max(stencil_of(model).size, 1))
 
 
-def _bonds(model: SpinModel) -> Terms:
-    """Return the pairs, with the weights that they would have between spins of ±1."""
+def _bond_sums(model: SpinModel, power: int, unit: float = 1.0) -> Floats:
+    """Return each site's Σ|J / unit|^power, with J as it would be between spins of ±1."""
     pairs = stencil_of(model).pairs()
-    return pairs._replace(weights=pairs.weights * (1 - stencil_of(model).low) ** 2 / 4)
+    couplings = pairs.weights * (1 - stencil_of(model).low) ** 2 / 4
+    return sum_by(pairs.rows, np.abs(couplings / unit) ** power, pairs.size)
 
 
 def _glass_temperature(model: SpinModel, unit: float) -> float:
@@ -97,8 +103,7 @@ def _glass_temperature(model: SpinModel, unit: float) -> float:
     That is the root mean square of the field from the couplings, and less on a sparse graph. Each
     site counts by its own strength, so that a few strong ones still melt.
     """
-    bonds = _bonds(model)
-    squares = sum_by(bonds.rows, (bonds.weights / unit) ** 2, bonds.size)
+    squares = _bond_sums(model, 2, unit)
     if not squares.any():
         return 0.0
     degree = np.average(stencil_of(model).degrees, weights=squares)

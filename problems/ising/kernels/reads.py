@@ -11,7 +11,7 @@ from problems.ising.kernels.layout import Layout
 from problems.ising.kernels.rows import row_updater
 from problems.ising.kernels.rules import Criterion
 from problems.ising.model import SpinModel, derived, stencil_of
-from problems.ising.stencil import State, Stencil, entries, neighbour
+from problems.ising.stencil import State, Stencil, flip_cost
 
 
 def anneal_reads(
@@ -54,10 +54,7 @@ def _update_at_random(
         state, rng = states[read], load_rng(streams[read])
         for _ in range(sweeps * len(state)):
             site = rng.integers(len(state))
-            field = stencil.linear[stencil.kinds[site]]
-            for entry in range(*entries(stencil, site)):
-                field += stencil.weights[entry] * state[neighbour(stencil, site, entry)]
-            cost = field * (1 + low - 2 * state[site])
+            cost = flip_cost(stencil, state, site)
             if temperature == 0:
                 flips = cost < 0
             elif cost == 0:

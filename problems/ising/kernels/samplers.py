@@ -66,6 +66,13 @@ class SamplingKernel(SpinKernel):
             )
 
     @classmethod
+    def default_chains(cls, sites: int) -> int:
+        """Single flips fill the lanes for nothing, but clusters grow one lane at a time."""
+        if sites <= tuning.MOST_SITES_IN_LANES:
+            return LANES if cls.rule else 4
+        return 2 if sites <= 16 * tuning.MOST_SITES_IN_LANES else 1
+
+    @classmethod
     def _updater(cls, problem: SpinModel) -> Updater:
         """Return the quickest that suits the weights. Clusters alone use it only to count."""
         if bonds := derived(problem, uniform_bonds):

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from anneal.errors import InputError, look_up, real_number
+from anneal.files import make_folder
 from anneal.jobs import ResultFolder
 from anneal.kernels import Floats
 from anneal.printing import fits_stdout, printable, text_table
@@ -177,10 +178,7 @@ class Scan:
         from problems.ising.lab.plot.report import save_figures
 
         path = Path(folder)
-        try:
-            (path / "figures").mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"{path}: can't write here: {error.strerror}") from None
+        figures = make_folder(path / "figures")
         rows: list[Any] = [["size", "temperature", "observable", "value", "error", "equilibrated"]]
         decays: list[Any] = [["size", "temperature", "distance", "value", "error"]]
         for point in self.points:
@@ -193,7 +191,7 @@ class Scan:
             write_csv(path / "correlation.csv", decays)
         with replacing(path / "scan.json") as scratch:
             scratch.write_text(to_json(self.as_json(), indent=1) + "\n", "utf-8")
-        save_figures(self, path / "figures")
+        save_figures(self, figures)
 
     def __repr__(self) -> str:
         orders = sorted({point.order for point in self.points if point.order})

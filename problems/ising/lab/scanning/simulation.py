@@ -19,9 +19,9 @@ from anneal.native.vectors import LANES
 from anneal.sampling import Chains, TemperedChains
 from anneal.search.ladder import Ladder, rungs_for
 from problems.ising.kernels import SamplingKernel
-from problems.ising.kernels.tuning import MOST_SITES_IN_LANES
+from problems.ising.kernels.landscape import mean_field_transition
 from problems.ising.lab.model import LatticeIsing, count_sites, has_field, own_order_parameter
-from problems.ising.model import is_frustrated, is_staggered, ordered_state, stencil_of
+from problems.ising.model import is_frustrated, is_staggered, ordered_state
 
 #: The reading that a column is made from, where it has another name.
 _READINGS = {"signed_magnetization": "magnetization", "staggered_magnetization": "staggered"}
@@ -47,7 +47,7 @@ class Simulation:
         if issubclass(kernel, SamplingKernel):
             kernel.require_fit(model)
             self.is_tempered, self._is_magnet = is_frustrated(model), not is_frustrated(model)
-            self.chains = _chains_for(kernel, sites)
+            self.chains = kernel.default_chains(sites)
         if self.is_tempered:
             self._rungs = _rungs_through(temperatures, model)
             self.chains = max(LANES // (2 * len(self._rungs)), 1)
@@ -141,17 +141,10 @@ class Simulation:
         return found
 
 
-def _chains_for(kernel: type[SamplingKernel], sites: int) -> int:
-    if sites <= MOST_SITES_IN_LANES:
-        return LANES if kernel.rule else 4
-    return 2 if sites <= 16 * MOST_SITES_IN_LANES else 1
-
-
 def _rungs_through(temperatures: Sequence[float], model: Any) -> Floats:
     """Reach the mean-field transition, with no gap wider than on an even ladder of that span."""
-    couplings, kinds = -stencil_of(model).weights, len(stencil_of(model).linear)
-    glass, magnet = math.sqrt((couplings**2).sum() / kinds), couplings.sum() / kinds
-    fixed = sorted({*temperatures, max(glass, magnet, 1.1 * min(temperatures), *temperatures)})
+    hottest = max(mean_field_transition(model), 1.1 * min(temperatures), *temperatures)
+    fixed = sorted({*temperatures, hottest})
     gaps = np.diff(np.log(fixed))
     counts = np.ceil(gaps / gaps.sum() * (rungs_for(count_sites(model), fixed[0], fixed[-1]) - 1))
     parts = [
