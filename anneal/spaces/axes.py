@@ -41,6 +41,11 @@ class Axis:
     def __repr__(self) -> str:
         return f"{self.count} {self.noun}{'s' * (self.count != 1)}"
 
+    @property
+    def sides(self) -> tuple["Axis", ...]:
+        """An axis for each dimension of the shape."""
+        return (self,)
+
     def identity(self) -> Any:
         return list(self.labels) if self.is_labelled else self.count
 
@@ -105,7 +110,7 @@ class Axis:
 
         They are taken as they stand if the axis is a count, or if their index only numbers them.
         """
-        if not (is_pandas(table) and self.is_labelled and side < table.ndim):
+        if not (is_pandas(table) and side < table.ndim):
             return table
         index = table.axes[side].tolist()
         if index == list(self.labels):
@@ -114,11 +119,14 @@ class Axis:
         lacking = [label for label in self.labels if label not in place_of]
         is_default = index == list(range(self.count))
         where = f"the {('index', 'columns')[side]} of {what}"
-        if is_default and not lacking:
+        if len(index) == self.count and not lacking and (is_default or not self.is_labelled):
             raise InputError(
-                f"{where} could be positions or the {self.noun}s' labels, which are the same "
-                "numbers in another order; put it in the space's order and pass its .to_numpy()"
+                f"{where} has the {self.noun}s' numbers in another order than the space, so it "
+                "is not plain which order is meant; put it in the space's order, and pass its "
+                ".to_numpy()"
             )
+        if not self.is_labelled:
+            return table
         if not lacking:
             if sum(label in self for label in index) > self.count:
                 raise InputError(f"{where} names the same {self.noun} more than once")
@@ -144,6 +152,10 @@ class Grid(Axis):
 
     def __repr__(self) -> str:
         return f"{self.shape[0]} x {self.shape[1]} cells"
+
+    @property
+    def sides(self) -> tuple[Axis, ...]:
+        return self.rows, self.columns
 
     def identity(self) -> Any:
         return {"rows": self.rows.identity(), "columns": self.columns.identity()}

@@ -1,5 +1,6 @@
 """A value for each cell of a row or a grid."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -61,8 +62,8 @@ class Choices(Assignment):
         return Totals(self, labels, entries.weights, entries.columns, entries.rows)
 
     def _choices(self) -> Axis:
-        cells: Any = self.cells.labels if len(self.shape) == 2 else zip(self.cells.labels)
-        return Axis("choice", [(*cell, value) for cell in cells for value in self.values.labels])
+        axes = *self.cells.sides, self.values
+        return Axis("choice", itertools.product(*(axis.labels for axis in axes)))
 
     def identity(self) -> dict[str, Any]:
         return {"space": "Choices", **super().identity()}

@@ -114,7 +114,7 @@ def entries_of(given: Any) -> Entries:
     # Repeated entries are added up, which a narrow type could not hold.
     matrix = given.tocoo(copy=True)
     matrix.data = matrix.data.astype(np.result_type(numeric("weights", matrix.data), np.int64))
-    matrix = matrix.reshape(1, -1) if matrix.ndim == 1 else matrix
+    matrix = matrix.reshape(1 if matrix.ndim == 1 else matrix.shape[0], -1)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     for at in np.flatnonzero(~np.isfinite(matrix.data))[:1]:
