@@ -73,5 +73,7 @@ if __name__ == "__main__":
     pins = pins | {cell: shift for cell, shift in plan.solution.items() if cell[1] < 3}
     changes = plan.best_state[..., None] != np.arange(len(SHIFTS))
     sick = ward(pins | {("Eli", 3): "off", ("Eli", 4): "off"}, dislike + 5 * changes)
-    new = anneal.solve(sick, initial_state=plan.solution, steps=300_000, seed=1).solution
-    print(plan, {cell: new[cell] for cell in new if new[cell] != plan.solution[cell]}, sep="\n")
+    new = anneal.solve(sick, initial_state=plan.solution, steps=300_000, seed=1)
+    print(plan, new, sep="\n")
+    for nurse, *rows in zip(NURSES, plan.best_state, new.best_state, strict=True):
+        print(f"{nurse:5}", " becomes ".join("".join(".ELN"[s] for s in row) for row in rows))

@@ -107,20 +107,29 @@ def test_the_curve_and_its_scorer_agree():
     assert 0 < case.gap_of(case.TRUE) < 10
 
 
-def test_the_roster_and_its_scorer_agree_on_one_nurse():
-    case, rng = load("Instance8"), np.random.default_rng(0)
-    nurse = case.staff[1]._replace(days_off=[], least_minutes=6000, most_weekends=3)
-    case, broken_alone = dataclasses.replace(case, staff=[nurse]), set()
-    for _ in range(1500):
-        shifts = rng.choice([1, 2, 4], 28, p=[0.3, 0.5, 0.2])
-        shifts[rng.choice(np.arange(0, 28, 2), 14, replace=False)[:13] + 1] = 0
-        row = np.repeat(shifts, rng.choice([1, 2, 3, 4, 6], 28, p=[0.05, 0.4, 0.3, 0.2, 0.05]))
-        plan = row[None, :28].copy()
-        assert energy_if_feasible(case.problem, plan) == score_if_feasible(case, plan)
-        rules = [violation.rule for violation in anneal.explain(case.problem, plan).violations]
-        if len(rules) <= 1:
-            broken_alone.add(tuple(rules))
-    assert len(broken_alone) == 8  # No rule, and each of the seven.
+@pytest.mark.parametrize(
+    ("weeks", "broken"),
+    [
+        ("EEDDN.. DDDD... DDNN... EEEE...", []),
+        ("D..DDD. .DDDD.. DDDD... DDDD..D", []),
+        (".DDDD.. DDDDD.. DDDD... .DDDDD.", []),
+        ("DEDDD.. DDDD... DDDD... DDDD...", ["short_rests"]),
+        ("DDDDDD. .DDD... DDDD... DDDD...", ["long_runs"]),
+        ("DDDD... DDDD... DDDD... DDDD...", ["working_time"]),
+        ("DDDDD.. DDDDD.. DDDDD.. DDDD...", ["working_time"]),
+        ("DDDDD.. DDDDD.. DDDDD.. D..D...", ["short_runs"]),
+        ("DD.DDD. .DDDD.. DDDD... DDDD...", ["short_breaks"]),
+        ("..DDDDD ..DDDDD ..DDDD. .DDD...", ["weekends"]),
+        ("NNNNN.. DDDD... DDDD... DDDD...", ["too_many_of_a_kind"]),
+    ],
+)
+def test_the_roster_and_its_scorer_agree_on_one_nurse(weeks, broken):
+    """Her contract is 17 or 18 shifts in runs of 2 to 5, with at most 4 nights and 2 weekends."""
+    case = load("Instance8")
+    case = dataclasses.replace(case, staff=[case.staff[1]._replace(days_off=[])])
+    plan = np.array([[".EDLN".index(shift) for shift in weeks.replace(" ", "")]])
+    assert [found.rule for found in anneal.explain(case.problem, plan).violations] == broken
+    assert energy_if_feasible(case.problem, plan) == score_if_feasible(case, plan)
 
 
 def test_the_roster_as_rules_is_the_roster_by_hand():
