@@ -14,6 +14,7 @@ from anneal.identity.origins import is_ours
 from anneal.identity.parts import Parts
 from anneal.native import Rng
 from anneal.problem import Problem
+from anneal.rules import has_rules
 from anneal.sets import holds_sets, with_sorted_sets
 
 _WALK = "the energy along a seeded walk"
@@ -68,7 +69,7 @@ class Identity(str):
 
     def after_a_run(self, stored: str) -> str:
         """Return the text to store once a run has shown what else the problem's methods change."""
-        if is_ours(type(self._thing)):
+        if not _runs_users_code(self._thing):
             return stored
         before, now = _facts(self)["parts"], Parts(private_copy(self._thing))
         changed = [path for path in now.digests if now.digests[path] != before.get(path)]
@@ -100,7 +101,7 @@ def identify(thing: object) -> Identity:
     Ours are known by their data alone. The user's are known by their code as well, and a problem by
     its energies too, which show what neither holds.
     """
-    if isinstance(thing, Problem) and not is_ours(type(thing)):
+    if isinstance(thing, Problem) and _runs_users_code(thing):
         facts = _probe(private_copy(thing))
     else:
         parts = Parts(thing)
@@ -108,6 +109,11 @@ def identify(thing: object) -> Identity:
     identity = Identity(_text(facts))
     identity._thing = thing
     return identity
+
+
+def _runs_users_code(thing: object) -> bool:
+    """The only rule of ours is the one by which `minimize` calls a user's function."""
+    return not is_ours(type(thing)) or has_rules(thing)
 
 
 def _probe(problem: Problem) -> dict[str, Any]:

@@ -69,11 +69,19 @@ class Rulebook:
 
     def amounts(self, index: int, state: Any) -> dict[int, float]:
         """Return what a rule gives for each part, by number. The whole state is part 0."""
+        return {number: self.amount(index, number, x) for number, x in self.parts(index, state)}
+
+    def parts(self, index: int, state: Any) -> Iterator[tuple[int, Any]]:
+        """Yield the number of each of a rule's parts, and the part, which it can only read."""
         partition = self.partitions[index]
-        if partition is None or self.space is None:
-            return {0: self._amount_of_whole(index, state)}
-        parts = partition.parts(self.space.state_of_factor(state, partition.space))
-        return {number: self.amount(index, number, part) for number, part in parts}
+        if partition is not None and self.space is not None:
+            yield from partition.parts(self.space.state_of_factor(state, partition.space))
+        elif (view := _read_only(state)) is not None:
+            yield 0, view
+        else:  # A list or a set can't be locked, so the rule gets a copy, which must not change.
+            yield 0, (trial := copy_state(state))
+            if snapshot(trial) != snapshot(state) == snapshot(copy_state(state)):
+                raise _writing(str(self.rules[index]), "the state")
 
     def amount(self, index: int, number: int, part: Any) -> float:
         """Return what a rule gives for one read-only part, and say where if it raises."""
@@ -89,15 +97,6 @@ class Rulebook:
             error.add_note(f"This arose in {where.rstrip(',')}.")
             raise
         return checked_amount(amount, rule, partition, number)
-
-    def _amount_of_whole(self, index: int, state: Any) -> float:
-        if (view := _read_only(state)) is not None:
-            return self.amount(index, 0, view)
-        # A list or a set can't be locked, so the rule gets a copy, which must stay as it is.
-        amount = self.amount(index, 0, trial := copy_state(state))
-        if snapshot(trial) != snapshot(state) == snapshot(copy_state(state)):
-            raise _writing(str(self.rules[index]), "the state")
-        return amount
 
     def _works_on_a_copy(self, index: int, part: Any, rest: tuple[int, ...]) -> bool:
         """If not, the rule wrote to some other read-only array."""

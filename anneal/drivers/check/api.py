@@ -2,10 +2,11 @@
 
 from anneal import contract
 from anneal.drivers.check import detailed_balance
-from anneal.drivers.check.compiled_code import compare_with_interpreter
+from anneal.drivers.check.compiled_code import compare_with_interpreter, compare_with_recount
 from anneal.drivers.check.context import CheckContext
 from anneal.drivers.check.exhaustive import ExhaustiveCheck, enumerate_chain
 from anneal.drivers.check.frozen_moves import find_frozen_moves
+from anneal.drivers.check.pure_rules import check_rules
 from anneal.drivers.check.random_walks import RandomWalks
 from anneal.drivers.check.report import Report
 from anneal.errors import InputError, look_up, real_number
@@ -38,17 +39,23 @@ def check(
 
     context = CheckContext(problem, report, min(time_limit, 1e9))
     walks = RandomWalks(context)
-    context.allot(0.25)
-    walks.run()
+    if context.moves.rulebook:
+        context.allot(0.15)
+        check_rules(context, context.moves.rulebook)
+    if context.has_a_chain:
+        context.allot(0.25)
+        walks.run()
     if not context.has_a_chain:
         walks.summarise_deltas()
         report.unchecked.append("the chain as a whole, until these faults are mended")
         return report
-    context.allot(0.2)
-    find_frozen_moves(context, walks.moving)
+    if context.has_own_moves:
+        context.allot(0.2)
+        find_frozen_moves(context, walks.moving)
     if context.description.compiled:
         context.allot(0.15)
-        compare_with_interpreter(context)
+        is_incremental = context.description.is_incremental
+        (compare_with_recount if is_incremental else compare_with_interpreter)(context)
     _check_chain(context, walks)
 
     if tuned := [name for name in available_kernels(problem) if name != "metropolis"]:
@@ -72,9 +79,10 @@ def _check_chain(context: CheckContext, walks: RandomWalks) -> None:
         report.unchecked += [f"the rest of the chain: {reason}" for reason in obstacles]
         return
     walks.summarise_deltas()
-    with context.enumerating():
-        walks.conserved.judge()
-    detailed_balance.spot_check(context)
+    if context.has_own_moves:
+        with context.enumerating():
+            walks.conserved.judge()
+        detailed_balance.spot_check(context)
     if walks.saw_a_stay:
         report.spot_checked.append("the chain can stay put, so it is aperiodic if it is connected")
     if not report.has("disconnected"):

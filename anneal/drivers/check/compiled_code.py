@@ -1,4 +1,4 @@
-"""Runs a `@compiled` problem both ways, a step at a time, and compares."""
+"""Runs a `@compiled` problem both ways, and compares."""
 
 import math
 from typing import Any
@@ -6,13 +6,40 @@ from typing import Any
 from anneal.drivers.check.boundary_values import BoundaryValueRng, EndlessLoop, draw_limit
 from anneal.drivers.check.context import CheckContext
 from anneal.drivers.check.report import brief
-from anneal.errors import CompileError
+from anneal.errors import CompileError, ProblemError
+from anneal.kernels import build_kernel, choose_kernel
 from anneal.kernels.compiled_walker import CompiledWalker
 from anneal.kernels.walkers import Chain, InterpretedWalker, Walker
 from anneal.native import Streams, streams
 from anneal.states import snapshot
 
 _STEPS = 400
+_ROUNDS, _STEPS_A_ROUND = 8, 250
+
+
+def compare_with_recount(context: CheckContext) -> None:
+    """With a space or rules, the kernel itself holds its running sums to Python's recount."""
+    problem, report, steps = context.problem, context.report, 0
+    try:
+        _, kernel_class = choose_kernel(problem, None, report.purpose)
+        kernel = build_kernel(kernel_class, problem, streams(report.seed, 1, 1), context.starts[:1])
+        # Downhill too, where a run spends its time.
+        for temperature in [math.inf, 0.0] * (_ROUNDS // 2):
+            steps += kernel.advance(temperature, _STEPS_A_ROUND)
+            kernel.verify()
+            kernel.recounted_best(0)
+            if context.is_late():
+                break
+    except ProblemError as error:
+        # A disagreement carries its state.
+        state = getattr(error, "state", None)
+        is_uncompilable = isinstance(error, CompileError) and state is None
+        kind = "uncompilable" if is_uncompilable else "compiled"
+        context.fault(kind, "compiled", str(error), state=state)
+    except Exception as error:
+        context.failure(error, "the compiled code")
+    else:
+        report.spot_checked.append(f"compiled and interpreted code agree ({steps:,} steps)")
 
 
 def compare_with_interpreter(context: CheckContext) -> None:

@@ -64,6 +64,11 @@ class CheckContext:
         """False after a fault that leaves no Markov chain to analyse."""
         return not self.report.has("error", "endless", "mutation", "unrepeatable", "global-random")
 
+    @property
+    def has_own_moves(self) -> bool:
+        """If not, they are a space's, in which there is no slip to look for."""
+        return self.description.space is None
+
     def fault(self, *arguments: Any, **witnesses: Any) -> None:
         self.report.add(Fault(*arguments, **witnesses))
 
@@ -85,7 +90,8 @@ class CheckContext:
             and ours not in Path(frame.filename).parents
         ]
         place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-        message = f"{method} failed with {type(error).__name__}: {error}{place}"
+        notes = "".join(f". {note.rstrip('.')}" for note in getattr(error, "__notes__", ()))
+        message = f"{method} failed with {type(error).__name__}: {error}{place}{notes}"
         self.fault("error", method, message, state=state, move=move)
 
     @contextlib.contextmanager
