@@ -108,6 +108,8 @@ class Kernel(ABC, Generic[ProblemT]):
         #: The lowest that each replica has been. Only the lowest of each block need be true.
         self.best_energies = np.full(count, math.inf)
         self.best_is_feasible = np.ones(count, np.bool_)
+        #: How broken each best state is, where the kernel can tell. It ranks those not feasible.
+        self.best_violations = np.zeros(count)
         self.proposed = np.zeros((count, len(self.move_names)), np.int64)
         self.accepted = np.zeros_like(self.proposed)
         #: Filled by `observe`, every step or every sweep. If left empty, `energies` stands in.
@@ -233,6 +235,14 @@ class Kernel(ABC, Generic[ProblemT]):
         """Return a fresh count of a state's energy."""
         return contract.energy(self.problem, state)
 
+    def violation(self, state: Any) -> float:
+        """Return how broken a state is, in the unit of `best_violations`."""
+        return 0.0
+
+    def exchange_energies(self) -> Floats:
+        """Return the energies by which replicas swap places or are resampled."""
+        return self.energies
+
     def confirm(self, state: Any, feasible: bool) -> float:
         """Return the energy to report for a state, which the kernel took to be `feasible`."""
         return self.evaluate(state)
@@ -251,8 +261,9 @@ class Kernel(ABC, Generic[ProblemT]):
         return bool(((self.best_energies[among] <= energy) & self.best_is_feasible[among]).any())
 
     def best_replica(self, among: slice = ALL) -> int:
-        """Return the replica that holds the best state: feasible if any is, then lowest."""
-        order = np.lexsort((self.best_energies[among], ~self.best_is_feasible[among]))
+        """Return the replica that holds the best state: feasible or least broken, then lowest."""
+        keys = self.best_energies, self.best_violations, ~self.best_is_feasible
+        order = np.lexsort([key[among] for key in keys])
         return among.start + int(order[0])
 
     def summarise(self, among: slice = ALL) -> Summary:

@@ -69,10 +69,7 @@ def _collect(chain: Chain, future: Future[Chain]) -> BaseException | None:
     """Take over what another process made of a chain, and return what it raised, if anything."""
     failure = future.exception()
     done = vars(failure).pop("chain_so_far", chain) if failure else future.result()
-    chain.state, chain.best, chain.ledger = done.state, done.best, done.ledger
-    chain.made, chain.stream[:], chain.moments[:] = done.made, done.stream, done.moments
-    for mine, theirs in zip(chain.counts, done.counts, strict=True):
-        mine[:] = theirs
+    chain.take_over(done)
     return failure
 
 

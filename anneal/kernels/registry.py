@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from anneal.contract import Description
+from anneal.contract import Description, overrides
 from anneal.errors import InputError, look_up
 from anneal.kernels.base import Kernel
 from anneal.kernels.metropolis import MetropolisKernel
@@ -15,14 +15,25 @@ from anneal.problem import Problem, Purpose
 
 def available_kernels(problem: Problem) -> dict[str, type[Kernel]]:
     """Return every kernel that can run the problem, by name."""
-    return {"metropolis": MetropolisKernel, **Description(problem).tuned_kernels}
+    description = Description(problem)
+    general: dict[str, type[Kernel]] = {"metropolis": MetropolisKernel}
+    if description.is_incremental:
+        from anneal.kernels.incremental import CensoredKernel, GuidedKernel
+
+        general = {"metropolis": CensoredKernel, "guided": GuidedKernel}
+    return {**general, **description.tuned_kernels}
 
 
 def choose_kernel(problem: Problem, name: str | None, purpose: Purpose) -> tuple[str, type[Kernel]]:
     """Return the name and class of the kernel asked for, or of the problem's default."""
-    ignored = Description(problem).ignored_by_tuned_kernels
+    description = Description(problem)
+    ignored = description.ignored_by_tuned_kernels
     if name is None:
-        name = "metropolis" if ignored else problem.default_kernel(purpose)
+        has_own = overrides(problem, "default_kernel") and not ignored
+        is_guided = purpose == "solve" and description.is_incremental
+        name = (
+            problem.default_kernel(purpose) if has_own else "guided" if is_guided else "metropolis"
+        )
     if ignored and name in problem.tuned_kernels():
         raise InputError(
             f"{type(problem).__name__} overrides {' and '.join(ignored)}, which the {name!r} "

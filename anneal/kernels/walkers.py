@@ -46,6 +46,13 @@ class Chain:
         states = copy_state(state), copy_state(state)
         return cls(*states, ledger, stream.copy(), np.zeros(4), counts, np.zeros(steps))
 
+    def take_over(self, done: Self) -> None:
+        """Become what another process has made of this chain."""
+        self.state, self.best, self.ledger = done.state, done.best, done.ledger
+        self.made, self.stream[:], self.moments[:] = done.made, done.stream, done.moments
+        for mine, theirs in zip(self.counts, done.counts, strict=True):
+            mine[:] = theirs
+
 
 class Walker(ABC):
     def __init__(self, description: Description) -> None:

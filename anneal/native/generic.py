@@ -9,6 +9,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 from anneal.native.hooks import without_owner
+from anneal.states import copy_state
 
 
 def present(move: Any) -> Any:
@@ -47,10 +48,18 @@ def borrow(typing: Any, value: Any) -> Any:
     return value(value), generate
 
 
-@intrinsic
-def clone(typing: Any, state: Any) -> Any:
-    """Return a copy of a number, an array, or a tuple of them."""
+def clone(state: Any) -> Any:
+    """Return a copy of a state. In machine code, that is a number, an array or a tuple of them."""
+    return copy_state(state)
 
+
+@overload(clone, jit_options={"forceinline": True}, strict=False)
+def _overload_clone(state: Any) -> Callable[..., Any]:
+    return lambda state: _clone(state)
+
+
+@intrinsic
+def _clone(typing: Any, state: Any) -> Any:
     def copy(context: Any, builder: Any, kind: Any, array: Any) -> Any:
         return context.compile_internal(builder, _copy_array, kind(kind), [array])
 
@@ -78,10 +87,18 @@ def map_arrays(emit: Callable[..., Any], context: Any, builder: Any, kind: Any, 
     return value
 
 
-@intrinsic
-def overwrite(typing: Any, target: Any, source: Any) -> Any:
-    """Copy the arrays of one state into those of its copy. Both are contiguous, as copies are."""
+def overwrite(target: Any, source: Any) -> None:
+    """Copy an array into its copy, or in machine code, any state. Both must be contiguous."""
+    target[...] = source
 
+
+@overload(overwrite, jit_options={"forceinline": True}, strict=False)
+def _overload_overwrite(target: Any, source: Any) -> Callable[..., Any]:
+    return lambda target, source: _overwrite(target, source)
+
+
+@intrinsic
+def _overwrite(typing: Any, target: Any, source: Any) -> Any:
     def copy(context: Any, builder: Any, kind: Any, pair: Any) -> None:
         if isinstance(kind, types.Array):
             to, of = (context.make_array(kind)(context, builder, array) for array in pair)
@@ -94,3 +111,25 @@ def overwrite(typing: Any, target: Any, source: Any) -> Any:
         copy(context, builder, target, arguments)
 
     return types.void(target, target), generate
+
+
+@intrinsic
+def address(typing: Any, array: Any, index: Any) -> Any:
+    """Return where an element of a contiguous array is in memory."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        return builder.ptrtoint(builder.gep(data, [arguments[1]]), cgutils.intp_t)
+
+    return types.intp(array, types.intp), generate
+
+
+@intrinsic
+def word_at(typing: Any, place: Any) -> Any:
+    """Return a pointer to the eight bytes at an `address`."""
+    pointer = types.CPointer(types.int64)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(pointer))
+
+    return pointer(types.intp), generate

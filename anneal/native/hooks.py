@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
-from numba.core import caching, compiler, dispatcher, serialize, sigutils
+from numba.core import caching, codegen, compiler, dispatcher, registry, serialize, sigutils
 from numba.core.runtime import rtsys
 
 
@@ -53,6 +53,32 @@ def around_compiling(function: Any, wrapper: Callable[[Callable[[Any], Any], Any
     """Have `wrapper(compile, signature)` called whenever a dispatcher needs new code."""
     compile_signature = function.compile
     function.compile = lambda signature: wrapper(compile_signature, signature)
+
+
+# Functions that only compiled code calls.
+
+
+class _UnlinkedLibrary(codegen.JITCodeLibrary):
+    """Numba would optimise a function, and make machine code of it, again for each caller."""
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def compile_unlinked(function: Any, arguments: tuple[Any, ...]) -> Any:
+    """Return Numba's result for a function that is optimised only as a part of its caller."""
+    typing, target = registry.cpu_target.typing_context, registry.cpu_target.target_context
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.nrt, flags.error_model = True, "numpy"
+    library = _UnlinkedLibrary(target.codegen(), function.__qualname__)
+    return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
 
 
 # Caches.

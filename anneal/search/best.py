@@ -15,12 +15,14 @@ class Best(NamedTuple):
     state: Any
     energy: float
     feasible: bool
+    violation: float = 0.0
 
     @classmethod
     def of(cls, kernel: Kernel, among: slice = ALL, with_state: bool = True) -> "Best":
         r = kernel.best_replica(among)
         state = kernel.best_state(r) if with_state else None
-        return cls(state, float(kernel.best_energies[r]), bool(kernel.best_is_feasible[r]))
+        energy, violation = float(kernel.best_energies[r]), float(kernel.best_violations[r])
+        return cls(state, energy, bool(kernel.best_is_feasible[r]), violation)
 
     @classmethod
     def counted(cls, description: contract.Description, state: Any) -> "Best":
@@ -35,8 +37,8 @@ class Best(NamedTuple):
         return self._replace(feasible=self.feasible and contract.is_feasible(problem, self.state))
 
     @property
-    def rank(self) -> tuple[bool, float]:
-        return not self.feasible, self.energy
+    def rank(self) -> tuple[bool, float, float]:
+        return not self.feasible, self.violation, self.energy
 
 
 def _lowest(*bests: Best | None) -> Best:
@@ -79,7 +81,7 @@ class BestSoFar:
             self._safe = self._held()
 
     def has_reached(self, energy: float) -> bool:
-        if self.counted and self.counted.rank <= (False, energy):
+        if self.counted and self.counted.rank <= (False, 0, energy):
             return True
         return any(kernel.has_reached(energy) for kernel in self._kernels)
 

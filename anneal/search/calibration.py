@@ -7,7 +7,14 @@ import numpy as np
 
 from anneal import contract
 from anneal.contract.description import LARGEST_EXACT
-from anneal.kernels import Floats, Kernel, MetropolisKernel, build_kernel, choose_kernel
+from anneal.kernels import (
+    Floats,
+    Kernel,
+    MetropolisKernel,
+    available_kernels,
+    build_kernel,
+    choose_kernel,
+)
 from anneal.native import Streams, streams, working_time
 from anneal.problem import Problem
 from anneal.search.settings import CALIBRATION
@@ -19,9 +26,10 @@ SHARE = 0.1
 FLAT = (1.0, 0.01)
 
 
-def scout_for(kernel: Kernel, stream: Streams) -> MetropolisKernel:
+def scout_for(kernel: Kernel, stream: Streams) -> Kernel:
     """Return a textbook kernel to calibrate on, from a copy of this kernel's first state."""
-    return MetropolisKernel(kernel.problem, stream, [kernel.state(0)])
+    textbook = type(kernel) if kernel.textbook else available_kernels(kernel.problem)["metropolis"]
+    return textbook(kernel.problem, stream, [kernel.state(0)])
 
 
 def natural_range(kernel: Kernel, stream: Streams) -> tuple[float, float]:
@@ -45,13 +53,35 @@ def _trial_steps(sweep: int, budget: int | None) -> int:
 
 
 def calibrate(
-    kernel: MetropolisKernel,
+    kernel: Kernel,
     budget: int | None = None,
     seconds: float = math.inf,
     stop_at: float = -math.inf,
     stopped: Callable[[], bool] = lambda: False,
 ) -> tuple[tuple[float, float], int]:
-    """Return the end points (hot, cold), and the steps that it took to find them.
+    """Return the end points (hot, cold), and the steps that it took to find them."""
+    if isinstance(kernel, MetropolisKernel):
+        return _probe_steps(kernel, budget, seconds, stop_at, stopped)
+    from anneal.search.pilot import cool_quickly
+
+    sweep = kernel.sweep_size(kernel.problem)
+    steps = (
+        min(400 * sweep, 1_000_000)
+        if budget is None
+        else max(int(SHARE / 2 * budget), min(budget // 2, 4))
+    )
+    ends, made = cool_quickly(kernel, steps, seconds / 2, stop_at, stopped)
+    return ends or FLAT, made
+
+
+def _probe_steps(
+    kernel: MetropolisKernel,
+    budget: int | None,
+    seconds: float,
+    stop_at: float,
+    stopped: Callable[[], bool],
+) -> tuple[tuple[float, float], int]:
+    """Measure the sizes of single steps.
 
     A random walk shows the steps that a hot chain must climb. A quench then shows those that
     are left near a minimum, which may be far smaller if the energy holds a penalty.

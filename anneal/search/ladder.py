@@ -97,7 +97,7 @@ class Ladder:
         self.due = (steps - 1) % self.interval + 1
 
     def _swap(self) -> None:
-        energies, beta = self.kernel.energies[self.occupants], 1 / self.temperatures
+        energies, beta = self.kernel.exchange_energies()[self.occupants], 1 / self.temperatures
         with np.errstate(all="ignore"):  # Two forbidden states swap freely.
             exponent = (beta[:-1] - beta[1:]) * (energies[:, :-1] - energies[:, 1:])
             chance = np.exp(np.fmin(exponent, 0.0))

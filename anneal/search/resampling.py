@@ -14,7 +14,7 @@ def resample(kernel: Kernel, before: float, after: float, rng: Rng) -> tuple[flo
     Return ln of the mean weight, which estimates ln Z(after)/Z(before), and each replica's source.
     Systematic resampling gives each its expected number of copies with the least noise.
     """
-    energies, sources = kernel.energies, np.arange(kernel.replicas)
+    energies, sources = kernel.exchange_energies(), np.arange(kernel.replicas)
     allowed = energies < math.inf
     if not allowed.any():
         return -math.inf, sources

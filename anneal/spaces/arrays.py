@@ -77,3 +77,10 @@ def numbers_below(what: str, array: NDArray[Any], count: int) -> Integers:
 def starts_of(lengths: ArrayLike) -> Integers:
     """Return where each of some runs starts when they are laid end to end, and where they end."""
     return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+
+
+def transposed(starts: Integers, columns: Integers, count: int) -> tuple[Integers, Integers]:
+    """Turn the columns of each row, in compressed form, into the rows of each column."""
+    rows = np.repeat(np.arange(len(starts[1:])), np.diff(starts))
+    sizes = np.bincount(columns, minlength=count)
+    return frozen(starts_of(sizes)), frozen(rows[columns.argsort(kind="stable")])

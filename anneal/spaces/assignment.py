@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from anneal.spaces.arrays import Integers, Mask, frozen, numbers_below
+from anneal.spaces.arrays import Integers, frozen, numbers_below
 from anneal.spaces.axes import Axis
 from anneal.spaces.base import CellSpace
 from anneal.spaces.matching import matched, rebalanced
@@ -56,21 +56,13 @@ class Assignment(CellSpace):
         return f"{type(self).__name__}({self.cells}, {self.values})"
 
     @functools.cached_property
-    def permitted(self) -> Mask | None:
-        """`allowed` with the pins folded in. It takes cells x values bytes for even one pin."""
-        pinned = np.flatnonzero(self.pins >= 0)
-        if not len(pinned):
-            return self.allowed
-        mask = np.ones((self.size, self.value_count), bool)
-        if self.allowed is not None:
-            mask &= self.allowed
-        mask[pinned] = False
-        mask[pinned, self.pins[pinned]] = True
-        mask.flags.writeable = False
-        return mask
+    def free_cells(self) -> Integers:
+        """The cells that may take more than one value."""
+        choices = self.value_count if self.allowed is None else self.allowed.sum(axis=1)
+        return frozen(np.flatnonzero((self.pins < 0) & (choices > 1)))
 
     @property
-    def _is_bounded(self) -> bool:
+    def is_bounded(self) -> bool:
         return bool(self.least.any() or (self.most < self.size).any())
 
     def _free_bounds(self) -> tuple[Integers, Integers]:
@@ -82,7 +74,7 @@ class Assignment(CellSpace):
         """Return how many free cells take each value, if that is all that limits them."""
         free_count = (self.pins < 0).sum()
         forced = (bound for bound in self._free_bounds() if bound.sum() == free_count)
-        return next(forced, None) if self.allowed is None and self._is_bounded else None
+        return next(forced, None) if self.allowed is None and self.is_bounded else None
 
     def random_state(self, rng: Rng) -> Integers:
         if (counts := self._forced_counts()) is not None:
@@ -100,7 +92,7 @@ class Assignment(CellSpace):
         is_free = self.pins < 0
         if (counts := self._forced_counts()) is not None:
             return log_arrangements(counts)
-        if self._is_bounded:
+        if self.is_bounded:
             return None
         if self.allowed is None:
             return int(is_free.sum()) * math.log(self.value_count)
@@ -118,7 +110,7 @@ class Assignment(CellSpace):
         values = np.where(self.pins < 0, state.ravel(), self.pins)
         if self.allowed is not None:
             is_wrong = misplaced(values, self.pins, self.allowed)
-            values[is_wrong] = -1 if self._is_bounded else self.allowed[is_wrong].argmax(axis=1)
+            values[is_wrong] = -1 if self.is_bounded else self.allowed[is_wrong].argmax(axis=1)
         if not self._meets_bounds(values):
             free = np.roll(np.flatnonzero(self.pins < 0), -first)
             if self.allowed is None:

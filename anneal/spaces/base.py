@@ -66,6 +66,12 @@ class Space(HoldsFrozenArrays, ABC):
     def _repair(self, state: Any) -> tuple[Any, str]:
         """Return a state of the space that is close to this one, and words for what changed."""
 
+    def neighbour(self, state: Any, rng: Rng) -> Any:
+        """Return the state after one of the symmetric moves, or None if the move was void."""
+        from anneal.incremental.moves import neighbour
+
+        return neighbour(self, state, rng)
+
     def partition(self, each: str) -> Partition:
         """Return the parts that a rule's `each` names."""
         return look_up(f"part of a {type(self).__name__}:", each, self.partitions())

@@ -66,7 +66,7 @@ class Groups(Assignment):
                 f"sizes need {least.sum()} items besides those in fixed, "
                 f"but only {is_free.sum()} are free"
             )
-        if self.allowed is None or not self._is_bounded:
+        if self.allowed is None or not self.is_bounded:
             return
         groups = matched(self.pins[is_free], self.allowed[is_free], least, most)
         clash = f"no grouping meets {'' if is_free.all() else 'fixed, '}sizes and allowed"

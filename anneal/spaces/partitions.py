@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from anneal.spaces.arrays import HoldsFrozenArrays, Integers, frozen, listed, starts_of
+from anneal.spaces.arrays import HoldsFrozenArrays, Integers, frozen, listed, starts_of, transposed
 from anneal.spaces.axes import Axis, is_pandas
 
 if TYPE_CHECKING:
@@ -117,6 +118,11 @@ class Scopes(Partition):
 
     def parts(self, state: NDArray[Any]) -> NumberedParts:
         return _runs(state.ravel()[self.cells], self.starts)
+
+    @functools.cached_property
+    def by_cell(self) -> tuple[Integers, Integers]:
+        """Where each cell's scopes start, and the scopes."""
+        return transposed(self.starts, self.cells, self.space.size)
 
     def identity(self) -> dict[str, Any]:
         """Return plain data by which stored work knows the scopes."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,12 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anneal.errors import InputError
-from anneal.spaces.arrays import Integers, frozen, is_sparse, numeric, require, starts_of
+from anneal.spaces.arrays import (
+    Integers,
+    frozen,
+    is_sparse,
+    numeric,
+    require,
+    starts_of,
+    transposed,
+)
 from anneal.spaces.axes import is_pandas
 from anneal.spaces.partitions import NumberedParts, Partition
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
 
     from anneal.spaces.assignment import Assignment
 
@@ -63,11 +72,20 @@ class Totals(Partition):
         return self.labels[number]
 
     def parts(self, state: Integers) -> NumberedParts:
+        add: Any = sum if self.weights.dtype.kind == "i" else math.fsum
+        return enumerate(map(add, self.terms(state)))
+
+    def terms(self, state: Integers) -> Iterator[list[float]]:
+        """Yield the weights that each total is the sum of."""
         totals, weights = self._terms(state.ravel())
         terms = weights[totals.argsort()].tolist()
         starts = starts_of(np.bincount(totals, minlength=self.count)).tolist()
-        add: Any = sum if weights.dtype.kind == "i" else math.fsum
-        return enumerate(add(terms[start:stop]) for start, stop in itertools.pairwise(starts))
+        return (terms[start:stop] for start, stop in itertools.pairwise(starts))
+
+    @functools.cached_property
+    def by_total(self) -> tuple[Integers, Integers]:
+        """Where each total's choices start, and the choices. Both are of no use if `by_group`."""
+        return transposed(self.starts, self.totals, self.count)
 
     def _terms(self, values: Integers) -> tuple[Integers, NDArray[Any]]:
         if self.by_group:

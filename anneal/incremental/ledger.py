@@ -1,0 +1,184 @@
+"""The amount of every rule on every part, kept up to date as the state changes."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from anneal.incremental.touched import WHOLE, Touched
+from anneal.incremental.trail import Trail
+from anneal.native import inline
+from anneal.native.objects import NativeObject
+
+#: Stands for an amount of +inf, which could never be taken out of a sum again.
+FORBIDDEN = 2.0**700
+#: Where each running sum begins in `Ledger.sums`. Its rounding error follows it.
+COST, GUIDE, VIOLATION = 0, 2, 4
+#: So many changes of a rule's amount show how large a typical one is.
+_SAMPLES = 64
+
+
+@inline
+def two_sum(one: float, other: float) -> tuple[float, float]:
+    """Return a sum and its rounding error (Knuth, 1969)."""
+    total = one + other
+    taken = total - one
+    return total, (one - (total - taken)) + (other - taken)
+
+
+class Ledger(NativeObject):
+    """A term is one rule on one part. The costs come first, and the constraints last.
+
+    Args:
+        partitions: The number of each rule's partition.
+        accounts: The sum that each rule adds to.
+        tolerances: The amount up to which each rule holds, which is -inf for a cost.
+    """
+
+    saved = (
+        "amounts",
+        "scales",
+        "weights",
+        "sums",
+        "broken",
+        "broken_count",
+        "_places",
+        "typical",
+        "_samples",
+    )
+
+    def __init__(
+        self,
+        trail: Trail,
+        touched: Touched,
+        partitions: Sequence[int] = (),
+        accounts: Sequence[int] = (),
+        tolerances: Sequence[float] = (),
+    ) -> None:
+        self.trail, self.touched = trail, touched
+        #: Each has `amount(part)`. They are set later, since they read the state that moves hold.
+        self.rules: tuple[Any, ...] = ()
+        self.partitions, self.accounts = np.array([partitions, accounts], np.int64)
+        self._tolerances = np.array(tolerances, float)
+        self.first_constraint = int((self.accounts != VIOLATION).sum())
+        sizes = np.diff(touched.first)[self.partitions]
+        self.first = np.cumsum([0, *sizes])
+        self.rule_of = np.repeat(np.arange(len(sizes)), sizes)
+        #: A constraint that holds has an amount of 0.
+        self.amounts, self._new_amounts = np.zeros((2, len(self.rule_of)))
+        #: What a unit of each term adds to the energy that moves are judged by.
+        self.weights = (self.rule_of < self.first_constraint).astype(float)
+        #: What a unit of each rule adds to its sum, so that unlike constraints can be added up.
+        self.scales = np.ones(len(sizes))
+        self.sums = np.zeros(6)
+        #: The terms that are broken, with the latest last, and where each is in that list.
+        self.broken, self._places, self._changed = np.zeros((3, len(self.rule_of)), np.int64)
+        self.broken_count = np.zeros(1, np.int64)
+        #: The geometric mean of each rule's first few changes, or 0 if it has had none.
+        self.typical, self._samples = np.zeros((2, len(sizes)))
+        #: A factor on all penalties.
+        self.severity = 1.0
+        self._changes = self.pricings = 0
+
+    def price(self, allowance: float) -> float:
+        """Return the change in energy on the touched parts, or inf if it must exceed `allowance`.
+
+        Nothing is kept until `post`.
+        """
+        touched, change, refund = self.touched, 0.0, self._penalty_at_stake()
+        self._changes, self.pricings = 0, self.pricings + 1
+        for rule in range(len(self.rules)):
+            partition, is_constraint = self.partitions[rule], rule >= self.first_constraint
+            start = touched.first[partition]
+            for entry in range(start, start + touched.counts[partition]):
+                if is_constraint and change - refund > allowance:
+                    touched.clear()
+                    return math.inf
+                part = touched.parts[entry]
+                term, amount = self.first[rule] + part, self.rules[rule].amount(part)
+                if not amount > -math.inf:
+                    raise ArithmeticError("a rule returned NaN or -inf")
+                if amount <= self._tolerances[rule]:
+                    amount = 0.0
+                elif amount > FORBIDDEN:
+                    amount = FORBIDDEN
+                weight = self.weights[term]
+                if is_constraint:
+                    weight *= self.severity
+                    refund -= weight * self.amounts[term]
+                if amount != self.amounts[term]:
+                    change += weight * (amount - self.amounts[term])
+                    self._changed[self._changes], self._new_amounts[self._changes] = term, amount
+                    self._changes += 1
+        touched.clear()
+        return change
+
+    def _penalty_at_stake(self) -> float:
+        """Return the most that the constraints on the touched parts could give back."""
+        touched, penalty = self.touched, 0.0
+        if self.broken_count[0]:
+            for rule in range(self.first_constraint, len(self.rules)):
+                start = touched.first[self.partitions[rule]]
+                for entry in range(start, start + touched.counts[self.partitions[rule]]):
+                    term = self.first[rule] + touched.parts[entry]
+                    penalty += self.weights[term] * self.amounts[term]
+        return penalty * self.severity
+
+    def post(self) -> None:
+        """Enter what `price` has just found. The trail can still take it back."""
+        for change in range(self._changes):
+            term, new = self._changed[change], self._new_amounts[change]
+            rule, old = self.rule_of[term], self.amounts[term]
+            self.trail.write(self.amounts, term, new)
+            self._add(self.accounts[rule], -old * self.scales[rule])
+            self._add(self.accounts[rule], new * self.scales[rule])
+            if rule >= self.first_constraint and (old == 0 or new == 0):
+                self._list_as_broken(term, new > 0)
+            if self._samples[rule] < _SAMPLES and abs(new - old) < FORBIDDEN / 2:
+                self._sample(rule, abs(new - old))
+
+    def _add(self, account: int, addend: float) -> None:
+        """A large amount that comes and goes must leave no trace, so rounding errors are kept."""
+        total, error = two_sum(self.sums[account], addend)
+        self.trail.write(self.sums, account, total)
+        if error:
+            self.trail.write(self.sums, account + 1, self.sums[account + 1] + error)
+
+    def _list_as_broken(self, term: int, is_broken: bool) -> None:
+        place = count = self.broken_count[0]
+        if not is_broken:  # The last takes its place.
+            place, term = self._places[term], self.broken[count - 1]
+        self.trail.write(self.broken, place, term)
+        self.trail.write(self._places, term, place)
+        self.trail.write(self.broken_count, 0, count + 1 if is_broken else count - 1)
+
+    def _sample(self, rule: int, size: float) -> None:
+        self._samples[rule] += 1
+        mean = self.typical[rule] if self._samples[rule] > 1 else size
+        self.typical[rule] = mean * math.exp(math.log(size / mean) / self._samples[rule])
+
+    def total(self, account: int) -> float:
+        return self.sums[account] + self.sums[account + 1]
+
+    def recount(self) -> None:
+        """Price every part of a state that was set from outside, after `forget`."""
+        for partition in range(WHOLE, len(self.touched.counts)):
+            for part in range(self.touched.first[partition + 1] - self.touched.first[partition]):
+                self.touched.add(partition, part)
+                self.price(math.inf)
+                self.post()
+                self.trail.size = 0
+
+    def size_of_costs(self) -> float:
+        """Return the size of the terms that may cancel in the cost, by which it may round."""
+        amounts = np.abs(self.amounts[: self.first[self.first_constraint]])
+        return float(
+            amounts[amounts < FORBIDDEN].sum() + self.typical[: self.first_constraint].sum()
+        )
+
+    def forget_samples(self) -> None:
+        self.typical[:] = self._samples[:] = 0
+
+    def forget(self) -> None:
+        self.amounts[:], self.sums[:], self.broken_count[:] = 0, 0, 0

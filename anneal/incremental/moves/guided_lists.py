@@ -1,0 +1,147 @@
+"""Moves among lists that bring near items together, and ruin and recreate."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from anneal.incremental import tuning
+from anneal.incremental.ledger import Ledger
+from anneal.incremental.moves.lists import NOBODY, ListsMover
+from anneal.native import Rng
+from anneal.spaces import Lists, Partition
+
+_MOVE_STRING, _TRADE_STRINGS, _TWO_OPT, _RECREATE = range(3, 7)
+
+
+class GuidedListsMover(ListsMover):
+    kinds = (*ListsMover.kinds, "move string", "trade strings", "2-opt", "ruin and recreate")
+
+    def __init__(
+        self, space: Lists, ledger: Ledger, partitions: Mapping[int, Partition], is_shown: bool
+    ) -> None:
+        super().__init__(space, ledger, partitions, is_shown)
+        self._near, self._removed = space.near, np.zeros(tuning.MOST_REMOVED, np.int64)
+
+    def shares(self) -> dict[str, float]:
+        shares = dict(zip(self.kinds, tuning.LISTS_SHARES, strict=True))
+        if self._lists < 0:  # With no rule on a list, it would have nothing to go by.
+            shares["ruin and recreate"] = 0
+        if self.optional:
+            shares["relocate"] = shares["swap"] = tuning.OPTIONAL_SHARE
+        return shares
+
+    def propose(self, kind: int, rng: Rng, allowance: float, temperature: float) -> float:
+        if kind < _MOVE_STRING:
+            return 0.0 if self.move_at_random(kind, rng) else math.inf
+        if kind == _RECREATE:
+            return self._ruin_and_recreate(rng, allowance)
+        return 0.0 if self._move_strings(kind, rng) else math.inf
+
+    def _near_item(self, item: int, rank: int, rng: Rng) -> int:
+        if rank < self._near.shape[1]:
+            return self._near[item, rank]
+        return rng.integers(len(self.owners))
+
+    def _move_strings(self, kind: int, rng: Rng) -> bool:
+        """Put a string that begins at an item beside a near item, or anywhere in any list."""
+        pool, item = self.pool, rng.integers(len(self.owners))
+        other = self._near_item(item, rng.integers(1 + rng.integers(self._near.shape[1] + 1)), rng)
+        a, b, side = self.owners[item], self.owners[other], rng.integers(2)
+        i, j = self.place(item), self.place(other) + side
+        if not rng.integers(tuning.ANY_LIST):
+            b = rng.integers(len(pool.sizes))
+            j = rng.integers(pool.sizes[b] + 1)
+        if a == NOBODY or b == NOBODY:
+            return False
+        step, back = 2 * rng.integers(2) - 1, 2 * rng.integers(2) - 1
+        if kind == _TWO_OPT:
+            if a == b:
+                return self.reverse(a, min(i + side, j), max(i + side, j))
+            if step > 0:
+                return self._trade(a, i + 1 - side, pool.sizes[a], 1, b, j, pool.sizes[b], 1)
+            return self._trade(a, i + side, pool.sizes[a], -1, b, 0, j, -1)
+        end = min(i + 1 + rng.integers(1 + rng.integers(4)), pool.sizes[a])
+        length = 0 if kind == _MOVE_STRING else 1 + rng.integers(1 + rng.integers(3))
+        return self._trade(a, i, end, step, b, j, min(j + length, pool.sizes[b]), back)
+
+    def _trade(
+        self, a: int, i: int, end: int, step: int, b: int, j: int, stop: int, back: int
+    ) -> bool:
+        """Exchange `a[i:end]` and `b[j:stop]`. A step of -1 turns the one round, or `back` the other."""
+        ours = self.pool.starts[a] + (i if step > 0 else end - 1)
+        theirs = self.pool.starts[b] + (j if back > 0 else stop - 1)
+        length, count = end - i, stop - j
+        if length + count == 0 or (a == b and j <= end and i <= stop and not length * count):
+            return False
+        if a == b and j >= end:
+            j, stop = j + count - length, stop + count - length
+        elif a == b and stop > i:
+            return False
+        return self.splice(a, i, end, theirs, count, back) and self.splice(
+            b, j, stop, ours, length, step
+        )
+
+    def _ruin_and_recreate(self, rng: Rng, allowance: float) -> float:
+        """Take out strings of near items, and put each item back where it costs least.
+
+        It follows SISR (Christiaens and Vanden Berghe, 2020), but tries only places beside near items.
+        """
+        count = self._ruin(rng)
+        change = self.ledger.price(math.inf)
+        self.ledger.post()
+        # Where taking items out saves, putting them back will cost, so a lost cause shows early.
+        limit = allowance if change < 0 and not self.optional else math.inf
+        while count and change < math.inf:
+            pick = rng.integers(count)
+            count -= 1
+            item, self._removed[pick] = self._removed[pick], self._removed[count]
+            change += self._insert(item, limit - change, rng)
+        return change if change else math.inf  # Mostly, every item has gone back to its place.
+
+    def _ruin(self, rng: Rng) -> int:
+        seed, count, last = rng.integers(len(self.owners)), 0, NOBODY
+        wanted = 1 + rng.integers(len(self._removed))
+        for rank in range(-1, tuning.RUIN_REACH):
+            item = seed if rank < 0 else self._near_item(seed, rank, rng)
+            number = self.owners[item]
+            if count == wanted or (number == last and rank >= 0):
+                continue
+            if number == NOBODY:
+                if count == 0:
+                    self._removed[0], count = item, 1
+                continue
+            length = 1 + rng.integers(min(self.pool.sizes[number], wanted - count, tuning.STRING))
+            low = min(
+                max(self.place(item) - rng.integers(length), 0), self.pool.sizes[number] - length
+            )
+            for i in range(length):
+                self._removed[count + i] = self.pool.items[self.pool.starts[number] + low + i]
+                self.assign(self._removed[count + i], NOBODY)
+            self.splice(number, low, low + length, 0, 0, 1)
+            count, last = count + length, number
+        return count
+
+    def _insert(self, item: int, limit: float, rng: Rng) -> float:
+        """Put an item in the cheapest of some places. Return inf if all cost more than `limit`."""
+        may_stay_out = self.optional and self._pins[item] == NOBODY
+        lowest, chosen, where, mark = 0.0 if may_stay_out else limit, NOBODY, 0, self.trail.size
+        for candidate in range(tuning.PLACES + 1):
+            if candidate < tuning.PLACES:
+                other = self._near_item(item, candidate // 2, rng)
+                number, place = self.owners[other], self.place(other) + candidate % 2
+            else:
+                number = self._pins[item]
+                number = rng.integers(len(self.pool.sizes)) if number == NOBODY else number
+                place = rng.integers(self.pool.sizes[number] + 1)
+            if number != NOBODY and self.splice(number, place, place, item, 1, 1):
+                change = self.ledger.price(lowest)
+                if change < lowest:
+                    lowest, chosen, where = change, number, place
+                self.trail.undo(mark)
+        if chosen == NOBODY:
+            return 0.0 if may_stay_out else math.inf
+        self.splice(chosen, where, where, item, 1, 1)
+        change = self.ledger.price(math.inf)
+        self.ledger.post()
+        return change

@@ -1,0 +1,175 @@
+"""Walks a problem's replicas, in the interpreter or as machine code."""
+
+import copy
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from anneal import contract
+from anneal.contract import Description
+from anneal.copies import private_copy
+from anneal.errors import CompileError
+from anneal.incremental.assembly import Blueprint
+from anneal.incremental.pricing import LargestOf, OnState
+from anneal.incremental.replica import Replica
+from anneal.native import Rng, load_rng, store_rng, streams
+from anneal.native.compiler import Program, compile_methods
+from anneal.native.object_type import attacher, detach
+from anneal.native.objects import MemoryImage, plan_digest
+from anneal.problem import Problem
+from anneal.states import has_single_precision
+
+#: So many random moves show how much each rule typically changes.
+_SURVEY_MOVES = 128
+
+
+@dataclass
+class Journey:
+    """One replica, whole, so that another process can take it further."""
+
+    data: dict[str, Any]
+    stream: np.ndarray
+    made: int = 0
+
+    def take_over(self, done: Self) -> None:
+        self.data, self.stream[:], self.made = done.data, done.stream, done.made
+
+
+class Runner:
+    """For the interpreter."""
+
+    is_single_precision = False
+
+    def __init__(self, problem: Problem, guided: bool, sweep: int) -> None:
+        self._arguments = problem, guided, sweep
+        self.description = Description(problem)
+        self.blueprint = Blueprint(self.description, guided, sweep)
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return type(self), self._arguments
+
+    def replica(self, state: Any, is_weighted: bool = True) -> Replica:
+        """Return a new replica, with its first penalty weights unless told otherwise."""
+        replica = self.blueprint.replica()
+        if is_weighted and replica.penalties.is_enforced:
+            replica.penalties.begin(self._typical_changes)
+        self.place(replica, state)
+        replica.ledger.forget_samples()  # They were amounts, and not changes.
+        return replica
+
+    @functools.cached_property
+    def _typical_changes(self) -> np.ndarray:
+        """They belong to no run, so that all runs measure how broken a state is in one unit."""
+        start = contract.drawn_start(self.description.problem, Rng(0))
+        replica, stream = self.replica(start, is_weighted=False), streams(0, 1)[0]
+        replica.penalties.is_enforced = False
+        while (left := _SURVEY_MOVES - int(replica.proposed.sum())) > 0:
+            self.advance(replica, stream, math.inf, left, -math.inf)
+        return replica.ledger.typical
+
+    def place(self, replica: Replica, state: Any) -> None:
+        replica.load(state)
+        self.advance(replica, np.zeros(4, np.uint64), 0.0, 0, -math.inf)
+
+    def advance(
+        self, replica: Replica, stream: np.ndarray, temperature: float, steps: int, stop_at: float
+    ) -> int:
+        rng = Rng(stream)
+        made = replica.walk(rng, temperature, steps, stop_at)
+        stream[:] = rng.stream
+        return int(made)
+
+    def walk(self, journey: Journey, temperature: float, steps: int, stop_at: float) -> None:
+        (replica := self._traveller).restore(journey.data)
+        try:
+            journey.made = self.advance(replica, journey.stream, temperature, steps, stop_at)
+        finally:
+            self.advance(replica, journey.stream, 0.0, 0, -math.inf)
+            journey.data = replica.export()
+
+    @functools.cached_property
+    def _traveller(self) -> Replica:
+        return self.blueprint.replica()
+
+    def refresh(self) -> None:
+        """The problem's attributes have changed."""
+
+    def twin(self) -> Self:
+        """Return a runner for another thread."""
+        return self
+
+
+class CompiledRunner(Runner):
+    def __init__(self, problem: Problem, guided: bool, sweep: int) -> None:
+        super().__init__(problem, guided, sweep)
+        self.refresh()
+
+    def refresh(self) -> None:
+        description = self.description
+        self._program, self._fields = compile_methods(
+            description.problem, description.search_methods
+        )
+        self.is_single_precision = self._program.is_single_precision or has_single_precision(
+            self._fields
+        )
+        self._entry: Any = None
+
+    def twin(self) -> Self:
+        twin = copy.copy(self)
+        twin._fields = private_copy(self._fields)
+        return twin
+
+    def advance(
+        self, replica: Replica, stream: np.ndarray, temperature: float, steps: int, stop_at: float
+    ) -> int:
+        if (image := replica.image) is None:
+            image = replica.image = MemoryImage(replica)
+        if self._entry is None:
+            self._entry = self._program.entry(_build_walk, image.plan, plan_digest(image.plan))
+        held = image.write()
+        try:
+            made, held = self._entry(
+                self._fields, image.words, held, stream, temperature, steps, stop_at
+            )
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            self._raise_in_python(replica, error)
+            raise
+        finally:
+            image.read(held)
+        return made
+
+    def _raise_in_python(self, replica: Replica, error: Exception) -> None:
+        """The state is still the one that raised, and Python can say which rule did, and where."""
+        ledger = replica.ledger
+        for rule in sorted(ledger.rules, key=lambda rule: isinstance(rule, OnState)):
+            each = rule.each if isinstance(rule, LargestOf) else rule
+            for part in range(each.count):
+                each.amount(part)
+        if not isinstance(error, CompileError):
+            error.add_note(
+                f"This arose in the compiled code of {type(self.description.problem).__name__}. "
+                "Remove @anneal.compiled and use the same seed to see the line."
+            )
+
+
+def _build_walk(program: Program, plan: Any, digest: str) -> Any:
+    as_record, attach = program.as_record, attacher(plan)
+
+    def walk(
+        fields: Any,
+        words: Any,
+        held: Any,
+        stream: Any,
+        temperature: float,
+        steps: int,
+        stop_at: float,
+    ) -> Any:
+        rng, replica = load_rng(stream), attach(words, as_record(fields), held)
+        made = replica.walk(rng, temperature, steps, stop_at)
+        store_rng(rng, stream)
+        return made, detach(replica)
+
+    return walk

@@ -1,0 +1,257 @@
+"""The kernels of a problem that has a space or rules."""
+
+import contextlib
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anneal import contract
+from anneal.contract import Description
+from anneal.errors import ProblemError
+from anneal.incremental.replica import Replica
+from anneal.incremental.runner import CompiledRunner, Journey, Runner
+from anneal.kernels.base import ALL, Floats, Kernel, Summary
+from anneal.kernels.cross_check import confirmed_energy
+from anneal.kernels.processes import ParallelWalks
+from anneal.kernels.walkers import tunable_copy
+from anneal.native import Streams
+from anneal.native.stopwatch import off_the_clock
+from anneal.problem import Problem
+from anneal.rules import Rulebook
+from anneal.states import has_single_precision
+
+#: At these calls of `verify`, machine code is compared with Python, which may take seconds.
+_CROSS_CHECKS = (1, 2, 8)
+
+
+class IncrementalKernel(Kernel[Problem]):
+    """A move prices only the parts that it touched. `energies` are costs, with no penalty."""
+
+    textbook = True
+    guided: ClassVar[bool]
+    saved = ("best_violations", "tunings")
+
+    def __init__(
+        self, problem: Problem, streams: Streams, starts: Sequence[Any] | None = None
+    ) -> None:
+        self._untuned = description = Description(problem)
+        self.compiled, self._is_tuned = description.compiled, contract.defines(problem, "tune")
+        self._use(tunable_copy(description) if self._is_tuned else problem)
+        self.move_names = self._runner.blueprint.replica().move_names
+        super().__init__(self.problem, streams)
+        states = self.starting_states(starts)
+        if self.compiled and description.has_rules:
+            # Machine code would take a bool for a number, and has no good word for other faults.
+            with off_the_clock():
+                Rulebook(problem).explain(states[0])
+        self._replicas = [self._runner.replica(state) for state in states]
+        #: For pricing states that belong to no replica.
+        self._spare = self._runner.replica(states[0])
+        #: The arguments of each call to `tune`, from which a restored kernel tunes again.
+        self.tunings: list[tuple[float, float]] = []
+        self._verifications = 0
+        self._pool: ParallelWalks | None = None
+        for r in range(self.replicas):
+            self._take_back(r)
+
+    def _use(self, problem: Problem) -> None:
+        runner = CompiledRunner if self.compiled else Runner
+        self.problem, self._runner = problem, runner(problem, self.guided, self.sweep_size(problem))
+        #: For the threads after the first.
+        self._twins: list[Runner] = []
+
+    # Moving.
+
+    @contextlib.contextmanager
+    def spread_over(self, workers: int) -> Iterator[None]:
+        count = min(workers, self.replicas)
+        with contextlib.ExitStack() as stack:
+            if self.compiled:
+                stack.enter_context(super().spread_over(workers))
+            elif count > 1:
+                self._pool = stack.enter_context(contextlib.closing(ParallelWalks(count)))
+                stack.callback(setattr, self, "_pool", None)
+            yield
+
+    def advance_blocks(self, temperatures: Floats, steps: int, stop_at: float) -> list[int]:
+        while self._executor and (len(self._twins) + 1) * self._blocks_a_thread < self.replicas:
+            self._twins.append(self._runner.twin())
+        if not self._pool:
+            return super().advance_blocks(temperatures, steps, stop_at)
+        pairs = zip(self._replicas, self.streams, strict=True)
+        journeys = [Journey(replica.export(), stream) for replica, stream in pairs]
+        try:
+            self._pool.walk(self._runner, journeys, temperatures.tolist(), steps, float(stop_at))
+        finally:
+            for r, journey in enumerate(journeys):
+                self._replicas[r].restore(journey.data)
+                self._take_back(r)
+        return [journey.made for journey in journeys]
+
+    def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
+        r, replica = block.start, self._replicas[block.start]
+        runner = (self._runner, *self._twins)[r // self._blocks_a_thread if self._twins else 0]
+        try:
+            heat, stream = float(temperatures[r]), self.streams[r]
+            return runner.advance(replica, stream, heat, int(steps), float(stop_at))
+        except BaseException:  # A walk of no steps takes back the move, and saves the best.
+            runner.advance(replica, self.streams[r], 0.0, 0, -math.inf)
+            raise
+        finally:
+            self._take_back(r)
+
+    def _take_back(self, r: int) -> None:
+        replica = self._replicas[r]
+        self.energies[r], self.best_energies[r] = self._energy_of(replica), replica.best_cost
+        self.best_violations[r] = replica.best_violation
+        self.best_is_feasible[r] = replica.best_violation == 0
+        self.moments[r] = replica.moments
+
+    def _energy_of(self, replica: Replica) -> float:
+        return replica.cost
+
+    def summarise(self, among: slice = ALL) -> Summary:
+        climbed = sum(replica.climbed for replica in self._replicas[among])
+        for r, replica in enumerate(self._replicas):
+            self.proposed[r], self.accepted[r] = replica.proposed, replica.accepted
+            replica.reset_counts()
+        uphill = climbed + int(self.proposed[among].sum() - self.accepted[among].sum())
+        rate = climbed / uphill if uphill >= 20 else math.nan
+        return super().summarise(among)._replace(uphill_acceptance=rate)
+
+    def adapt(self, temperature: float, acceptance: float) -> None:
+        if self._is_tuned:
+            self.tunings.append((temperature, acceptance))
+            self._tune([(temperature, acceptance)])
+
+    def _tune(self, tunings: list[tuple[float, float]]) -> None:
+        tuned: Any = self.problem
+        for tuning in tunings:
+            tuned.tune(*tuning)
+        self._runner.refresh()
+        self._twins = []
+
+    def typical_step(self) -> float:
+        """Return about how much a move has changed the energy so far, or 0 if none has."""
+        replica = self._replicas[0]
+        if replica.penalties.is_enforced:
+            return replica.penalties.cost_step
+        return float(replica.ledger.typical[: replica.ledger.first_constraint].max())
+
+    # States.
+
+    def state(self, replica: int) -> Any:
+        return self._replicas[replica].moves.state()
+
+    def best_state(self, replica: int) -> Any:
+        return self._replicas[replica].moves.best_state()
+
+    def set_states(self, states: Sequence[Any]) -> None:
+        self._place(dict(enumerate(self.checked_states(states))))
+
+    def copy_replicas(self, sources: NDArray[np.intp]) -> None:
+        self._place({r: self.state(source) for r, source in enumerate(sources) if source != r})
+
+    def _place(self, states: dict[int, Any]) -> None:
+        for r, state in states.items():
+            self._runner.place(self._replicas[r], state)
+            self._take_back(r)
+
+    # Energies.
+
+    def _priced(self, state: Any) -> Replica:
+        self._runner.place(self._spare, state)
+        return self._spare
+
+    def evaluate(self, state: Any) -> float:
+        return self._energy_of(self._priced(state))
+
+    def violation(self, state: Any) -> float:
+        return self._priced(state).violation
+
+    def confirm(self, state: Any, feasible: bool) -> float:
+        if not self.compiled:
+            return contract.energy(self.problem, state)
+        priced = self._priced(state)
+        return confirmed_energy(
+            self.problem,
+            state,
+            priced.cost,
+            priced.violation == 0,
+            self._runner.is_single_precision or has_single_precision(state),
+            priced.ledger.size_of_costs,
+        )
+
+    def recounted_best(self, replica: int) -> tuple[Any, float]:
+        state, held = self.best_state(replica), self._replicas[replica]
+        self._require_repeatable(state, held.best_cost, held.best_violation)
+        return state, self.confirm(state, held.best_violation == 0)
+
+    def verify(self) -> None:
+        self._verifications += 1
+        r = self._verifications % self.replicas
+        state, replica = self.state(r), self._replicas[r]
+        self._require_repeatable(state, replica.cost, replica.violation)
+        if self.compiled and self._verifications in _CROSS_CHECKS:
+            self.confirm(state, replica.violation == 0)
+
+    def _require_repeatable(self, state: Any, cost: float, violation: float) -> None:
+        fresh = self._priced(state)
+        is_same = math.isclose(cost, fresh.cost, abs_tol=1e-9 * fresh.ledger.size_of_costs())
+        if not is_same or (violation == 0) != (fresh.violation == 0):
+            raise ProblemError(
+                f"a state had the energy {cost:.12g} and was {'not ' * bool(violation)}feasible, "
+                f"but now has {fresh.cost:.12g} and is {'not ' * bool(fresh.violation)}feasible. "
+                "A rule must always give the same amount for the same part, and change nothing"
+            )
+
+    # Saving.
+
+    def export(self) -> dict[str, Any]:
+        problem, replicas = self.problem, [replica.export() for replica in self._replicas]
+        for data in replicas:
+            data["states"] = [contract.to_data(problem, state) for state in data["states"]]
+        return {**super().export(), "replicas": replicas}
+
+    def restore(self, data: dict[str, Any]) -> None:
+        done, model = len(self.tunings), self.state(0)
+        super().restore(data)
+        for replica, saved in zip(self._replicas, data["replicas"], strict=True):
+            states = [contract.from_data(self.problem, each, model) for each in saved["states"]]
+            replica.restore({**saved, "states": states})
+        if self.tunings:
+            self._tune(self.tunings[done:])
+
+
+class GuidedKernel(IncrementalKernel):
+    """For solving: moves aim at broken parts, and penalty weights change as the run goes."""
+
+    boltzmann, guided = False, True
+
+    def exchange_energies(self) -> Floats:
+        """Replicas can be compared only under the same weights, so they take their mean."""
+        ledgers = [replica.ledger for replica in self._replicas]
+        weights = np.array([ledger.weights for ledger in ledgers])
+        largest = weights.max(axis=0)
+        ratios = np.divide(weights, largest, out=np.ones_like(weights), where=weights > 0)
+        shared = largest * np.exp(np.log(ratios).mean(axis=0))
+        for ledger in ledgers:
+            ledger.weights[:] = shared
+        return np.array([(shared * ledger.amounts).sum() for ledger in ledgers])
+
+
+class CensoredKernel(IncrementalKernel):
+    """For sampling: a chain on the feasible states. To it, any other is forbidden."""
+
+    boltzmann, guided = True, False
+
+    def _energy_of(self, replica: Replica) -> float:
+        return math.inf if replica.violation and replica.penalties.is_enforced else replica.cost
+
+    def adapt(self, temperature: float, acceptance: float) -> None:
+        super().adapt(temperature, acceptance)
+        for replica in self._replicas:
+            replica.adapt()
