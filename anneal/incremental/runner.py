@@ -18,7 +18,7 @@ from anneal.incremental.replica import Replica
 from anneal.native import Rng, load_rng, store_rng, streams
 from anneal.native.compiler import Program, compile_methods
 from anneal.native.object_type import attacher, detach
-from anneal.native.objects import MemoryImage, plan_digest
+from anneal.native.objects import MemoryImage
 from anneal.problem import Problem
 from anneal.states import has_single_precision
 
@@ -128,7 +128,7 @@ class CompiledRunner(Runner):
         if (image := replica.image) is None:
             image = replica.image = MemoryImage(replica)
         if self._entry is None:
-            self._entry = self._program.entry(_build_walk, image.plan, plan_digest(image.plan))
+            self._entry = self._program.entry(_build_walk, image.plan, image.digest())
         held = image.write()
         try:
             made, held = self._entry(

@@ -3,15 +3,19 @@
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, Protocol
 
-from anneal.kernels.walkers import Chain, Walker
 from anneal.workers import Broadcast, ProcessPool, warn_of_one_process
 
 #: Processes take about a second to start, so a run must first show that it is not a short one.
 _START_AFTER_SECONDS = 0.2
 #: A shorter walk costs less than sending it.
 _WORTH_SENDING_SECONDS = 0.004
+
+
+class CanWalk(Protocol):
+    def walk(self, chain: Any, temperature: float, steps: int, stop_at: float, /) -> None:
+        """Advance a chain, which is one whole replica, and has `take_over` for its copy."""
 
 
 class ParallelWalks:
@@ -27,8 +31,8 @@ class ParallelWalks:
 
     def walk(
         self,
-        walker: Walker,
-        chains: Sequence[Chain],
+        walker: CanWalk,
+        chains: Sequence[Any],
         temperatures: Sequence[float],
         steps: int,
         stop_at: float,
@@ -65,7 +69,7 @@ class ParallelWalks:
             self._pool.close()
 
 
-def _collect(chain: Chain, future: Future[Chain]) -> BaseException | None:
+def _collect(chain: Any, future: Future[Any]) -> BaseException | None:
     """Take over what another process made of a chain, and return what it raised, if anything."""
     failure = future.exception()
     done = vars(failure).pop("chain_so_far", chain) if failure else future.result()
@@ -73,7 +77,7 @@ def _collect(chain: Chain, future: Future[Chain]) -> BaseException | None:
     return failure
 
 
-def _walk(walker: Broadcast, chain: Chain, *arguments: Any) -> Chain:
+def _walk(walker: Broadcast, chain: Any, *arguments: Any) -> Any:
     walk = walker.open().walk
     try:
         walk(chain, *arguments)

@@ -42,7 +42,7 @@ class ProblemMethod:
 
 
 def reachable(root: NativeObject) -> list[NativeObject]:
-    """Return a root and the objects that it leads to, in an order that depends on its shape alone."""
+    """Return a root and the objects that it leads to, in an order that its shape fixes."""
     found = [root]
     for owner in found:
         for value in vars(owner).values():
@@ -85,7 +85,7 @@ class MemoryImage:
         self._numbers: list[tuple[NativeObject, str, Slot]] = []
         self._held: list[tuple[NativeObject, str]] = []
         #: Each object's class and slots.
-        self.plan = tuple((type(each), tuple(self._slots(each))) for each in self._objects)
+        self.plan: Any = tuple((type(each), tuple(self._slots(each))) for each in self._objects)
         self.words = np.array(self._words, np.int64)
         whole, real = self.words.data, self.words.view(np.float64).data
         self._views: dict[str, Any] = {"bool": whole, "int": whole, "float": real}
@@ -119,6 +119,9 @@ class MemoryImage:
         if all(isinstance(part, NativeObject) for part in value):
             return Slot("objects", tuple(part.place[0] for part in parts))
         return Slot("tuple", tuple(parts), getattr(value, "_fields", None)) if all(parts) else None
+
+    def digest(self) -> str:
+        return plan_digest(self.plan)
 
     def write(self) -> tuple[Any, ...]:
         """Copy the objects' numbers into the block, and return the held values."""

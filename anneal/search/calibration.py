@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def calibrate(
         if budget is None
         else max(int(SHARE / 2 * budget), min(budget // 2, 4))
     )
-    ends, made = cool_quickly(kernel, steps, seconds / 2, stop_at, stopped)
+    ends, made = cool_quickly(cast(Any, kernel), steps, seconds / 2, stop_at, stopped)
     return ends or FLAT, made
 
 

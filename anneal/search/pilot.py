@@ -49,5 +49,7 @@ def cool_quickly(
         if rate < 1e-4:
             break
         temperature /= 2
-    hot = next((t for t, rate in zip(temperatures, rates) if rate < 0.03), temperatures[0])
+    hot = next(
+        (t for t, rate in zip(temperatures, rates, strict=True) if rate < 0.03), temperatures[0]
+    )
     return (hot, min(max(temperatures[-1], hot / 50), hot / 4)), made

@@ -1,4 +1,4 @@
-"""Moves among cells that aim at broken parts, follow chains of repairs, and shift runs of a grid."""
+"""Moves among cells that aim at broken parts, follow chains of repairs, and shift runs."""
 
 import math
 from collections.abc import Mapping

@@ -68,7 +68,7 @@ class GuidedListsMover(ListsMover):
     def _trade(
         self, a: int, i: int, end: int, step: int, b: int, j: int, stop: int, back: int
     ) -> bool:
-        """Exchange `a[i:end]` and `b[j:stop]`. A step of -1 turns the one round, or `back` the other."""
+        """Exchange `a[i:end]` and `b[j:stop]`. A `step` or `back` of -1 turns each round."""
         ours = self.pool.starts[a] + (i if step > 0 else end - 1)
         theirs = self.pool.starts[b] + (j if back > 0 else stop - 1)
         length, count = end - i, stop - j
@@ -85,7 +85,7 @@ class GuidedListsMover(ListsMover):
     def _ruin_and_recreate(self, rng: Rng, allowance: float) -> float:
         """Take out strings of near items, and put each item back where it costs least.
 
-        It follows SISR (Christiaens and Vanden Berghe, 2020), but tries only places beside near items.
+        It follows SISR (Christiaens and Vanden Berghe, 2020), but tries only a few places.
         """
         count = self._ruin(rng)
         change = self.ledger.price(math.inf)
