@@ -4,7 +4,9 @@ import contextlib
 import hashlib
 import itertools
 import json
+import math
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 from anneal import contract
@@ -12,9 +14,10 @@ from anneal.copies import private_copy
 from anneal.errors import AnnealWarning
 from anneal.identity.origins import is_ours
 from anneal.identity.parts import Parts
+from anneal.identity.probes import probe_states
 from anneal.native import Rng
 from anneal.problem import Problem
-from anneal.rules import has_rules
+from anneal.rules import Rulebook, has_rules, space_of
 from anneal.sets import holds_sets, with_sorted_sets
 
 _WALK = "the energy along a seeded walk"
@@ -133,18 +136,32 @@ def _differing(one: dict[str, str], other: dict[str, str]) -> list[str]:
 
 def _energies(problem: Problem, steps: int) -> list[str]:
     """Rounded, so that another machine's maths library gives the same."""
-    rng, energies = Rng(0), []
+    energies = []
     with contextlib.suppress(Exception, SystemExit):  # A run will meet it too, and report it.
-        state = contract.drawn_start(problem, rng)
-        energy = contract.unbound(problem, "energy")
-        kinds = [] if problem.is_series else contract.Description(problem).moves
-        for step, kind in zip(range(steps), itertools.cycle(kinds)):
-            state = with_sorted_sets(state) if holds_sets(state) else state
-            state = contract.moved(problem, kind, state, rng)
-            if step % 4 == 3:
-                energies.append(f"{float(energy(problem, state)):.9g}")
+        energy, rulebook = contract.unbound(problem, "energy"), Rulebook(problem)
+        for state in _walk(problem, steps):
+            # Rules are read one by one, since constraints and guides don't show in the energy.
+            amounts = (rulebook.amounts(n, state).values() for n in range(len(rulebook.rules)))
+            figures = [math.fsum(map(abs, each)) for each in amounts] or [energy(problem, state)]
+            energies += [f"{float(figure):.9g}" for figure in figures]
+            if not rulebook.rules:
                 contract.is_feasible(problem, state)
     return energies
+
+
+def _walk(problem: Problem, steps: int) -> Iterator[Any]:
+    """Yield the state after every fourth step. A space's moves are ours, and so are not used."""
+    rng = Rng(0)
+    if (space := space_of(problem)) is not None:
+        yield from probe_states(space, steps // 4, rng)
+        return
+    state = problem.initial_state(rng)
+    kinds = [] if problem.is_series else contract.Description(problem).moves
+    for step, kind in zip(range(steps), itertools.cycle(kinds)):
+        state = with_sorted_sets(state) if holds_sets(state) else state
+        state = contract.moved(problem, kind, state, rng)
+        if step % 4 == 3:
+            yield state
 
 
 def _listed(paths: list[str]) -> str:

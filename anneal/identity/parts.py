@@ -29,7 +29,8 @@ from anneal.identity.origins import is_installed, is_our_dataclass, is_ours, pac
 from anneal.native import Rng, hooks
 from anneal.native.bytecode import imports, names_used, normal_form, outside_values
 from anneal.native.fingerprint import Hasher, is_library
-from anneal.problem import Problem
+from anneal.problem import Problem, meets_constraints
+from anneal.spaces import Partition, Space
 
 #: Members of a class that play no part in a stored result, most of them added by Python itself.
 _BOOKKEEPING = re.compile(
@@ -154,6 +155,8 @@ class Parts(Hasher):
         cls = type(thing)
         if is_our_dataclass(thing):
             return given_fields(thing)
+        if isinstance(thing, Space | Partition):
+            return thing.identity()
         if isinstance(thing, Problem) and callable(identity := getattr(thing, "identity", None)):
             return {"identity()": identity(), **_added_attributes(thing)}
         is_plain = all(
@@ -182,7 +185,9 @@ class Parts(Hasher):
             self._add(code.__bases__)
             skipped = self._unused if isinstance(self._root, code) else ()
             for key, member in sorted(vars(code).items()):
-                if not (_BOOKKEEPING.fullmatch(key) or key in skipped):
+                if not (
+                    _BOOKKEEPING.fullmatch(key) or key in skipped or member is meets_constraints
+                ):
                     self._queue(code, f"{name}.{key}", member, frozenset())
         else:
             self._add_function(code)

@@ -80,6 +80,10 @@ class Axis:
             ) from None
 
     def numbers(self, what: str, labels: Any) -> Integers:
+        is_flat = isinstance(labels, np.ndarray) and labels.ndim == len(self.shape) == 1
+        are_numbers = is_flat and labels.dtype.kind in "iu" and not self.is_labelled
+        if are_numbers and ((labels >= 0) & (labels < self.count)).all():
+            return labels.astype(np.int64)
         members = listed(f"the {self.noun}s in {what}", labels)
         return np.array([self.number(what, label) for label in members], np.int64)
 

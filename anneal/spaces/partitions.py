@@ -36,6 +36,10 @@ class Partition(HoldsFrozenArrays, ABC):
     def parts(self, state: Any) -> NumberedParts:
         """Return each part's number and the part: a read-only array, or a Python number."""
 
+    @abstractmethod
+    def identity(self) -> dict[str, Any]:
+        """Return plain data by which stored work knows the parts, and which must never change."""
+
 
 class AxisParts(Partition):
     """One part for each label of an axis."""
@@ -45,6 +49,9 @@ class AxisParts(Partition):
 
     def label(self, number: int) -> Any:
         return self.axis.label(number)
+
+    def identity(self) -> dict[str, Any]:
+        return {"each": self.axis.noun}
 
 
 class CellParts(AxisParts):
@@ -102,10 +109,14 @@ class Scopes(Partition):
             rows = rows.values()
         elif is_pandas(rows):
             rows = np.asarray(rows, object)
-        members = [listed("each row of scopes", row) for row in listed("scopes", rows)]
-        self.count = len(members)
-        self.starts = frozen(starts_of([len(row) for row in members]))
-        self.cells = frozen(space.cells.numbers("scopes", itertools.chain.from_iterable(members)))
+        labels: Iterable[Any]
+        if isinstance(rows, np.ndarray) and rows.ndim == 1 + len(space.shape) == 2:
+            lengths, labels = [rows.shape[1]] * len(rows), rows.ravel()
+        else:
+            members = [listed("each row of scopes", row) for row in listed("scopes", rows)]
+            lengths, labels = list(map(len, members)), itertools.chain.from_iterable(members)
+        self.count, self.starts = len(lengths), frozen(starts_of(lengths))
+        self.cells = frozen(space.cells.numbers("scopes", labels))
 
     def __repr__(self) -> str:
         return f"Scopes({self.count} of {self.space!r})"
@@ -125,7 +136,6 @@ class Scopes(Partition):
         return transposed(self.starts, self.cells, self.space.size)
 
     def identity(self) -> dict[str, Any]:
-        """Return plain data by which stored work knows the scopes."""
         return {"scopes": self.starts, "cells": self.cells, "names": self.names}
 
 

@@ -97,7 +97,6 @@ class Totals(Partition):
         return self.totals[made], self.weights[made]
 
     def identity(self) -> dict[str, Any]:
-        """Return plain data by which stored work knows the totals."""
         choices = np.repeat(np.arange(len(self.starts[1:])), np.diff(self.starts))
         return {
             "totals": list(self.labels),

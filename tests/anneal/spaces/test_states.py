@@ -198,7 +198,7 @@ def test_a_continuous_box_is_filled_evenly():
 )
 def test_arrays_stay_read_only(twin):
     space = Groups(4, 3, (0, 2), fixed={0: 1}, allowed=MASK, near=np.eye(4))
-    assert space.permitted.tolist() == [[False, True, False], *MASK[1:].tolist()]
+    assert space.free_cells.tolist() == [1, 2, 3]
     for thing in twin([space, space.totals(np.ones((4, 3))), space.scopes([[0, 1]])]):
         arrays = [value for value in vars(thing).values() if isinstance(value, np.ndarray)]
         assert arrays and all(a.flags.c_contiguous and not a.flags.writeable for a in arrays)
