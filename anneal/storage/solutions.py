@@ -2,6 +2,7 @@
 
 Where a solution would not lead back to its state, the file holds the state too. A checksum of the
 solution goes before it, so that an edit to the solution is never overruled by a stale state.
+A problem with a space needs none of that: its files hold a plan, whatever its `decode` does.
 """
 
 import contextlib
@@ -27,8 +28,11 @@ from anneal.files.text import pandas_as_dict
 from anneal.kernels import checked_start
 from anneal.native import Rng
 from anneal.problem import Problem, State
+from anneal.rules import space_of
+from anneal.spaces import Space
 from anneal.states import copy_state
 from anneal.storage.instance import Instance, cell_value, solution_rows
+from anneal.storage.plans import plan_as_json, plan_from_json, plan_from_table, plan_rows
 from anneal.storage.source import MAX_BYTES, Source
 from anneal.storage.state_text import from_text, to_text
 from anneal.storage.tables import read_table
@@ -88,7 +92,13 @@ class Answer:
         if explanation := result.recount():
             report["costs"] = explanation.costs
             report["violations"] = [violation._asdict() for violation in explanation.violations]
-        if not self._is_state_of(lambda: self.instance.state_from_solution(plain)):
+        if (space := space_of(self.instance.problem)) is not None:
+            plan = plan_as_json(space, result.best_state)
+            if contract.overrides(self.instance.problem, "decode"):
+                report |= {"plan": plan, "checksum": _checksum(plain)}
+            else:
+                report["solution"] = plan
+        elif not self._is_state_of(lambda: self.instance.state_from_solution(plain)):
             report["state"] = self._checksummed_state(plain)
         return report
 
@@ -106,10 +116,14 @@ class Answer:
 
     def _write_table(self, path: Path, delimiter: str) -> None:
         instance = self.instance
+        if (space := _space_for_tables(instance)) is not None:
+            write_csv(path, plan_rows(space, self.result.best_state), delimiter)
+            return
         if not self.decode_error:
             instance.write_table(copy_state(self.result.best_state), path, delimiter)
-            has_own_layout = type(instance).write_table is not Instance.write_table
-            if has_own_layout or self._is_state_of(lambda: _state_in(instance, Source(path))):
+            if _has_own_layout(instance) or self._is_state_of(
+                lambda: _state_in(instance, Source(path))
+            ):
                 return
         rows = solution_rows(self.solution)
         stored = self._checksummed_state(_filled(rows)) or ""
@@ -148,7 +162,9 @@ def read_state(instance: Instance, path: Path) -> Any:
     """Return the state in a file that `Answer.write` made, or that someone has edited since."""
     source, problem = Source(path), instance.problem
     with source.blamed():
-        state = checked_start(problem, _state_in(instance, source))
+        state = checked_start(problem, found := _state_in(instance, source))
+        if space_of(problem) is not None:
+            return found  # The run repairs it, and so can say that it did.
         if isinstance(state, tuple) and not hasattr(problem, "neighbour"):
             _require_shapes(state, problem.initial_state(Rng(0)))
         return state
@@ -158,6 +174,10 @@ def _state_in(instance: Instance, source: Source) -> Any:
     if source.suffix in instance.own_suffixes:
         return instance.read_own(source.path)
     is_json = source.suffix == ".json"
+    if is_json and (space := space_of(instance.problem)) is not None:
+        return plan_from_json(space, _json_plan(source))
+    if (space := _space_for_tables(instance)) is not None:
+        return plan_from_table(space, source)
     solution, stored = _json_parts(source) if is_json else _table_parts(source)
     if isinstance(stored, str) and stored.startswith(checksum := _checksum(solution)):
         return _restored(instance.problem, stored.removeprefix(checksum))
@@ -168,14 +188,38 @@ def _state_in(instance: Instance, source: Source) -> Any:
     return instance.state_from_solution({label: cell_value(value) for label, value in solution})
 
 
-def _json_parts(source: Source) -> tuple[Any, Any]:
+def _has_own_layout(instance: Instance) -> bool:
+    return type(instance).write_table is not Instance.write_table
+
+
+def _space_for_tables(instance: Instance) -> Space | None:
+    return None if _has_own_layout(instance) else space_of(instance.problem)
+
+
+def _json_content(source: Source) -> Any:
     try:
-        content = json.loads(source.data)
+        return json.loads(source.data)
     except (ValueError, RecursionError) as error:
         raise source.error(getattr(error, "lineno", None), f"this is not JSON: {error}") from None
+
+
+def _json_parts(source: Source) -> tuple[Any, Any]:
+    content = _json_content(source)
     if isinstance(content, dict) and "solution" in content:
         return content["solution"], content.get("state")
     return content, None
+
+
+def _json_plan(source: Source) -> Any:
+    content = _json_content(source)
+    if not (isinstance(content, dict) and "solution" in content):
+        return content
+    if "checksum" in content and content["checksum"] != _checksum(content["solution"]):
+        raise InputError(
+            "its \"solution\" was edited, but the problem's decode can't be undone; "
+            'make the edit in "plan", and remove "checksum"'
+        )
+    return content.get("plan", content["solution"])
 
 
 def _table_parts(source: Source) -> tuple[Any, str | None]:

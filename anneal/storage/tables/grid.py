@@ -88,7 +88,9 @@ class Table:
         return self.source.error(row.line, f"{found} cell{'s' * (found != 1)} {where}; {advice}")
 
 
-def read_table(source: Source, options: TableOptions | None = None) -> Table:
+def read_table(
+    source: Source, options: TableOptions | None = None, *, delimiter: str | None = None
+) -> Table:
     """Leave `options` out for a file to which the command's options don't apply."""
     advice = ", or name its encoding, as in --encoding cp1252 or utf-16" if options else ""
     options = options or TableOptions()
@@ -100,7 +102,7 @@ def read_table(source: Source, options: TableOptions | None = None) -> Table:
         raise OptionDoesNotApply("sheet", f"{source.path}: --sheet applies only to a workbook")
     text = _decode(source, options.encoding, "save it as CSV UTF-8" + advice)
     top = re.sub("\r\n?", "\n", text[:200_000])
-    delimiter = _delimiter(COMMENT.sub("", top).strip("\n") or top)
+    delimiter = delimiter or _delimiter(COMMENT.sub("", top).strip("\n") or top)
     if text.count(delimiter) > MOST_CELLS or max(map(text.count, "\r\n")) > MOST_ROWS:
         raise too_large(source)
     if delimiter == " ":

@@ -33,7 +33,13 @@ def is_number(text: str) -> bool:
 
 
 def parse_numbers(
-    table: "Table", cells: Sequence[str], lines: Sequence[int], what: str, *, small: bool = False
+    table: "Table",
+    cells: Sequence[str],
+    lines: Sequence[int],
+    what: str,
+    *,
+    small: bool = False,
+    advice: str = "give --decimal . or --decimal ,",
 ) -> NDArray[np.float64]:
     """Return the values of cells that share one decimal mark. `small` ones are all under 1000."""
     marks = [table.options.decimal] if table.options.decimal else [".", ","]
@@ -47,7 +53,12 @@ def parse_numbers(
         marks = fitting
         if len(marks) > 1 and ("." in cell or "," in cell):
             doubtful = doubtful or (line, cell)
-    mark = _settle(table, cells, *doubtful, small) if doubtful and len(marks) > 1 else marks[0]
+    mark: str | None = marks[0]
+    if doubtful and len(marks) > 1:
+        line, cell = doubtful
+        mark = _settle(table, cells, cell, small)
+    if mark is None:
+        raise table.source.error(line, f"{cell!r} could be a fraction or thousands; {advice}")
     table.decimal, translation = mark, _TO_PYTHON[mark]
     values = np.fromiter((float(cell.translate(translation)) for cell in cells), float, len(cells))
     for index in np.flatnonzero(np.abs(values) == math.inf).tolist():
@@ -63,7 +74,7 @@ def _complaint(what: str, cell: str, mark: str) -> str:
     return f"{what} must be a number, not {cell[:40]!r}"
 
 
-def _settle(table: "Table", cells: Sequence[str], line: int, cell: str, small: bool) -> str:
+def _settle(table: "Table", cells: Sequence[str], cell: str, small: bool) -> str | None:
     """Decide for a table whose every mark has three digits after it, as 1,234 has."""
     seen = "." if "." in cell else ","
     if small or (seen == "." and table.delimiter in (",", None)):
@@ -72,6 +83,4 @@ def _settle(table: "Table", cells: Sequence[str], line: int, cell: str, small: b
     whole = [abs(int(c)) for c in cells if re.fullmatch(r"-?[0-9]{1,30}", c)]
     if seen == ("," if table.delimiter == ";" else ".") and not 0 < max(whole, default=0) < 1000:
         return seen
-    raise table.source.error(
-        line, f"{cell!r} could be a fraction or thousands; give --decimal . or --decimal ,"
-    )
+    return None
