@@ -8,11 +8,11 @@ import numpy as np
 from anneal.drivers.solve import Result, solve
 from anneal.errors import InputError
 from anneal.native.compiler import compiled
+from anneal.native.generic import clone
 from anneal.native.hooks import is_dispatcher
 from anneal.problem import Problem
 from anneal.rules import cost
 from anneal.spaces import Box, Space
-from anneal.states import copy_state
 
 
 class Objective(Problem):
@@ -23,13 +23,12 @@ class Objective(Problem):
 
     @cost
     def objective(self, state: Any) -> float:
-        return self.function(copy_state(state))  # It may keep its argument, or change it.
+        return self.function(clone(state))  # It may keep its argument, or change it.
 
 
 @compiled
 class CompiledObjective(Objective):
-    def objective(self, state: Any) -> float:
-        return self.function(state)
+    """The same for a function that has `numba.njit` on it."""
 
 
 def minimize(

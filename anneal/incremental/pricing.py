@@ -15,7 +15,7 @@ class OnPart(NativeObject):
         self.rule, self.tracker, self.count = rule, tracker, count
 
     def amount(self, part: int) -> float:
-        return float(self.rule(self.tracker.part(part), part))
+        return 1.0 * self.rule(self.tracker.part(part), part)  # Numba has no float(bool).
 
 
 class OnUnassigned(OnPart):
@@ -26,7 +26,7 @@ class OnUnassigned(OnPart):
         self.absent = absent
 
     def amount(self, part: int) -> float:
-        return float(self.rule(part)) if self.tracker.is_left_out(part) else self.absent
+        return 1.0 * self.rule(part) if self.tracker.is_left_out(part) else self.absent
 
 
 class OnState(NativeObject):
@@ -37,7 +37,7 @@ class OnState(NativeObject):
 
     def amount(self, part: int) -> float:
         self.moves.show()
-        return float(self.rule(self.moves.seen))
+        return 1.0 * self.rule(self.moves.seen)
 
 
 class OnVerdict(OnState):

@@ -45,6 +45,8 @@ def _is_written_for_arrays(instance: object, name: str, member: Any) -> bool:
     """A method that a subclass adds is not, unless the subclass is `@compiled` too."""
     if not (isinstance(member, types.MethodType) and member.__self__ is instance):
         return False
+    if member.__module__ == "anneal.problem":  # Its defaults read the class of `self`.
+        return False
     compiled = next(cls for cls in type(instance).__mro__ if "__compiled__" in vars(cls))
     return getattr(compiled, name, None) is member.__func__
 

@@ -66,7 +66,14 @@ def _clone(typing: Any, state: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return map_arrays(copy, context, builder, state, arguments[0])
 
-    return state(state), generate
+    return _writable(state)(state), generate
+
+
+def _writable(kind: Any) -> Any:
+    if isinstance(kind, types.BaseTuple):
+        named = getattr(kind, "instance_class", None)
+        return types.BaseTuple.from_types([_writable(part) for part in kind], named)
+    return kind.copy(readonly=False) if isinstance(kind, types.Array) else kind
 
 
 def _copy_array(array: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from anneal.native import hooks
+from anneal.native import generic, hooks
 from anneal.native.bytecode import names_used, outside_values
 from anneal.native.diagnostics import Diagnostics
 from anneal.native.fingerprint import is_library
@@ -98,7 +98,8 @@ def is_own_function(value: Any) -> bool:
     """Return whether a value is a user's function, as opposed to a library's or a kernel's."""
     if hooks.is_dispatcher(value):
         return not hooks.CodeCache.serves(value)
-    return isinstance(value, types.FunctionType) and not is_library(value)
+    is_overloaded = value is generic.clone  # Machine code has a version of its own.
+    return isinstance(value, types.FunctionType) and not (is_library(value) or is_overloaded)
 
 
 def _is_namespace(value: Any) -> bool:

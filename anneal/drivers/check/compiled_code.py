@@ -21,7 +21,7 @@ def compare_with_recount(context: CheckContext) -> None:
     """With a space or rules, the kernel itself holds its running sums to Python's recount."""
     problem, report, steps = context.problem, context.report, 0
     try:
-        _, kernel_class = choose_kernel(problem, None, report.purpose)
+        _, kernel_class = choose_kernel(problem, None, "solve")  # The sampler leaves guides out.
         kernel = build_kernel(kernel_class, problem, streams(report.seed, 1, 1), context.starts[:1])
         # Downhill too, where a run spends its time.
         for temperature in [math.inf, 0.0] * (_ROUNDS // 2):

@@ -12,32 +12,47 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse import csgraph
 
-from anneal import contract
 from anneal.drivers.exact.errors import TooLargeError, TooManyStatesError
 from anneal.drivers.exact.moves import key_of
 from anneal.drivers.exact.table import ProposalTable
 from anneal.errors import InputError
 from anneal.kernels import Floats
 from anneal.markov.steps import Indices
+from anneal.native import Rng
 from anneal.problem import Problem
+from anneal.rules import Rulebook
 
 #: They are eliminated by a dense solve, which then takes seconds.
 _MOST_INFEASIBLE = 4096
+_TOO_MANY = f"it has more than {_MOST_INFEASIBLE:,} infeasible states"
+#: A share of infeasible states is estimated from so many draws, and believed after so many hits.
+_DRAWS, _ENOUGH_HITS = 200, 30
 
 
 class Censor:
     """Is shown each state as it is found, so that too many are refused before any more work."""
 
     def __init__(self, problem: Problem, most_proposals: int) -> None:
-        self._problem, self._most_proposals = problem, most_proposals
+        self._rulebook, self._most_proposals = Rulebook(problem), most_proposals
         self._is_feasible: list[bool] = []
         self._infeasible = 0
 
+    def refuse_by_estimate(self) -> None:
+        """Enumeration may meet all the feasible states first, which takes long."""
+        space, rng = self._rulebook.space, Rng(0)
+        if space is None or (log_count := space.log_state_count) is None:
+            return
+        log_limit = math.log(2 * _MOST_INFEASIBLE)
+        draws = _DRAWS * (log_limit < log_count < math.log(self._most_proposals))
+        hits = sum(self._rulebook.excess(space.random_state(rng)) > 0 for _ in range(draws))
+        if hits >= _ENOUGH_HITS and log_count + math.log(hits / _DRAWS) > log_limit:
+            raise TooManyStatesError(_TOO_MANY)
+
     def note(self, state: Any, energy: float) -> None:
-        is_feasible = energy < math.inf and contract.is_feasible(self._problem, state)
+        is_feasible = energy < math.inf and not self._rulebook.excess(state)
         self._infeasible += not is_feasible
         if self._infeasible > _MOST_INFEASIBLE:
-            raise TooManyStatesError(f"it has more than {_MOST_INFEASIBLE:,} infeasible states")
+            raise TooManyStatesError(_TOO_MANY)
         self._is_feasible.append(is_feasible)
 
     def censored(self, table: ProposalTable) -> ProposalTable:

@@ -45,6 +45,8 @@ def explore(
         if not (description.has_rules and description.constrained):
             return Explorer(problem, max_states).table(starts)
         censor = Censor(problem, _most_proposals(max_states))
+        if starts is None:
+            censor.refuse_by_estimate()
         return censor.censored(Explorer(problem, max_states, on_state=censor.note).table(starts))
     except TooLargeError as error:
         raise TooLargeError(

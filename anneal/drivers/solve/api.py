@@ -136,7 +136,7 @@ def solve(
     if supervisor.terminated_by:
         raise Terminated(result, supervisor.terminated_by)
     if not result.feasible:
-        warnings.warn(_infeasibility(result), AnnealWarning, stacklevel=2)
+        warnings.warn(_infeasibility(result), AnnealWarning, stacklevel=3)
     return result
 
 

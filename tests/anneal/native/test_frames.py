@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import anneal
+from anneal import contract
 from anneal.native.frames import frame_as_array
 from anneal.spaces import Subset
 
@@ -78,6 +79,8 @@ def test_rules_see_arrays_only_in_a_compiled_class():
 
     first = np.array([1, 0, 0])
     assert (Basket().energy(first), Compiled().energy(first)) == (7, 5)
+    assert contract.energy(Compiled(), first) == 5
+    assert anneal.solve(Later(), steps=200, seed=0).solution == [1]
     assert anneal.explain(Later(), first).costs == {"paid": 5, "fee": 7}
 
 

@@ -1,0 +1,70 @@
+import numba
+import numpy as np
+import pytest
+
+import anneal
+from anneal.spaces import Permutation
+
+BOUNDS = [(-5, 5), (0, 3)]
+
+
+def bowl(x):
+    return (x[0] - 1) ** 2 + (x[1] + 1) ** 2
+
+
+@pytest.mark.parametrize("function", [bowl, numba.njit("float64(float64[:])")(bowl)])
+def test_it_finds_a_minimum_on_the_edge_of_a_box(function):
+    result = anneal.minimize(function, BOUNDS, steps=10_000, seed=0)
+    np.testing.assert_allclose(result.solution, [1, 0], atol=0.05)
+    assert result.best_energy == bowl(result.solution)
+    assert result.compiled == (function is not bowl)
+
+
+def test_the_function_gets_numbers_that_it_may_change_and_the_solution_is_in_labels():
+    def disorder(order):
+        order -= [2, 0, 1]
+        return abs(order).sum()
+
+    result = anneal.minimize(disorder, Permutation(list("abc")), steps=300, seed=0)
+    assert (result.solution, result.best_energy) == (list("cab"), 0)
+
+
+def test_workers_change_nothing():
+    one, two = (
+        anneal.minimize(lambda x: bowl(x), BOUNDS, steps=2000, replicas=2, workers=n, seed=0)
+        for n in (1, 2)
+    )
+    assert one.best_energy == two.best_energy
+
+
+def test_a_checkpoint_resumes_its_own_function_and_no_other(tmp_path):
+    calls = []
+
+    def logged(x):
+        calls.append(x)
+        return bowl(x)
+
+    options = {"steps": 2000, "seed": 0}
+    unbroken = anneal.minimize(logged, BOUNDS, **options)
+    options["checkpoint"] = tmp_path / "run.npz"
+    anneal.minimize(logged, BOUNDS, callback=lambda now: now.fraction > 0.5, **options)
+    with pytest.warns(anneal.AnnealWarning, match="calls"):
+        assert anneal.minimize(logged, BOUNDS, **options).best_energy == unbroken.best_energy
+    for function, bounds in [(lambda x: -bowl(x), BOUNDS), (logged, [(-5, 5), (0, 4)])]:
+        with pytest.raises(anneal.InputError, match="another problem"):
+            anneal.minimize(function, bounds, **options)
+
+
+@pytest.mark.parametrize(
+    ("function", "space", "words"),
+    [
+        (3, BOUNDS, "function must be"),
+        (bowl, (0, 1), r"\(low, high\) pairs"),
+        (bowl, [(0, 1), (0, 1, 2)], r"\(low, high\) pairs"),
+        (bowl, [], r"\(low, high\) pairs"),
+        (lambda x: x, BOUNDS, "objective returned an array"),
+    ],
+)
+def test_bad_input_is_named(function, space, words):
+    with pytest.raises(anneal.InputError, match=words):
+        anneal.minimize(function, space, steps=10)
