@@ -47,7 +47,7 @@ class ListPool(NativeObject):
     def copy(self, target: np.ndarray, place: int, first: int, count: int, step: int) -> None:
         items = self.items
         for i in range(count):
-            target[np.uint64(place + i)] = items[np.uint64(first + i * step)]
+            target[place + i] = items[first + i * step]
 
     def pack(self, target: np.ndarray, place: int) -> None:
         """Write the lists end to end."""

@@ -102,7 +102,7 @@ class GroupTracker(Tracker):
     def _change(self, group: int, cell: int, joins: int) -> None:
         start, place = self.pool.starts[group], 0
         for i in range(self.pool.sizes[group]):
-            place += self.pool.items[np.uint64(start + i)] < cell
+            place += self.pool.items[start + i] < cell
         self.pool.splice(group, place, place + 1 - joins, cell, joins, 1)
         self.touched.add(self.number, group)
 

@@ -59,14 +59,13 @@ class NativeTrail(Trail):
         self.entries = np.empty((len(self.entries) + writes, 2), np.int64)
 
     def write(self, array: np.ndarray, index: int, value: float) -> None:
-        entry, place = np.uint64(self.size), address(array, index)
+        entry, place = self.size, address(array, index)
         if self.size == len(self.entries):
             raise MemoryError("a move made more writes than its trail has room for")
         self.entries[entry, 0], self.entries[entry, 1] = place, word_at(place)[0]
         self.size += 1
-        array[np.uint64(index)] = value
+        array[index] = value
 
     def exchange(self, entry: int) -> None:
-        row = np.uint64(entry)
-        word = word_at(self.entries[row, 0])
-        word[0], self.entries[row, 1] = self.entries[row, 1], word[0]
+        word = word_at(self.entries[entry, 0])
+        word[0], self.entries[entry, 1] = self.entries[entry, 1], word[0]

@@ -32,6 +32,7 @@ from numba.np.arrayobj import populate_array
 
 from anneal.native.cache import describe
 from anneal.native.fingerprint import fingerprint
+from anneal.native.forward_array import ForwardArray, plain
 from anneal.native.hooks import compile_unlinked
 from anneal.native.objects import Slot, plan_digest
 
@@ -65,10 +66,12 @@ class CompiledPlan:
         match slot.kind:
             case "array":
                 dtype, dimensions, writable = slot.detail
-                return types.Array(getattr(types, dtype), dimensions, "C", readonly=not writable)
+                return ForwardArray(getattr(types, dtype), dimensions, "C", readonly=not writable)
             case "tuple":
                 named = slot.detail and _named_tuple(slot.detail)
-                return types.BaseTuple.from_types(list(map(self.type_of, slot.place)), named)
+                return types.BaseTuple.from_types(
+                    [plain(self.type_of(part)) for part in slot.place], named
+                )
             case "object" | "objects":
                 return ObjectType(self, slot.place, is_tuple=slot.kind == "objects")
             case "call":
@@ -116,7 +119,9 @@ class MethodType(types.Callable):
 
     def of_problem(self, typing: Any, arguments: Any) -> tuple[Any, Any]:
         function = types.Dispatcher(self.plan.record.spec.methods[self.method])
-        return function, function.get_call_type(typing, (self.plan.record, *arguments), {})
+        return function, function.get_call_type(
+            typing, (self.plan.record, *map(plain, arguments)), {}
+        )
 
     def get_call_type(self, typing: Any, arguments: Any, keywords: Any) -> Any:
         arguments = tuple(map(types.unliteral, arguments))
@@ -260,7 +265,8 @@ def _call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         function, typed = method.of_problem(context.typing_context, kinds)
         record = builder.load(_guest(context, builder, method.plan, value, 0))
         rest = [
-            context.cast(builder, *each) for each in zip(rest, kinds, typed.args[1:], strict=True)
+            context.cast(builder, *each)
+            for each in zip(rest, map(plain, kinds), typed.args[1:], strict=True)
         ]
         returned = context.get_function(function, typed)(builder, [record, *rest])
         return context.cast(builder, returned, typed.return_type, result)

@@ -113,7 +113,7 @@ class GuidedAssignmentMover(AssignmentMover):
         cell = self._cursors[value]
         while self.counts[value]:
             cell = cell - 1 if cell else len(self.cells) - 1
-            if self.cells[np.uint64(cell)] == value:
+            if self.cells[cell] == value:
                 self._cursors[value] = cell
                 return cell
         return NONE

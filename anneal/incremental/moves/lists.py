@@ -118,7 +118,7 @@ class ListsMover(Mover):
         if self.owners[item] == NOBODY:
             return 0
         start = place = self.pool.starts[self.owners[item]]
-        while self.pool.items[np.uint64(place)] != item:
+        while self.pool.items[place] != item:
             place += 1
         return place - start
 
