@@ -54,7 +54,7 @@ FILE = Path(__file__).parent / "data" / "deliveries.csv"
 places = np.genfromtxt(FILE, delimiter=",", names=True, dtype=None, encoding="utf-8")
 names, x, y = places["name"].tolist(), places["x_km"], places["y_km"]
 minutes = np.rint(2 * np.hypot(x[:, None] - x, y[:, None] - y)).astype(int)  # At 30 km/h.
-drivers, capacity = ["Ana", "Bruno", "Chidi", "Dara", "Emil"], 45
+drivers, capacity = ["Ana", "Bruno", "Chidi", "Dara"], 45
 windows = {"opens": 60 * places["opens"], "closes": 60 * places["closes"], "service": 10}
 problem = TimedDeliveries(names[1:], drivers, minutes, places["parcels"][1:], capacity, **windows)
 
@@ -65,7 +65,10 @@ if __name__ == "__main__":
     for driver, stops in result.solution.items():
         route = places[[0, *map(names.index, stops), 0]]
         ax.plot(route["x_km"], route["y_km"], "o-", label=f"{driver}, {len(stops)} stops")
-        lines = [f"{s['opens']:2}-{s['closes']:2} h {s['parcels']:3} {s['name']}\n" for s in route]
-        Path(f"sheet-{driver}.txt").write_text("".join(["Window  Parcels\n", *lines]), "utf-8")
+        with Path(f"sheet-{driver}.txt").open("w", encoding="utf-8") as sheet:
+            print(f"{'Stop':22}Parcels  Window", file=sheet)
+            for name, _, _, parcels, opens, closes in route[1:-1]:
+                print(f"{name:22}{parcels:7}  {opens:02}:00 to {closes:02}:00", file=sheet)
+    ax.plot(x[0], y[0], "ks", markersize=10, label="depot")
     ax.legend()
     ax.figure.savefig("deliveries.png")
