@@ -105,7 +105,11 @@ def test_sound_problems_are_proved_if_small_and_spot_checked_if_large(make):
     assert any("reach each other" in line for line in large.unchecked)
 
 
-@pytest.mark.parametrize("name", SOUND_PROBLEMS)
+# Each example of rules takes seconds to compile, so all but two are left to the benchmark.
+LEFT_OUT = ("_shop", "assignment", "bin_packing", "set_cover", "seating", "curve_fit")
+
+
+@pytest.mark.parametrize("name", [n for n in SOUND_PROBLEMS if not any(w in n for w in LEFT_OUT)])
 def test_no_alarm_on_built_in_problems_and_examples(name):
     report = anneal.check(SOUND_PROBLEMS[name](), time_limit=0.6)
     assert report.ok, report
