@@ -1,7 +1,7 @@
 """Population annealing: replicas are resampled as they cool, which also measures ln Z."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -67,9 +67,18 @@ def population_annealing(
         raise InputError(f"replicas must be at most {MOST_REPLICAS:,}, not {replicas:,}")
     steps = whole_number("sweeps", sweeps, 1) * kernel_class.sweep_size(problem)
     rng, slicer = Rng(streams(seed, 1, 1)[0]), Slicer()
-    starts = [contract.drawn_start(problem, rng) for _ in range(replicas)]
+    description = contract.Description(problem)
+    draw: Callable[[Rng], Any] = partial(contract.drawn_start, problem)
+    log_count = description.log_state_count
+    if (space := description.space) is not None and not hasattr(problem, "log_state_count"):
+        draw = space.random_state  # The count is the space's, so the draws must be too.
+        if log_count is None:
+            raise ProblemError(
+                f"ln Z needs starts that are equally likely, which {space!r} can't draw with its "
+                "restrictions; state them as constraints instead, or use anneal.sample"
+            )
+    starts = [draw(rng) for _ in range(replicas)]
     population = build_kernel(kernel_class, problem, streams(seed, replicas), starts)
-    log_count = contract.Description(problem).log_state_count
     log_z, ancestors, rows = log_count or 0.0, np.arange(replicas), []
     if (rng.stream == streams(seed, 1, 1)[0]).all() and log_count != 0:
         raise ProblemError("ln Z needs an initial_state that draws every state equally often")

@@ -33,7 +33,7 @@ def _drawn(space: Any, rng: Rng) -> Any:
         case Permutation():
             return _shuffled(np.repeat(np.arange(len(space.repeats)), space.repeats), rng)
         case Lists():
-            list_of = _picked(space.pins, space.permitted, space.list_count, rng)
+            list_of = _picked(space.pins, space.allowed, space.list_count, rng)
             if space.optional:
                 list_of[(space.pins < 0) & (rng.random(space.size) < 0.25)] = -1
             lists: list[list[int]] = [[] for _ in range(space.list_count)]

@@ -19,8 +19,10 @@ from anneal.incremental.penalties import Penalties
 from anneal.incremental.replica import Replica, SamplingReplica
 from anneal.incremental.touched import ALWAYS, WHOLE, Touched
 from anneal.incremental.trail import MOST_MOVES, NativeTrail, Trail
+from anneal.native import Rng
 from anneal.native.objects import ProblemMethod
 from anneal.rules import Rulebook, RuleSpec
+from anneal.sets import holds_sets, with_sorted_sets
 from anneal.spaces import Partition
 from anneal.spaces.partitions import UnassignedParts
 
@@ -82,7 +84,10 @@ class Blueprint:
 
     def _move_method(self, name: str) -> ProblemMethod:
         problem = self.description.problem
-        return ProblemMethod(name, functools.partial(contract.unbound(problem, name), problem))
+        method = functools.partial(contract.unbound(problem, name), problem)
+        if name == "neighbour" and holds_sets(contract.drawn_start(problem, Rng(0))):
+            return ProblemMethod(name, lambda state, rng: with_sorted_sets(method(state, rng)))
+        return ProblemMethod(name, method)
 
     def _priced(self, rule: RuleSpec, parts: Partition | None, call: Any, moves: Mover) -> Any:
         method, trail = ProblemMethod(rule.name, call), moves.trail

@@ -6,25 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from anneal.errors import ProblemError
 from anneal.incremental.touched import WHOLE, Touched
 from anneal.incremental.trail import Trail
-from anneal.native import inline
+from anneal.native import two_sum
 from anneal.native.objects import NativeObject
 
 #: Stands for an amount of +inf, which could never be taken out of a sum again.
-FORBIDDEN = 2.0**700
+FORBIDDEN = 2.0**480
 #: Where each running sum begins in `Ledger.sums`. Its rounding error follows it.
 COST, GUIDE, VIOLATION = 0, 2, 4
 #: So many changes of a rule's amount show how large a typical one is.
 _SAMPLES = 64
-
-
-@inline
-def two_sum(one: float, other: float) -> tuple[float, float]:
-    """Return a sum and its rounding error (Knuth, 1969)."""
-    total = one + other
-    taken = total - one
-    return total, (one - (total - taken)) + (other - taken)
 
 
 class Ledger(NativeObject):
@@ -98,7 +91,7 @@ class Ledger(NativeObject):
                 part = touched.parts[entry]
                 term, amount = self.first[rule] + part, self.rules[rule].amount(part)
                 if not amount > -math.inf:
-                    raise ArithmeticError("a rule returned NaN or -inf")
+                    raise ProblemError("a rule returned NaN or -inf; only +inf may forbid a state")
                 if amount <= self._tolerances[rule]:
                     amount = 0.0
                 elif amount > FORBIDDEN:
@@ -135,15 +128,15 @@ class Ledger(NativeObject):
             self._add(self.accounts[rule], new * self.scales[rule])
             if rule >= self.first_constraint and (old == 0 or new == 0):
                 self._list_as_broken(term, new > 0)
-            if self._samples[rule] < _SAMPLES and abs(new - old) < FORBIDDEN / 2:
+            if self._samples[rule] < _SAMPLES:
                 self._sample(rule, abs(new - old))
 
     def _add(self, account: int, addend: float) -> None:
         """A large amount that comes and goes must leave no trace, so rounding errors are kept."""
-        total, error = two_sum(self.sums[account], addend)
+        total, lost = two_sum(self.sums[account], self.sums[account + 1], addend)
         self.trail.write(self.sums, account, total)
-        if error:
-            self.trail.write(self.sums, account + 1, self.sums[account + 1] + error)
+        if lost != self.sums[account + 1]:
+            self.trail.write(self.sums, account + 1, lost)
 
     def _list_as_broken(self, term: int, is_broken: bool) -> None:
         place = count = self.broken_count[0]
@@ -154,6 +147,10 @@ class Ledger(NativeObject):
         self.trail.write(self.broken_count, 0, count + 1 if is_broken else count - 1)
 
     def _sample(self, rule: int, size: float) -> None:
+        if size > FORBIDDEN / 2:  # A constraint that only ever forbids needs some weight too.
+            if rule >= self.first_constraint and not self.typical[rule]:
+                self.typical[rule] = 1.0
+            return
         self._samples[rule] += 1
         mean = self.typical[rule] if self._samples[rule] > 1 else size
         self.typical[rule] = mean * math.exp(math.log(size / mean) / self._samples[rule])

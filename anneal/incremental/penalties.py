@@ -31,7 +31,7 @@ class Penalties(NativeObject):
         self.cost_step = float(typical[: ledger.first_constraint].max(initial=0)) or 1.0
         for rule in range(ledger.first_constraint, len(typical)):
             if typical[rule]:
-                ledger.scales[rule] = 1 / typical[rule]
+                ledger.scales[rule] = _shortened(1 / typical[rule])
                 self._first_weights[rule] = self.cost_step / typical[rule]
                 ledger.weights[ledger.rule_of == rule] = self._first_weights[rule]
 
@@ -55,10 +55,18 @@ class Penalties(NativeObject):
                 self._first_weights[rule] = self.cost_step / ledger.typical[rule]
             start = self._first_weights[rule]
             rules = len(ledger.rules) - ledger.first_constraint
-            level = tuning.LEVEL * (min(broken, tuning.CLIP) - tuning.TOLERATED / rules)
+            # Less than all of its parts, or the weight of a rule with one part could never rise.
+            tolerated = min(tuning.TOLERATED / rules, (last - first) / 2)
+            level = tuning.LEVEL * (min(broken, tuning.CLIP) - tolerated)
             ease = math.exp(level - tuning.RISE * broken / max(last - first, 1))
             rise = ease * math.exp(tuning.RISE)
             for term in range(first, last):
                 weight = ledger.weights[term] or start
                 weight *= rise if ledger.amounts[term] > 0 else ease
                 ledger.weights[term] = min(max(weight, start * 1e-4), start * 1e8)
+
+
+def _shortened(scale: float) -> float:
+    """Keep 16 bits, so that whole amounts add up exactly, and equally broken states tie."""
+    mantissa, exponent = math.frexp(scale)
+    return math.ldexp(round(mantissa * 2**16), exponent - 16)

@@ -34,10 +34,15 @@ class OnState(NativeObject):
 
     def __init__(self, rule: Any, moves: Any) -> None:
         self.rule, self.moves = rule, moves
+        #: It stays set if the rule fails, since machine code then loses a problem's own state.
+        self.is_unanswered = False
 
     def amount(self, part: int) -> float:
         self.moves.show()
-        return 1.0 * self.rule(self.moves.seen)
+        self.is_unanswered = True
+        amount = 1.0 * self.rule(self.moves.seen)
+        self.is_unanswered = not amount > -math.inf
+        return amount
 
 
 class OnVerdict(OnState):

@@ -14,9 +14,10 @@ from anneal.incremental.touched import WHOLE
 from anneal.incremental.trail import MOST_MOVES
 from anneal.native import Rng
 from anneal.native.objects import MemoryImage, NativeObject, export_objects, restore_objects
+from anneal.native.sums import observe
 
 #: Any hotter, and a move into a forbidden state might be allowed.
-_HOTTEST = 2.0**500
+_HOTTEST = 2.0**400
 _MENU_LENGTH = 2048
 
 
@@ -78,10 +79,10 @@ class Replica(NativeObject):
             self.commit()
         made, temperature = 0, min(temperature, _HOTTEST)
         while made < steps and not (self.best_violation == 0 and self.best_cost <= stop_at):
-            if not self._debt:
-                self._debt = self.step(rng, temperature)
-                self._observe()
             paid = min(self._debt, steps - made)
+            if not paid:  # A new best counts from a move's first step, however a run is sliced.
+                self._debt, paid = self.step(rng, temperature), 1
+                observe(self.moments, self.cost)
             self._debt -= paid
             made += paid
         if self._is_best:
@@ -146,17 +147,8 @@ class Replica(NativeObject):
 
     def rewind(self) -> None:
         self.trail.undo(0)
+        self.ledger.touched.clear()
         self.moves.rewind()
-
-    def _observe(self) -> None:
-        """As `anneal.kernels.observe`."""
-        moments = self.moments
-        if moments[0] == 0:
-            moments[1] = self.cost
-        offset = self.cost - moments[1]
-        moments[0] += 1
-        moments[2] += offset
-        moments[3] += offset * offset
 
 
 class SamplingReplica(Replica):

@@ -10,6 +10,7 @@ import numpy as np
 
 from anneal import contract
 from anneal.contract import Description
+from anneal.contract.adoption import Adopter
 from anneal.copies import private_copy
 from anneal.errors import CompileError
 from anneal.incremental.assembly import Blueprint
@@ -20,7 +21,7 @@ from anneal.native.compiler import Program, compile_methods
 from anneal.native.object_type import attacher, detach
 from anneal.native.objects import MemoryImage
 from anneal.problem import Problem
-from anneal.states import has_single_precision
+from anneal.states import copy_state, has_single_precision
 
 #: So many random moves show how much each rule typically changes.
 _SURVEY_MOVES = 128
@@ -46,7 +47,12 @@ class Runner:
     def __init__(self, problem: Problem, guided: bool, sweep: int) -> None:
         self._arguments = problem, guided, sweep
         self.description = Description(problem)
+        self._adopt = Adopter(self.description)
         self.blueprint = Blueprint(self.description, guided, sweep)
+
+    @property
+    def move_names(self) -> tuple[str, ...]:
+        return self.blueprint.replica().move_names
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return type(self), self._arguments
@@ -60,6 +66,11 @@ class Runner:
         replica.ledger.forget_samples()  # They were amounts, and not changes.
         return replica
 
+    def rebuilt(self, replica: Replica) -> Replica:
+        """Return the twin of another runner's replica."""
+        (twin := self.blueprint.replica()).restore(replica.export())
+        return twin
+
     @functools.cached_property
     def _typical_changes(self) -> np.ndarray:
         """They belong to no run, so that all runs measure how broken a state is in one unit."""
@@ -71,7 +82,7 @@ class Runner:
         return replica.ledger.typical
 
     def place(self, replica: Replica, state: Any) -> None:
-        replica.load(state)
+        replica.load(self._adopt(state))
         self.advance(replica, np.zeros(4, np.uint64), 0.0, 0, -math.inf)
 
     def advance(
@@ -94,20 +105,13 @@ class Runner:
     def _traveller(self) -> Replica:
         return self.blueprint.replica()
 
-    def refresh(self) -> None:
-        """The problem's attributes have changed."""
-
     def twin(self) -> Self:
-        """Return a runner for another thread."""
         return self
 
 
 class CompiledRunner(Runner):
     def __init__(self, problem: Problem, guided: bool, sweep: int) -> None:
         super().__init__(problem, guided, sweep)
-        self.refresh()
-
-    def refresh(self) -> None:
         description = self.description
         self._program, self._fields = compile_methods(
             description.problem, description.search_methods
@@ -134,23 +138,27 @@ class CompiledRunner(Runner):
             made, held = self._entry(
                 self._fields, image.words, held, stream, temperature, steps, stop_at
             )
-        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-            self._raise_in_python(replica, error)
-            raise
-        finally:
+        except Exception as error:
             image.read(held)
+            self._explain(replica, error)
+            raise
+        image.read(tuple(map(copy_state, held)))  # They may be views of borrowed arrays.
         return made
 
-    def _raise_in_python(self, replica: Replica, error: Exception) -> None:
-        """The state is still the one that raised, and Python can say which rule did, and where."""
-        ledger = replica.ledger
-        for rule in sorted(ledger.rules, key=lambda rule: isinstance(rule, OnState)):
+    def _explain(self, replica: Replica, error: Exception) -> None:
+        """A space's state is still the one that raised, so Python can name the rule and part."""
+        priced = replica.ledger.rules
+        pairs = zip(self.blueprint.rules, priced, strict=True)
+        suspects = [rule for (rule, *_), each in pairs if getattr(each, "is_unanswered", False)]
+        for rule in sorted(priced, key=lambda rule: isinstance(rule, OnState)):
             each = rule.each if isinstance(rule, LargestOf) else rule
             for part in range(each.count):
                 each.amount(part)
         if not isinstance(error, CompileError):
+            where = "".join(f"{rule}, in " for rule in suspects)
             error.add_note(
-                f"This arose in the compiled code of {type(self.description.problem).__name__}. "
+                f"This arose in {where}the compiled code of "
+                f"{type(self.description.problem).__name__}. "
                 "Remove @anneal.compiled and use the same seed to see the line."
             )
 

@@ -5,14 +5,14 @@ which names a cell that might mend a broken part.
 """
 
 import math
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from anneal.incremental.ledger import Ledger, two_sum
+from anneal.incremental.ledger import Ledger
 from anneal.incremental.pool import ListPool
 from anneal.incremental.trail import MOST_EDITS
-from anneal.native import Rng
+from anneal.native import Rng, two_sum
 from anneal.native.objects import NativeObject, read_only
 from anneal.spaces import Partition, Scopes, Totals
 from anneal.spaces.partitions import (
@@ -42,7 +42,7 @@ class Tracker(NativeObject):
     def commit(self) -> None:
         """All writes have become final."""
 
-    def update(self, cell: int, old: int, new: int) -> None:
+    def update(self, cell: int, old: Any, new: Any) -> None:
         self.touched.add(self.number, cell)
 
     def part(self, number: int) -> int | float | np.ndarray:
@@ -58,7 +58,7 @@ class RowTracker(Tracker):
         super().__init__(parts, number, ledger, cells)
         self.grid = read_only(cells)
 
-    def update(self, cell: int, old: int, new: int) -> None:
+    def update(self, cell: int, old: Any, new: Any) -> None:
         self.touched.add(self.number, cell // self.grid.shape[1])
 
     def part(self, number: int) -> np.ndarray:
@@ -69,7 +69,7 @@ class RowTracker(Tracker):
 
 
 class ColumnTracker(RowTracker):
-    def update(self, cell: int, old: int, new: int) -> None:
+    def update(self, cell: int, old: Any, new: Any) -> None:
         self.touched.add(self.number, cell % self.grid.shape[1])
 
     def part(self, number: int) -> np.ndarray:
@@ -95,7 +95,7 @@ class GroupTracker(Tracker):
     def commit(self) -> None:
         self.pool.compact()
 
-    def update(self, cell: int, old: int, new: int) -> None:
+    def update(self, cell: int, old: Any, new: Any) -> None:
         self._change(old, cell, 0)
         self._change(new, cell, 1)
 
@@ -123,10 +123,10 @@ class ScopeTracker(Tracker):
         self._starts, self._members = parts.starts, parts.cells
         self._cell_starts, self._scopes = parts.by_cell
         self.fan_out = int(np.diff(self._cell_starts).max())
-        self._values = np.zeros(np.diff(parts.starts).max(initial=0), np.int64)
+        self._values = np.zeros(np.diff(parts.starts).max(initial=0), cells.dtype)
         self._seen = read_only(self._values)
 
-    def update(self, cell: int, old: int, new: int) -> None:
+    def update(self, cell: int, old: Any, new: Any) -> None:
         for entry in range(self._cell_starts[cell], self._cell_starts[cell + 1]):
             self.touched.add(self.number, self._scopes[entry])
 
@@ -158,7 +158,7 @@ class TotalTracker(Tracker):
     def load(self) -> None:
         self.totals[:] = [total for _, total in self._parts.parts(self.cells)]
 
-    def update(self, cell: int, old: int, new: int) -> None:
+    def update(self, cell: int, old: Any, new: Any) -> None:
         self._count(cell, old, -1)
         self._count(cell, new, 1)
 
@@ -209,9 +209,9 @@ class RealTotalTracker(TotalTracker):
             self._errors[number] = math.fsum([*terms, -total])
 
     def add(self, number: int, weight: float) -> None:
-        total, error = two_sum(self.totals[number], weight)
+        total, error = two_sum(self.totals[number], self._errors[number], weight)
         self.trail.write(self.totals, number, total)
-        self.trail.write(self._errors, number, self._errors[number] + error)
+        self.trail.write(self._errors, number, error)
 
     def part(self, number: int) -> float:
         return self.totals[number] + self._errors[number]

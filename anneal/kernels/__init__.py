@@ -1,7 +1,7 @@
 """Kernels hold replicas and move them. They know nothing of budgets or schedules."""
 
 from anneal.kernels.acceptance import accepts, log_acceptance
-from anneal.kernels.base import Floats, Kernel, Summary, observe
+from anneal.kernels.base import Floats, Kernel, Summary
 from anneal.kernels.metropolis import MetropolisKernel
 from anneal.kernels.registry import (
     available_kernels,
@@ -10,6 +10,7 @@ from anneal.kernels.registry import (
     describe_kernel,
 )
 from anneal.kernels.starts import checked_start, checked_starts
+from anneal.native.sums import observe
 
 __all__ = [
     "Floats",

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from anneal import contract
 from anneal.errors import InputError, ProblemError
 from anneal.kernels.starts import checked_start
-from anneal.native import Rng, Streams, inline
+from anneal.native import Rng, Streams
 from anneal.problem import ProblemT
 from anneal.states import copy_state, state_size
 
@@ -40,17 +40,6 @@ class Summary(NamedTuple):
     acceptance_by_move: dict[str, float]
     #: The share of uphill proposals that were accepted, or NaN if the kernel doesn't count them.
     uphill_acceptance: float = math.nan
-
-
-@inline
-def observe(moments: Floats, energy: float) -> None:
-    """Add an energy to one replica's row of `Kernel.moments`."""
-    if moments[0] == 0:
-        moments[1] = energy  # Sums are taken from here, so that a large constant can't swamp them.
-    offset = energy - moments[1]
-    moments[0] += 1
-    moments[2] += offset
-    moments[3] += offset * offset
 
 
 def _pooled(moments: Floats, energies: Floats) -> tuple[float, float]:

@@ -3,23 +3,20 @@
 import copy
 import itertools
 import math
-import numbers
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from anneal import contract
 from anneal.contract import Description, MoveKind
 from anneal.copies import private_copy
-from anneal.errors import CompileError
 from anneal.kernels.cross_check import confirmed_energy
 from anneal.kernels.loop import Backend, Function, build_loop
 from anneal.kernels.walkers import Chain, Walker, keep
-from anneal.native import Rng, borrow, fingerprint, load_rng, store_rng
+from anneal.native import borrow, fingerprint, load_rng, store_rng
 from anneal.native.compiler import Program, compile_methods
 from anneal.native.generic import clone, overwrite
-from anneal.native.translate import internal, is_data
+from anneal.native.translate import internal
 from anneal.states import copy_state, has_single_precision, like
 
 _TRIAL_STEPS = 64
@@ -32,7 +29,6 @@ class CompiledWalker(Walker):
         self._walk = program.entry(_build_walk, self.kinds, self.constrained)
         self._energy = program.entry(_build_energy)
         self._is_single = program.is_single_precision or has_single_precision(self._fields)
-        self._sample: Any = None
         self._largest_confirmed = 0.0
 
     def twin(self) -> Self:
@@ -40,23 +36,6 @@ class CompiledWalker(Walker):
         twin = copy.copy(self)
         twin._fields = private_copy(self._fields)
         return twin
-
-    def adopt(self, state: Any) -> Any:
-        if not is_data(state) or state is None:
-            raise CompileError(
-                f"can't compile {type(self.problem).__name__}: its state is a "
-                f"{type(state).__name__} that machine code can't hold. Return a number, a NumPy "
-                "array of numbers, or a tuple or NamedTuple of them from initial_state."
-            )
-        return super().adopt(state) if self.in_place else _widened(state, self._successor(state))
-
-    def _successor(self, state: Any) -> Any:
-        """Return some state that may follow this one, to learn the types of later states."""
-        if self._sample is None:
-            neighbour, rng = contract.unbound(self.problem, "neighbour"), Rng(0)
-            trials = (neighbour(self.problem, copy_state(state), rng) for _ in range(10))
-            self._sample = next((trial for trial in trials if trial is not None), state)
-        return self._sample
 
     def raw_energy(self, state: Any) -> Any:
         return self._call(self._energy, state)
@@ -114,17 +93,6 @@ def _layout(state: Any) -> Any:
     if isinstance(state, np.ndarray):
         return state.shape, state.strides, state.dtype
     return list(map(_layout, state)) if isinstance(state, tuple) else type(state)
-
-
-def _widened(start: Any, later: Any) -> Any:
-    """Give a start such as 0 or (0, 0) the floats that its successors have."""
-    if isinstance(start, tuple) and isinstance(later, tuple) and len(start) == len(later):
-        return like(tuple(map(_widened, start, later)), start)
-    if isinstance(start, np.ndarray) and isinstance(later, np.ndarray):
-        return start.astype(np.result_type(start, later), copy=False)
-    return (
-        float(start) if isinstance(start, numbers.Integral) and isinstance(later, float) else start
-    )
 
 
 def _save_into(best: Any, state: Any) -> Any:

@@ -1,8 +1,7 @@
 """The kernels of a problem that has a space or rules."""
 
-import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,78 +12,65 @@ from anneal.contract import Description
 from anneal.errors import ProblemError
 from anneal.incremental.replica import Replica
 from anneal.incremental.runner import CompiledRunner, Journey, Runner
-from anneal.kernels.base import ALL, Floats, Kernel, Summary
+from anneal.kernels.base import ALL, Floats, Summary
 from anneal.kernels.cross_check import confirmed_energy
-from anneal.kernels.processes import ParallelWalks
-from anneal.kernels.walkers import tunable_copy
-from anneal.native import Streams
+from anneal.kernels.textbook import TextbookKernel
+from anneal.kernels.walkers import EDITED_ARGUMENT
+from anneal.native import Rng, Streams
 from anneal.native.stopwatch import off_the_clock
 from anneal.problem import Problem
 from anneal.rules import Rulebook
-from anneal.states import has_single_precision
+from anneal.states import copy_state, has_single_precision, snapshot
 
 #: At these calls of `verify`, machine code is compared with Python, which may take seconds.
 _CROSS_CHECKS = (1, 2, 8)
+_WATCHED_MOVES = 16
 
 
-class IncrementalKernel(Kernel[Problem]):
+class IncrementalKernel(TextbookKernel[Runner]):
     """A move prices only the parts that it touched. `energies` are costs, with no penalty."""
 
-    textbook = True
     guided: ClassVar[bool]
-    saved = ("best_violations", "tunings")
+    saved = (*TextbookKernel.saved, "best_violations")
 
     def __init__(
         self, problem: Problem, streams: Streams, starts: Sequence[Any] | None = None
     ) -> None:
-        self._untuned = description = Description(problem)
-        self.compiled, self._is_tuned = description.compiled, contract.defines(problem, "tune")
-        self._use(tunable_copy(description) if self._is_tuned else problem)
-        self.move_names = self._runner.blueprint.replica().move_names
-        super().__init__(self.problem, streams)
+        super().__init__(problem, streams)
         states = self.starting_states(starts)
-        if self.compiled and description.has_rules:
-            # Machine code would take a bool for a number, and has no good word for other faults.
-            with off_the_clock():
-                Rulebook(problem).explain(states[0])
-        self._replicas = [self._runner.replica(state) for state in states]
+        with off_the_clock():
+            self._try_in_python(states[0])
+        self._replicas = [self._walker.replica(state) for state in states]
         #: For pricing states that belong to no replica.
-        self._spare = self._runner.replica(states[0])
-        #: The arguments of each call to `tune`, from which a restored kernel tunes again.
-        self.tunings: list[tuple[float, float]] = []
-        self._verifications = 0
-        self._pool: ParallelWalks | None = None
+        self._spare = self._walker.replica(states[0])
         for r in range(self.replicas):
             self._take_back(r)
 
-    def _use(self, problem: Problem) -> None:
+    def _new_walker(self, description: Description) -> Runner:
         runner = CompiledRunner if self.compiled else Runner
-        self.problem, self._runner = problem, runner(problem, self.guided, self.sweep_size(problem))
-        #: For the threads after the first.
-        self._twins: list[Runner] = []
+        return runner(description.problem, self.guided, self.sweep_size(description.problem))
+
+    def _try_in_python(self, state: Any) -> None:
+        """Refuse the faults that a walk would pass over, or would have no good word for."""
+        description = self._walker.description
+        if self.compiled and description.has_rules:  # Machine code takes a bool for a number.
+            Rulebook(self.problem).explain(state)
+        if description.space is None and not description.in_place:
+            rng, trial, before = Rng(0), copy_state(state), snapshot(state)
+            for _ in range(_WATCHED_MOVES):
+                contract.moved(self.problem, description.moves[0], trial, rng)
+                if snapshot(trial) != before == snapshot(copy_state(state)):
+                    raise ProblemError(EDITED_ARGUMENT)
 
     # Moving.
 
-    @contextlib.contextmanager
-    def spread_over(self, workers: int) -> Iterator[None]:
-        count = min(workers, self.replicas)
-        with contextlib.ExitStack() as stack:
-            if self.compiled:
-                stack.enter_context(super().spread_over(workers))
-            elif count > 1:
-                self._pool = stack.enter_context(contextlib.closing(ParallelWalks(count)))
-                stack.callback(setattr, self, "_pool", None)
-            yield
-
     def advance_blocks(self, temperatures: Floats, steps: int, stop_at: float) -> list[int]:
-        while self._executor and (len(self._twins) + 1) * self._blocks_a_thread < self.replicas:
-            self._twins.append(self._runner.twin())
         if not self._pool:
             return super().advance_blocks(temperatures, steps, stop_at)
         pairs = zip(self._replicas, self.streams, strict=True)
         journeys = [Journey(replica.export(), stream) for replica, stream in pairs]
         try:
-            self._pool.walk(self._runner, journeys, temperatures.tolist(), steps, float(stop_at))
+            self._pool.walk(self._walker, journeys, temperatures.tolist(), steps, float(stop_at))
         finally:
             for r, journey in enumerate(journeys):
                 self._replicas[r].restore(journey.data)
@@ -93,7 +79,7 @@ class IncrementalKernel(Kernel[Problem]):
 
     def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
         r, replica = block.start, self._replicas[block.start]
-        runner = (self._runner, *self._twins)[r // self._blocks_a_thread if self._twins else 0]
+        runner = self._walker_of(r)
         try:
             heat, stream = float(temperatures[r]), self.streams[r]
             return runner.advance(replica, stream, heat, int(steps), float(stop_at))
@@ -114,25 +100,16 @@ class IncrementalKernel(Kernel[Problem]):
         return replica.cost
 
     def summarise(self, among: slice = ALL) -> Summary:
-        climbed = sum(replica.climbed for replica in self._replicas[among])
         for r, replica in enumerate(self._replicas):
             self.proposed[r], self.accepted[r] = replica.proposed, replica.accepted
+            self.climbed[r] = replica.climbed
             replica.reset_counts()
-        uphill = climbed + int(self.proposed[among].sum() - self.accepted[among].sum())
-        rate = climbed / uphill if uphill >= 20 else math.nan
-        return super().summarise(among)._replace(uphill_acceptance=rate)
+        return super().summarise(among)
 
-    def adapt(self, temperature: float, acceptance: float) -> None:
-        if self._is_tuned:
-            self.tunings.append((temperature, acceptance))
-            self._tune([(temperature, acceptance)])
-
-    def _tune(self, tunings: list[tuple[float, float]]) -> None:
-        tuned: Any = self.problem
-        for tuning in tunings:
-            tuned.tune(*tuning)
-        self._runner.refresh()
-        self._twins = []
+    def _tune(self, problem: Any, tunings: list[tuple[float, float]]) -> None:
+        """A replica holds the problem's methods and the shares of its moves, so it is made anew."""
+        super()._tune(problem, tunings)
+        self._spare, *self._replicas = map(self._walker.rebuilt, (self._spare, *self._replicas))
 
     def typical_step(self) -> float:
         """Return about how much a move has changed the energy so far, or 0 if none has."""
@@ -157,13 +134,13 @@ class IncrementalKernel(Kernel[Problem]):
 
     def _place(self, states: dict[int, Any]) -> None:
         for r, state in states.items():
-            self._runner.place(self._replicas[r], state)
+            self._walker.place(self._replicas[r], state)
             self._take_back(r)
 
     # Energies.
 
     def _priced(self, state: Any) -> Replica:
-        self._runner.place(self._spare, state)
+        self._walker.place(self._spare, state)
         return self._spare
 
     def evaluate(self, state: Any) -> float:
@@ -181,7 +158,7 @@ class IncrementalKernel(Kernel[Problem]):
             state,
             priced.cost,
             priced.violation == 0,
-            self._runner.is_single_precision or has_single_precision(state),
+            self._walker.is_single_precision or has_single_precision(state),
             priced.ledger.size_of_costs,
         )
 
@@ -217,13 +194,11 @@ class IncrementalKernel(Kernel[Problem]):
         return {**super().export(), "replicas": replicas}
 
     def restore(self, data: dict[str, Any]) -> None:
-        done, model = len(self.tunings), self.state(0)
         super().restore(data)
+        model = self.state(0)
         for replica, saved in zip(self._replicas, data["replicas"], strict=True):
             states = [contract.from_data(self.problem, each, model) for each in saved["states"]]
             replica.restore({**saved, "states": states})
-        if self.tunings:
-            self._tune(self.tunings[done:])
 
 
 class GuidedKernel(IncrementalKernel):

@@ -1,8 +1,7 @@
 """The textbook kernel, which every problem gets from its own methods."""
 
-import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,17 +10,11 @@ from numpy.typing import NDArray
 from anneal import contract
 from anneal.contract import Description
 from anneal.errors import ProblemError
-from anneal.kernels.base import ALL, Floats, Kernel, Summary
+from anneal.kernels.base import Floats
 from anneal.kernels.compiled_walker import CompiledWalker
 from anneal.kernels.cross_check import USUAL_CAUSES
-from anneal.kernels.processes import ParallelWalks
-from anneal.kernels.walkers import (
-    EDITED_ARGUMENT,
-    Chain,
-    InterpretedWalker,
-    Walker,
-    tunable_copy,
-)
+from anneal.kernels.textbook import TextbookKernel
+from anneal.kernels.walkers import EDITED_ARGUMENT, Chain, InterpretedWalker, Walker
 from anneal.native import Streams
 from anneal.problem import Problem
 from anneal.states import has_single_precision
@@ -34,20 +27,16 @@ _NO_CHANGES = np.empty(0)
 _STATE_CHECKS, _BEST_CHECKS = (1, 2, 8), (4, 16)
 
 
-class MetropolisKernel(Kernel[Problem]):
+class MetropolisKernel(TextbookKernel[Walker]):
     """One proposal a step, accepted by the Metropolis-Hastings rule."""
 
-    boltzmann = textbook = True
-    saved = ("peaks", "climbed", "unverified", "tunings")
+    boltzmann = True
+    saved = (*TextbookKernel.saved, "peaks", "unverified")
 
     def __init__(
         self, problem: Problem, streams: Streams, starts: Sequence[Any] | None = None
     ) -> None:
-        self._untuned = Description(problem)
-        self.compiled, self._is_tuned = self._untuned.compiled, contract.defines(problem, "tune")
-        self._use(Description(tunable_copy(self._untuned)) if self._is_tuned else self._untuned)
-        self.move_names = tuple(kind.name for kind in self._walker.kinds)
-        super().__init__(self.problem, streams)
+        super().__init__(problem, streams)
         self._take(self.starting_states(starts))
         self._bests = [self._walker.copy(state) for state in self._states]
         self.best_energies[:] = self.energies
@@ -55,18 +44,10 @@ class MetropolisKernel(Kernel[Problem]):
         #: The largest |energy| and the steps since the last recount, which bound its rounding.
         self.peaks = self._magnitudes()
         self.unverified = np.zeros(self.replicas, np.int64)
-        self.climbed = np.zeros((self.replicas, 1), np.int64)
-        #: The arguments of each call to `tune`, from which a restored kernel tunes again.
-        self.tunings: list[tuple[float, float]] = []
         self._steps_to_watch = 0 if self._walker.in_place else _WATCHED_STEPS
-        self._verifications = 0
-        self._pool: ParallelWalks | None = None
 
-    def _use(self, description: Description) -> None:
-        self.problem = description.problem
-        self._walker: Walker = (CompiledWalker if self.compiled else InterpretedWalker)(description)
-        #: For the threads after the first.
-        self._twins: list[Walker] = []
+    def _new_walker(self, description: Description) -> Walker:
+        return (CompiledWalker if self.compiled else InterpretedWalker)(description)
 
     def _take(self, states: list[Any]) -> None:
         self._states = [self._walker.adopt(state) for state in states]
@@ -80,22 +61,7 @@ class MetropolisKernel(Kernel[Problem]):
     def _magnitudes(self) -> Floats:
         return np.nan_to_num(np.abs(self.energies), posinf=0.0)
 
-    @contextlib.contextmanager
-    def spread_over(self, workers: int) -> Iterator[None]:
-        """Plain Python holds the interpreter lock, so it is spread over processes, not threads."""
-        count = min(workers, self.replicas)
-        with contextlib.ExitStack() as stack:
-            if self.compiled:
-                stack.enter_context(super().spread_over(workers))
-            elif count > 1:
-                self._pool = stack.enter_context(contextlib.closing(ParallelWalks(count)))
-                stack.callback(setattr, self, "_pool", None)
-            yield
-
     def advance_blocks(self, temperatures: Floats, steps: int, stop_at: float) -> list[int]:
-        if self._executor and isinstance(self._walker, CompiledWalker):
-            while (len(self._twins) + 1) * self._blocks_a_thread < self.replicas:
-                self._twins.append(self._walker.twin())
         if not self._pool or self._steps_to_watch:
             return super().advance_blocks(temperatures, steps, stop_at)
         chains, heats = list(map(self._chain, range(self.replicas))), temperatures.tolist()
@@ -124,7 +90,7 @@ class MetropolisKernel(Kernel[Problem]):
     def _walk(
         self, r: int, temperature: float, steps: int, stop_at: float, changes: Floats = _NO_CHANGES
     ) -> int:
-        walker = (self._walker, *self._twins)[r // self._blocks_a_thread if self._twins else 0]
+        walker = self._walker_of(r)
         made, stop_at = 0, float(stop_at)
         while not self._has_arrived(r, walker, stop_at) and made < steps:
             chain, watched = self._chain(r, changes[made:]), self._steps_to_watch if r == 0 else 0
@@ -194,20 +160,6 @@ class MetropolisKernel(Kernel[Problem]):
 
     def confirm(self, state: Any, feasible: bool) -> float:
         return self._walker.confirm(state, feasible)
-
-    def summarise(self, among: slice = ALL) -> Summary:
-        climbed = int(self.climbed[among].sum())
-        uphill = climbed + int(self.proposed[among].sum() - self.accepted[among].sum())
-        self.climbed[:] = 0
-        rate = climbed / uphill if uphill >= 20 else math.nan
-        return super().summarise(among)._replace(uphill_acceptance=rate)
-
-    def adapt(self, temperature: float, acceptance: float) -> None:
-        if self._is_tuned:
-            self.tunings.append((temperature, acceptance))
-            tuned: Any = self.problem
-            tuned.tune(temperature, acceptance)
-            self._use(Description(self.problem))
 
     def verify(self) -> None:
         self._verifications += 1
@@ -282,8 +234,3 @@ class MetropolisKernel(Kernel[Problem]):
             [contract.from_data(self.problem, s, model) for s in data[group]]
             for group in ("states", "bests")
         )
-        if self.tunings:
-            tuned: Any = tunable_copy(self._untuned)
-            for temperature, acceptance in self.tunings:
-                tuned.tune(temperature, acceptance)
-            self._use(Description(tuned))

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from anneal.workers import Broadcast, ProcessPool, warn_of_one_process
 
@@ -14,6 +14,12 @@ _WORTH_SENDING_SECONDS = 0.004
 
 
 class CanWalk(Protocol):
+    @property
+    def move_names(self) -> tuple[str, ...]: ...
+
+    def twin(self) -> Self:
+        """Return a walker for another thread."""
+
     def walk(self, chain: Any, temperature: float, steps: int, stop_at: float, /) -> None:
         """Advance a chain, which is one whole replica, and has `take_over` for its copy."""
 

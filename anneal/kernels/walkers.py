@@ -2,7 +2,6 @@
 
 import copy
 import math
-import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import numpy as np
 
 from anneal import contract
 from anneal.contract import Description
+from anneal.contract.adoption import Adopter
 from anneal.contract.members import reached
 from anneal.errors import ProblemError
 from anneal.kernels.loop import Backend, Function, best_when_raised, build_loop
@@ -58,6 +58,11 @@ class Walker(ABC):
     def __init__(self, description: Description) -> None:
         self.problem, self.kinds = description.problem, description.moves
         self.in_place, self.constrained = description.in_place, description.constrained
+        self.adopt = Adopter(description)
+        self.move_names = tuple(kind.name for kind in self.kinds)
+
+    def twin(self) -> Self:
+        return self
 
     @abstractmethod
     def walk(self, chain: Chain, temperature: float, steps: int, stop_at: float) -> None:
@@ -65,15 +70,6 @@ class Walker(ABC):
 
     @abstractmethod
     def raw_energy(self, state: Any) -> Any: ...
-
-    def adopt(self, state: Any) -> Any:
-        """Return a start in the form that `walk` needs."""
-        if self.in_place and isinstance(state, numbers.Number | str):
-            raise ProblemError(
-                f"apply can't change a state of type {type(state).__name__} in place; "
-                "write neighbour(self, state, rng) instead"
-            )
-        return state
 
     def energy(self, state: Any) -> float:
         """Return a fresh energy, which is a number above -inf."""

@@ -9,6 +9,7 @@ from anneal.native.jit import inline, jit
 from anneal.native.rng import Rng, Streams, resolve_seed, streams
 from anneal.native.rng_type import load_rng, next_word, store_rng
 from anneal.native.stopwatch import on_first_compile, working_time
+from anneal.native.sums import two_sum
 
 __all__ = [
     "Rng",
@@ -23,5 +24,6 @@ __all__ = [
     "resolve_seed",
     "store_rng",
     "streams",
+    "two_sum",
     "working_time",
 ]

@@ -147,4 +147,9 @@ def without_owner(context: Any, builder: Any, array_type: Any, value: Any) -> An
     array = context.make_array(array_type)(context, builder, value)
     array.meminfo = array.meminfo.type(None)
     array.parent = array.parent.type(None)
-    return array._getvalue()
+    return value_of(array)
+
+
+def value_of(structure: Any) -> Any:
+    """In generated code, return the value that a proxy such as `make_array`'s has put together."""
+    return structure._getvalue()

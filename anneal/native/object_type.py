@@ -33,7 +33,7 @@ from numba.np.arrayobj import populate_array
 from anneal.native.cache import describe
 from anneal.native.fingerprint import fingerprint
 from anneal.native.forward_array import ForwardArray, plain
-from anneal.native.hooks import compile_unlinked
+from anneal.native.hooks import compile_unlinked, value_of
 from anneal.native.objects import Slot, plan_digest
 
 _WORD = ir.IntType(64)
@@ -239,7 +239,7 @@ def _load(context: Any, builder: Any, plan: CompiledPlan, value: Any, slot: Slot
                 strides.insert(0, builder.mul(strides[0], length))
             data = _constant(builder, _word(builder, value, slot.place, array.data.type))
             populate_array(array, data, shape, strides, strides[-1], meminfo=None)
-            return array._getvalue()
+            return value_of(array)
     return value
 
 

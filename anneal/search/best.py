@@ -65,7 +65,20 @@ class BestSoFar:
         return Best.of(kernel, self._contenders(kernel), with_state)
 
     def offer(self, best: Best) -> None:
-        self.counted = _lowest(self.counted, best)
+        self.counted = _lowest(self.counted, self._rated(best))
+
+    def _rated(self, best: Best) -> Best:
+        """Only a kernel can tell how broken a state is."""
+        if best.feasible or not self._kernels:
+            return best
+        return best._replace(violation=float(self._kernels[0].violation(best.state)))
+
+    def admit(self, kernel: Kernel) -> None:
+        """Take a new kernel. A state may have been offered before there was one."""
+        self._kernels.append(kernel)
+        self.counted = self.counted and self._rated(self.counted)
+        self.keep_safe()
+        self.verify(first=len(self._kernels) - 1)
 
     def verify(self, first: int = 0) -> None:
         """Have the kernels from `first` on recount their energies, and keep the best of all."""
@@ -94,7 +107,7 @@ class BestSoFar:
         if best is self.counted:
             return best._replace(energy=kernel.confirm(best.state, best.feasible))
         replica = kernel.best_replica(self._contenders(kernel))
-        return Best(*kernel.recounted_best(replica), best.feasible)
+        return Best(*kernel.recounted_best(replica), *best[2:])
 
     def salvaged(self) -> Best:
         """Return the best after an exception, which may have left a kernel half way in a move."""

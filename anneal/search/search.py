@@ -94,9 +94,7 @@ class Search(Generic[ProblemT]):
         if not self.kernels:
             scale = max((abs(e) for e in kernel.energies.tolist() if e < math.inf), default=0.0)
             self.goal = Goal(self.settings.target, self.description.lower_bound, scale)
-        self.kernels.append(kernel)
-        self.best.keep_safe()
-        self.best.verify(first=index)
+        self.best.admit(kernel)
         return kernel
 
     def _given_starts(self, count: int) -> list[Any] | None:
@@ -215,7 +213,7 @@ class Search(Generic[ProblemT]):
 
     @property
     def best_state(self) -> Any:
-        """A copy of the best state so far: the lowest that is feasible, or else the lowest."""
+        """A copy of the best state so far: the lowest feasible one, or else the least broken."""
         return copy_state(self.best.current().state)
 
     @property

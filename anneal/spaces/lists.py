@@ -72,14 +72,14 @@ class Lists(Space):
             raise InputError(f"optional must be True or False, for all items, not {optional!r:.60}")
         self.optional = bool(optional)
         #: Items x lists, without the pins, or None if it would rule nothing out.
-        self.permitted = read_mask(allowed, self.items, self.lists)
+        self.allowed = read_mask(allowed, self.items, self.lists)
         #: The list to which each item is fixed, or -1.
-        self.pins = read_pins(fixed, self.items, self.lists, self.permitted)
+        self.pins = read_pins(fixed, self.items, self.lists, self.allowed)
         #: Each item's nearest others, nearest first. It has no columns if none were given.
         self.near = nearest(near, self.items)
         if not optional:
             hint = "; with optional=True it would be left out"
-            require_a_value_for_each(self.permitted, self.items, self.lists, hint)
+            require_a_value_for_each(self.allowed, self.items, self.lists, hint)
 
     def __repr__(self) -> str:
         return f"Lists({self.items}, {self.lists}{', optional' * self.optional})"
@@ -97,7 +97,7 @@ class Lists(Space):
 
     @property
     def _is_unrestricted(self) -> bool:
-        return not self.optional and self.permitted is None and bool((self.pins < 0).all())
+        return not self.optional and self.allowed is None and bool((self.pins < 0).all())
 
     def random_state(self, rng: Rng) -> ListsState:
         if self._is_unrestricted:
@@ -106,7 +106,7 @@ class Lists(Space):
             dividers = np.flatnonzero(order >= self.size)
             sizes = np.diff(dividers, prepend=-1, append=len(order)) - 1
             return _packed(order[order < self.size], sizes)
-        mask = self.permitted
+        mask = self.allowed
         if self.optional and mask is not None:
             mask = np.column_stack([mask, np.ones(self.size, bool)])
         list_of = draw_allowed(rng, self.pins, mask, self.list_count + self.optional)
@@ -147,12 +147,12 @@ class Lists(Space):
     def _repair(self, state: ListsState) -> tuple[ListsState, str]:
         """Send each misplaced item to the end of its pinned list or the shortest that it may."""
         list_of, sizes, placed = state.list_of_each(self.size), state.sizes.copy(), state.placed()
-        is_wrong = misplaced(list_of, self.pins, self.permitted)
+        is_wrong = misplaced(list_of, self.pins, self.allowed)
         wrong = np.flatnonzero(is_wrong)
         list_of[wrong] = self.pins[wrong]
-        if self.permitted is not None and not self.optional:
+        if self.allowed is not None and not self.optional:
             for item in np.flatnonzero(list_of < 0):
-                options = np.flatnonzero(self.permitted[item])
+                options = np.flatnonzero(self.allowed[item])
                 list_of[item] = options[sizes[options].argmin()]
                 sizes[list_of[item]] += 1
         order = np.concatenate([placed[~is_wrong[placed]], wrong])
@@ -171,7 +171,7 @@ class Lists(Space):
             "lists": self.lists.identity(),
             "optional": self.optional,
             "fixed": self.pins,
-            "allowed": self.permitted,
+            "allowed": self.allowed,
         }
 
 

@@ -9,10 +9,9 @@ import numpy as np
 
 import anneal
 from anneal.errors import InputError
-from anneal.native import borrow, jit
+from anneal.native import borrow, jit, two_sum
 from problems.fixed import FixedProblem
 from problems.ising.stencil import State, Stencil, entries, flip_cost, neighbour, satisfying_spins
-from problems.sums import two_sum
 
 T = TypeVar("T")
 #: A draw takes many bytes for each value, so a large state is drawn in parts.

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anneal.kernels import Floats
-from anneal.native import inline, jit
-from problems.sums import two_sum
+from anneal.native import inline, jit, two_sum
 
 Cities = NDArray[np.integer[Any]]
 

@@ -21,6 +21,7 @@ from problems.ising.kernels import SAMPLERS
 from problems.ising.lab import LatticeIsing
 from tests.problems.ising.cases import RANGES, choose, glass, plane_glass
 from tests.problems.tsp.cases import random_matrix, small_problem
+from tests.ruled import Everything
 from tests.toys import Bits, Rugged
 
 
@@ -75,6 +76,7 @@ CASES = [
     Case("in place", lambda: Bits(np.linspace(-1, 2, 12)), "metropolis", 3, 300),
     Case("neighbour", Rugged, "metropolis", 3, 300),
     Case("compiled", lambda: CompiledBits(range(-20, 20)), "metropolis", 3, 300),
+    *(Case("rules", Everything, kernel, 2, 60) for kernel in ("guided", "metropolis")),
     Case("colouring", too_few_colours, "focused", 3, 4000),
     *(Case(name, make, "large_step", 2, 400) for name, make in TOURS.items()),
     *(Case(name, make, "lanes", 70, 500) for name, make in SPINS.items()),
@@ -111,6 +113,12 @@ def assert_true(kernel, energy, state):
     problem = kernel.problem
     fresh = problem.energy(problem.validate_state(state))
     assert energy == pytest.approx(fresh, rel=1e-12, abs=1e-9 + error)
+
+
+def lowest_energy(kernel):
+    """Return that of the lowest replica, among those that break no constraint."""
+    pairs = zip(kernel.energies, kernel.get_states(), strict=True)
+    return min((energy for energy, state in pairs if not kernel.violation(state)), default=math.inf)
 
 
 def test_the_cases_cover_every_kernel():
@@ -168,7 +176,7 @@ def test_energies_are_those_of_the_states_and_the_best_is_the_lowest_seen(case):
         best = kernel.best_replica()
         lowest = kernel.best_energies[best]
         assert_true(kernel, lowest, kernel.best_state(best))
-        assert lowest <= min(record, kernel.energies.min() + 1e-9 * (1 + abs(lowest)))
+        assert lowest <= min(record, lowest_energy(kernel) + 1e-9 * (1 + abs(lowest)))
         record = lowest
 
 
@@ -218,7 +226,7 @@ def test_states_that_are_set_are_copied_and_priced_and_no_best_is_lost(case):
     kernel.set_states(given)
     for replica, state in enumerate(given):
         assert_true(kernel, kernel.energies[replica], state)
-    assert kernel.best_energies.min() <= min(record, kernel.energies.min() + 1e-9 * abs(record))
+    assert kernel.best_energies.min() <= min(record, lowest_energy(kernel) + 1e-9 * abs(record))
     kernel.advance(math.inf, case.steps)
     for replica in range(case.replicas):
         assert_true(kernel, kernel.energies[replica], kernel.state(replica))

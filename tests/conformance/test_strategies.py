@@ -13,6 +13,7 @@ from anneal.search import slices
 from anneal.search.registry import available_methods
 from problems import TSP, Coloring, Ising
 from problems.ising.lab import LatticeIsing
+from tests.ruled import CompiledEverything
 from tests.toys import Rugged, course
 
 pytestmark = pytest.mark.filterwarnings("ignore:no feasible state")
@@ -20,6 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:no feasible state")
 RING = [(i, (i + step) % 31) for i in range(31) for step in (1, 3, 4)]
 PROBLEMS = {
     "own": Rugged,
+    "rules": CompiledEverything,
     "tsp": lambda: TSP.random(60, 0),
     "colouring": lambda: Coloring.from_edges(RING, 3),
     "fewest colours": lambda: Coloring.from_edges(RING),
@@ -38,6 +40,7 @@ STEPS, REPLICAS = 6000, 4
         for kernel in available_kernels(make())
         if name != "ising" or kernel not in CLUSTERS
         for method in available_methods(make(), kernel)
+        if (name, kernel) != ("rules", "metropolis") or method in ("annealing", "tempering")
     ],
     ids=", ".join,
 )

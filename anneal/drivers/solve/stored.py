@@ -133,7 +133,7 @@ class Portable(NamedTuple):
 def _stop_reason_in_format_1(goal: Goal, data: dict[str, Any], best: Best) -> StopReason | None:
     goal = goal.given(best.energy) if best.feasible else goal
     position, timetable = data["position"], data["timetable"]
-    if best.rank <= (False, goal.stop_at):
+    if best.feasible and best.energy <= goal.stop_at:
         return goal.reason
     if position["slot"] < timetable["slots"]:
         return None

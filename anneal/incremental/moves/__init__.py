@@ -1,6 +1,8 @@
 """The moves of each kind of space."""
 
+import functools
 import math
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,7 +34,7 @@ def mover_for(
         case Lists():
             return (GuidedListsMover if guided else ListsMover)(space, ledger, own, is_shown)
         case Box():
-            return (GuidedBoxMover if guided else BoxMover)(space, ledger)
+            return (GuidedBoxMover if guided else BoxMover)(space, ledger, own)
         case Product():
             factors = space.factors.values()
             movers = [mover_for(each, ledger, partitions, guided, is_shown) for each in factors]
@@ -42,13 +44,16 @@ def mover_for(
 
 def neighbour(space: Space, state: Any, rng: Rng) -> Any:
     """Return the state after one of the symmetric moves, or None if the move was void."""
-    mover = _plain_mover(space)
-    _, codes, shares = zip(*mover.menu(), strict=True)
+    mover, codes, shares = _plain_mover(space, threading.get_ident())
     mover.load(state)
     mover.trail.size = 0
     is_void = mover.propose(rng.choice(codes, p=shares), rng, 0.0, 0.0) == math.inf
     return None if is_void else mover.state()
 
 
-def _plain_mover(space: Space) -> Mover:
-    return mover_for(space, Ledger(Trail(), Touched([])), {}, guided=False, is_shown=False)
+@functools.lru_cache(maxsize=4)
+def _plain_mover(space: Space, thread: int) -> tuple[Mover, tuple[int, ...], tuple[float, ...]]:
+    """A mover holds a state, so each thread has its own."""
+    mover = mover_for(space, Ledger(Trail(), Touched([])), {}, guided=False, is_shown=False)
+    _, codes, shares = zip(*mover.menu(), strict=True)
+    return mover, codes, shares

@@ -13,12 +13,15 @@ from anneal.native import Rng
 from anneal.native.generic import overwrite
 from anneal.native.objects import read_only
 from anneal.spaces import Assignment, Partition, Subset
+from anneal.spaces.base import CellSpace
 
 
 class CellMover(Mover):
-    def __init__(self, shape: tuple[int, ...], ledger: Ledger, parts: Mapping[int, Partition]):
+    def __init__(
+        self, space: CellSpace, ledger: Ledger, parts: Mapping[int, Partition], dtype: type = int
+    ) -> None:
         super().__init__(ledger)
-        self._state, self._best = np.zeros((2, *shape), np.int64)
+        self._state, self._best = np.zeros((2, *space.shape), dtype)
         self.seen, self.cells = read_only(self._state), self._state.reshape(-1)
         self.tracker_of = {
             n: tracker_for(each, n, ledger, self._state) for n, each in parts.items()
@@ -43,7 +46,7 @@ class CellMover(Mover):
         for place in range(len(self.trackers)):
             self.trackers[place].commit()
 
-    def set(self, cell: int, value: int) -> None:
+    def set(self, cell: int, value: float) -> None:
         old = self.cells[cell]
         if old != value:
             self.trail.write(self.cells, cell, value)
@@ -58,7 +61,7 @@ class AssignmentMover(CellMover):
     kinds: tuple[str, ...] = ("change", "swap", "chain")
 
     def __init__(self, space: Assignment, ledger: Ledger, parts: Mapping[int, Partition]) -> None:
-        super().__init__(space.shape, ledger, parts)
+        super().__init__(space, ledger, parts)
         self.value_count, self._least, self._most = space.value_count, space.least, space.most
         self._pins, self._allowed = space.pins, mask_or_empty(space.allowed)
         self.free = space.free_cells
@@ -70,12 +73,12 @@ class AssignmentMover(CellMover):
         self._chain = np.zeros(
             min(MOST_EDITS // MOST_MOVES, len(self.free), space.value_count), np.int64
         )
+        #: Where sizes and permissions meet, only a longer chain may lead to another state.
+        self.is_tight = self.is_sized and space.allowed is not None and len(self._chain) > 1
         self.trail.reserve(3 * MOST_EDITS)
 
     def shares(self) -> dict[str, float]:
-        # Where sizes and permissions meet, only a longer chain may lead to another state.
-        is_tight = self.is_sized and len(self._allowed) and len(self._chain) > 1
-        return {"change": 2 * (not self.is_full), "swap": 2, "chain": 1 * bool(is_tight)}
+        return {"change": 2 * (not self.is_full), "swap": 2, "chain": 1 * self.is_tight}
 
     def load(self, state: np.ndarray) -> None:
         super().load(state)
@@ -91,10 +94,10 @@ class AssignmentMover(CellMover):
         elif kind == SWAP:
             is_made = self.swap(cell, self.free[rng.integers(len(self.free))])
         else:
-            is_made = self._pass_along(cell, rng)
+            is_made = self.pass_along(cell, rng)
         return 0.0 if is_made else math.inf
 
-    def _pass_along(self, cell: int, rng: Rng) -> bool:
+    def pass_along(self, cell: int, rng: Rng) -> bool:
         """Each of some cells takes the next one's value, and the last takes any."""
         first, length = self.cells[cell], 2 + rng.integers(len(self._chain) - 1)
         for link in range(length - 1):

@@ -60,6 +60,8 @@ class GuidedAssignmentMover(AssignmentMover):
             is_made = self._move_run(kind - _FIRST_RUN, cell, value, rng)
         elif kind == SWAP:
             is_made = self.swap(cell, self._other(cell, rng))
+        elif kind == CHAIN and self.is_tight and rng.integers(2):
+            is_made = self.pass_along(cell, rng)
         elif kind == CHAIN:
             is_made = self._eject(cell, rng)
         else:

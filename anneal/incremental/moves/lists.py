@@ -33,7 +33,7 @@ class ListsMover(Mover):
         self.owners, self._best = np.zeros((2, n), np.int64)
         self._best_sizes, self._shown_sizes = np.zeros((2, lists), np.int64)
         self._pins = space.pins
-        self._permitted = mask_or_empty(space.permitted)
+        self._allowed = mask_or_empty(space.allowed)
         self._shown = np.full((lists, n * is_shown), NOBODY)
         self.seen = ListsState(read_only(self._shown), read_only(self._shown_sizes))
         self._lists = self._unassigned = -1
@@ -129,7 +129,7 @@ class ListsMover(Mover):
             if self.owners[item] != number:
                 if self._pins[item] != NOBODY and self._pins[item] != number:
                     return False
-                if len(self._permitted) and number != NOBODY and not self._permitted[item, number]:
+                if len(self._allowed) and number != NOBODY and not self._allowed[item, number]:
                     return False
                 self.assign(item, number)
         if number != NOBODY:

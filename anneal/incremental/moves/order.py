@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping
 
+import numpy as np
+
 from anneal.incremental import tuning
 from anneal.incremental.ledger import Ledger
 from anneal.incremental.moves.cells import CellMover
@@ -17,8 +19,10 @@ class OrderMover(CellMover):
     kinds = ("swap", "shift", "reverse", "move block")
 
     def __init__(self, space: Permutation, ledger: Ledger, parts: Mapping[int, Partition]) -> None:
-        super().__init__((space.size,), ledger, parts)
-        self._near, self._before = space.near, self.cells.copy()
+        super().__init__(space, ledger, parts)
+        # An item with no repeats is nowhere, and a search for it would never end.
+        self._near = np.where(space.repeats[space.near], space.near, np.c_[: len(space.near)])
+        self._before = self.cells.copy()
         self.most_edits = MOST_MOVES * space.size
         self.trail.reserve(self.most_edits)
 

@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anneal.contract import MoveKind
+from anneal.errors import ProblemError
 from anneal.incremental.ledger import Ledger
 from anneal.incremental.moves.base import Mover
 from anneal.native import Rng
 from anneal.native.generic import clone, present
 from anneal.native.objects import NativeObject
+from anneal.sets import holds_sets, with_plain_sets, with_sorted_sets
 from anneal.states import copy_state
 
 
@@ -32,14 +34,15 @@ class OwnMover(Mover):
         return self._menu
 
     def load(self, state: Any) -> None:
+        state = with_sorted_sets(state) if holds_sets(state) else state
         self.seen = self.current = self._anchor = state
         self._best = state if self._best is None else self._best
 
     def state(self) -> Any:
-        return copy_state(self.current)
+        return with_plain_sets(copy_state(self.current))
 
     def best_state(self) -> Any:
-        return copy_state(self._best)
+        return with_plain_sets(copy_state(self._best))
 
     def save_best(self) -> None:
         self._best = self._anchor
@@ -47,7 +50,7 @@ class OwnMover(Mover):
     def propose(self, kind: int, rng: Rng, allowance: float, temperature: float) -> float:
         ratio = self._moves[kind].make(rng)
         if ratio != ratio:
-            raise ArithmeticError("log_proposal_ratio returned NaN")
+            raise ProblemError("log_proposal_ratio returned NaN")
         return -ratio if abs(ratio) == math.inf else -temperature * ratio
 
     def conclude(self, kind: int, is_accepted: bool) -> None:

@@ -1,6 +1,7 @@
 """Each of Numba's private hooks still has its effect. If one fails, Numba has changed."""
 
 import ast
+import re
 from pathlib import Path
 
 import numba
@@ -70,13 +71,35 @@ def test_a_borrowed_array_has_the_data_and_no_owner():
     assert np.shares_memory(array, borrowed) and borrowed is not array and borrowed.base is None
 
 
+def test_an_unlinked_function_is_optimised_only_inside_its_caller():
+    def plus_six(x):
+        for step in range(4):
+            x += step
+        return x
+
+    code = hooks.compile_unlinked(plus_six, (numba.int64,))
+
+    @intrinsic
+    def call(typing, x):
+        def generate(context, builder, signature, arguments):
+            context.add_linking_libs([code.library])
+            return context.call_internal(builder, code.fndesc, code.signature, arguments)
+
+        return code.signature, generate
+
+    caller = numba.njit(lambda x: call(x))
+    assert caller(1) == 7
+    assert "alloca" in code.library.get_llvm_str() and not code.entry_point
+    assert re.search(r"add .*i64 .*, 6\n", caller.inspect_llvm(caller.signatures[0]))
+
+
 def test_no_other_module_uses_a_hook():
     def private_names(file):
         nodes = ast.walk(ast.parse(file.read_text("utf-8")))
         return {n.attr for n in nodes if isinstance(n, ast.Attribute) and n.attr[0] == "_"}
 
     home = Path(hooks.__file__)
-    ours = {"_self_contained", "_replace", "__module__"}
+    ours = {"_self_contained", "_replace", "__module__", "__qualname__"}
     theirs = private_names(home) - ours | {"_dispatcher", "_defn"}
     assert {"_cache", "_rebuild", "_code"} <= theirs
     for file in set(home.parent.glob("*.py")) - {home}:

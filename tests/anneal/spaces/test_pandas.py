@@ -27,7 +27,7 @@ def sums(totals):
     ("table", "read"),
     [
         (WEIGHTS > 0, lambda t: Groups(ITEMS, GROUPS, allowed=t).allowed),
-        (WEIGHTS > 0, lambda t: Lists(ITEMS, GROUPS, allowed=t).permitted),
+        (WEIGHTS > 0, lambda t: Lists(ITEMS, GROUPS, allowed=t).allowed),
         (BY_CHOICE.T > 0, lambda t: Choices((ITEMS, GROUPS), [0, 1], allowed=pad(t)).allowed),
         (DISTANCES, lambda t: Permutation(ITEMS, near=t).near),
         (WEIGHTS, lambda t: sums(Groups(ITEMS, GROUPS).totals(t))),
