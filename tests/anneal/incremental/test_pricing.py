@@ -8,6 +8,7 @@ import pytest
 import anneal
 from anneal.kernels import available_kernels
 from anneal.native import streams
+from anneal.native.objects import reachable
 from anneal.rules import Rulebook
 from anneal.spaces import Box, Choices, Groups, Lists, Permutation, Product, Subset
 from anneal.states import freeze
@@ -112,6 +113,21 @@ def random_problem(seed, most, is_small=False):
     return stated(space, **members)
 
 
+class Forward(np.ndarray):
+    """Machine code would read outside an array where Python counts from its end."""
+
+    def __getitem__(self, index):
+        for each in index if isinstance(index, tuple) else [index]:
+            assert not (isinstance(each, int | np.integer) and each < 0)
+        return super().__getitem__(index)
+
+
+def forbid_negative_indices(replica):
+    for owner in reachable(replica):
+        arrays = {name: x for name, x in vars(owner).items() if isinstance(x, np.ndarray)}
+        vars(owner).update({name: array.view(Forward) for name, array in arrays.items()})
+
+
 def assert_recounted(kernel, book):
     replica, state = kernel._replicas[0], kernel.state(0)
     ledger, rules = replica.ledger, [rule for rule, *_ in kernel._walker.blueprint.rules]
@@ -146,6 +162,7 @@ def test_running_amounts_match_a_recount_after_any_moves(name, kind):
             available_kernels(problem)[name](problem, streams(seed, 1)),
             Rulebook(problem),
         )
+        forbid_negative_indices(kernel._replicas[0])
         for temperature in (math.inf, 1.0, 0.0):
             for steps in (1, 2, 60 if name == "guided" else 8):
                 kernel.advance(temperature, steps)
