@@ -97,10 +97,11 @@ class Everything(anneal.Problem):
             vans=Lists(5, 2, optional=True, fixed={4: 1}, near=near),
             point=Box([0, 0], [3, 4], integer=True),
         )
+        # No rule looks at a part of the bag.
         self.pairs = space.order.scopes([(0, 1), (2, 4, 5)])
         self.sides = space.point.scopes([(0, 1)])
         self.loads = space.teams.totals([1.5, 0.25, 2, 1, 0.5])
-        self.worth = space.bag.totals([[3, -1, 2, 4], [0, 2, 0, -5]])
+        self.worth = space.grid.totals(rng.integers(-2, 3, (2, 36)))
 
     def initial_state(self, rng):
         while not self.is_feasible(state := self.space.random_state(rng)):
@@ -124,7 +125,7 @@ class Everything(anneal.Problem):
         return self.load_unit * (total - 3)
 
     @anneal.cost(each="worth")
-    def bag(self, total, number):
+    def balance(self, total, number):
         return self.cost_unit * abs(total - 3)
 
     @anneal.cost(each="pairs")

@@ -53,6 +53,16 @@ class Tracker(NativeObject):
         return number, NONE
 
 
+class IdleTracker(Tracker):
+    """For cells with no rule on any part. Machine code can't type the members of an empty tuple."""
+
+    def __init__(self) -> None:
+        pass
+
+    def update(self, cell: int, old: Any, new: Any) -> None:
+        pass
+
+
 class RowTracker(Tracker):
     def __init__(self, parts: Partition, number: int, ledger: Ledger, cells: np.ndarray) -> None:
         super().__init__(parts, number, ledger, cells)

@@ -130,7 +130,7 @@ class MethodType(types.Callable):
         else:
             methods = (self.plan.method(n, self.method, arguments) for n in self.numbers)
             results = [method.signature.return_type for method in methods]
-            result = typing.unify_types(*results) if results else types.int64
+            result = typing.unify_types(*results)
         return Signature(types.unliteral(result), arguments, recvr=self)
 
     def get_call_signatures(self) -> tuple[list[Any], bool]:

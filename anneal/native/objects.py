@@ -21,7 +21,8 @@ class NativeObject:
     """Methods may assign to attributes that are numbers, and take only positional arguments.
 
     They may index a tuple of such objects, of any classes, and call a method that all of them have.
-    No index may be negative. Once it is laid out, no array or object may be replaced by another.
+    Such a tuple is never empty. No index may be negative. Once it is laid out, no array or
+    object may be replaced by another.
     """
 
     #: The attributes that hold any other kind of value, which methods may replace.

@@ -7,7 +7,7 @@ import numpy as np
 
 from anneal.incremental.ledger import Ledger
 from anneal.incremental.moves.base import Mover, mask_or_empty
-from anneal.incremental.trackers import tracker_for
+from anneal.incremental.trackers import IdleTracker, tracker_for
 from anneal.incremental.trail import MOST_EDITS, MOST_MOVES
 from anneal.native import Rng
 from anneal.native.generic import overwrite
@@ -26,7 +26,7 @@ class CellMover(Mover):
         self.tracker_of = {
             n: tracker_for(each, n, ledger, self._state) for n, each in parts.items()
         }
-        self.trackers = tuple(self.tracker_of.values())
+        self.trackers = tuple(self.tracker_of.values()) or (IdleTracker(),)
 
     def load(self, state: np.ndarray) -> None:
         self._state[:] = state

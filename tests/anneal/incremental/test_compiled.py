@@ -70,6 +70,21 @@ def test_a_compiled_rule_that_fails_in_mid_run_is_named_and_the_best_is_kept(fau
     assert 500 < result.best_state < 1000 and result.best_energy == result.best_state - 0.25
 
 
+def test_in_a_space_python_names_the_part_as_well():
+    @anneal.compiled
+    class Gap(anneal.Problem):
+        def __init__(self):
+            self.space = Permutation(9)
+
+        @anneal.cost(each="cell")
+        def distance(self, item, place):
+            return None if item == place == 4 else abs(item - place)
+
+    with pytest.raises(anneal.ProblemError, match="distance, for cell 4, returned None") as raised:
+        anneal.solve(Gap(), steps=9999, seed=0, initial_state=np.roll(np.arange(9), 4))
+    assert raised.value.result.best_state[4] != 4
+
+
 @pytest.mark.parametrize("size", [3, 99], ids=["at once", "on a rare path"])
 def test_a_compiled_rule_may_not_write_to_its_part(size):
     @anneal.compiled
