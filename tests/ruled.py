@@ -104,8 +104,8 @@ class Everything(anneal.Problem):
         self.worth = space.grid.totals(rng.integers(-2, 3, (2, 36)))
 
     def initial_state(self, rng):
-        while not self.is_feasible(state := self.space.random_state(rng)):
-            pass
+        state = self.space.random_state(rng)
+        state.grid[-1], state.teams[:] = 0, (0, 0, 1, 1, 2)
         return state
 
     @anneal.cost(each="grid.row")
@@ -154,4 +154,27 @@ class Everything(anneal.Problem):
 
 @anneal.compiled
 class CompiledEverything(Everything):
+    pass
+
+
+class Errands(anneal.Problem):
+    """Quick to compile. Its cost fails for a list of `gap` items."""
+
+    def __init__(self, gap=-1):
+        self.space, self.gap = Lists(7, ["Ann", "Bob"]), gap
+
+    @anneal.cost(each="list")
+    def walking(self, stops, runner):
+        length, at = 0, runner
+        for stop in stops:
+            length, at = length + (stop * stop + 3 * at) % 11, stop
+        return None if runner and len(stops) == self.gap else length
+
+    @anneal.constraint(each="list")
+    def load(self, stops, runner):
+        return len(stops) - 4
+
+
+@anneal.compiled
+class CompiledErrands(Errands):
     pass

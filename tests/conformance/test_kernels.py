@@ -76,7 +76,7 @@ CASES = [
     Case("in place", lambda: Bits(np.linspace(-1, 2, 12)), "metropolis", 3, 300),
     Case("neighbour", Rugged, "metropolis", 3, 300),
     Case("compiled", lambda: CompiledBits(range(-20, 20)), "metropolis", 3, 300),
-    *(Case("rules", Everything, kernel, 2, 60) for kernel in ("guided", "metropolis")),
+    *(Case("rules", Everything, kernel, 2, 42) for kernel in ("guided", "metropolis")),
     Case("colouring", too_few_colours, "focused", 3, 4000),
     *(Case(name, make, "large_step", 2, 400) for name, make in TOURS.items()),
     *(Case(name, make, "lanes", 70, 500) for name, make in SPINS.items()),

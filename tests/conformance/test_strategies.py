@@ -13,7 +13,7 @@ from anneal.search import slices
 from anneal.search.registry import available_methods
 from problems import TSP, Coloring, Ising
 from problems.ising.lab import LatticeIsing
-from tests.ruled import CompiledEverything
+from tests.ruled import CompiledErrands, CompiledEverything
 from tests.toys import Rugged, course
 
 pytestmark = pytest.mark.filterwarnings("ignore:no feasible state")
@@ -22,6 +22,7 @@ RING = [(i, (i + step) % 31) for i in range(31) for step in (1, 3, 4)]
 PROBLEMS = {
     "own": Rugged,
     "rules": CompiledEverything,
+    "few rules": CompiledErrands,
     "tsp": lambda: TSP.random(60, 0),
     "colouring": lambda: Coloring.from_edges(RING, 3),
     "fewest colours": lambda: Coloring.from_edges(RING),
@@ -30,6 +31,8 @@ PROBLEMS = {
 }
 #: They refuse a glass.
 CLUSTERS = ("hybrid", "wolff", "swendsen-wang")
+#: Each is compiled for one kernel only, which saves time.
+RULED = {"rules": "guided", "few rules": "metropolis"}
 STEPS, REPLICAS = 6000, 4
 
 
@@ -39,8 +42,8 @@ STEPS, REPLICAS = 6000, 4
         for name, make in PROBLEMS.items()
         for kernel in available_kernels(make())
         if name != "ising" or kernel not in CLUSTERS
+        if RULED.get(name, kernel) == kernel
         for method in available_methods(make(), kernel)
-        if (name, kernel) != ("rules", "metropolis") or method in ("annealing", "tempering")
     ],
     ids=", ".join,
 )

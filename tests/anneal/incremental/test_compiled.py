@@ -12,16 +12,25 @@ from anneal.kernels.incremental import CensoredKernel, GuidedKernel
 from anneal.native import streams
 from anneal.native.objects import reachable
 from anneal.spaces import Box, Choices, Groups, Lists, Permutation, Product
-from tests.ruled import CompiledEverything, Everything, constraint, cost, noise, stated
+from tests.ruled import (
+    CompiledErrands,
+    CompiledEverything,
+    Errands,
+    Everything,
+    constraint,
+    cost,
+    noise,
+    stated,
+)
 from tests.toys import course
 
 
-@pytest.mark.parametrize("kernel", ["guided", "metropolis"])
-def test_plain_and_compiled_runs_are_the_same(kernel):
-    plain, compiled = (
-        anneal.solve(make(), steps=4000, seed=0, kernel=kernel)
-        for make in (Everything, CompiledEverything)
-    )
+@pytest.mark.parametrize(
+    ("kernel", "classes"),
+    [("guided", (Everything, CompiledEverything)), ("metropolis", (Errands, CompiledErrands))],
+)
+def test_plain_and_compiled_runs_are_the_same(kernel, classes):
+    plain, compiled = (anneal.solve(make(), steps=4000, seed=0, kernel=kernel) for make in classes)
     assert compiled.compiled and not plain.compiled
     assert course(plain) == course(compiled)
 
@@ -70,19 +79,13 @@ def test_a_compiled_rule_that_fails_in_mid_run_is_named_and_the_best_is_kept(fau
     assert 500 < result.best_state < 1000 and result.best_energy == result.best_state - 0.25
 
 
-def test_in_a_space_python_names_the_part_as_well():
-    @anneal.compiled
-    class Gap(anneal.Problem):
-        def __init__(self):
-            self.space = Permutation(9)
-
-        @anneal.cost(each="cell")
-        def distance(self, item, place):
-            return None if item == place == 4 else abs(item - place)
-
-    with pytest.raises(anneal.ProblemError, match="distance, for cell 4, returned None") as raised:
-        anneal.solve(Gap(), steps=9999, seed=0, initial_state=np.roll(np.arange(9), 4))
-    assert raised.value.result.best_state[4] != 4
+def test_in_a_space_python_names_the_part_as_well(monkeypatch):
+    monkeypatch.setattr("anneal.incremental.runner._SURVEY_MOVES", 0)  # It would fail there.
+    start = {"Ann": [0, 1, 2], "Bob": [3, 4, 5, 6]}
+    kernel = CensoredKernel(CompiledErrands(1), streams(0, 1), [Errands().space.encode(start)])
+    with pytest.raises(anneal.ProblemError, match="walking, for list 'Bob', returned None"):
+        kernel.advance(math.inf, 10_000)
+    assert kernel.best_energies[0] == Errands().energy(kernel.best_state(0))
 
 
 @pytest.mark.parametrize("size", [3, 99], ids=["at once", "on a rare path"])

@@ -182,7 +182,8 @@ def test_a_guided_run_finds_the_cheapest_feasible_state_or_else_the_least_broken
 
         best = min(map(rank, every_state(problem.space)))
         if best[1] < math.inf:
-            target = best[1] + 1e-9
-            result = anneal.solve(problem, steps=1500, seed=0, temperatures=(3, 0.1), target=target)
+            options = {"seed": 0, "temperatures": (3, 0.1), "target": best[1] + 1e-9}
+            # Only a feasible state can end a run early.
+            result = anneal.solve(problem, steps=1500 if best[0] else 30_000, **options)
             assert rank(result.best_state) == pytest.approx(best), seed
             assert result.feasible == (best[0] == 0)

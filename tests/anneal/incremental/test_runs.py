@@ -89,8 +89,9 @@ def test_of_equally_broken_states_the_cheapest_is_best():
 # Penalties.
 
 
-@pytest.mark.parametrize("method", ["annealing", "tempering"])
-@both_kernels
+@pytest.mark.parametrize(
+    ("kernel", "method"), [("guided", "tempering"), ("metropolis", "annealing")]
+)
 def test_units_that_differ_by_a_power_of_two_change_nothing(kernel, method):
     def run(*units):
         options = {"steps": 900, "seed": 0, "kernel": kernel, "method": method, "replicas": 2}

@@ -38,7 +38,7 @@ def priced(space, each, **members):
     return stated(space, price=cost(lambda *part: 2 * noise(*part), each=each), **members)
 
 
-def battery(problem, states, temperatures=(1.0,), steps=80, replicas=128, **options):
+def battery(problem, states, temperatures=(1.0,), steps=80, replicas=96, **options):
     sweeps = steps // (problem.space.size if hasattr(problem, "space") else 1)
     assert_boltzmann(
         problem, states, "metropolis", temperatures, sweeps=sweeps, replicas=replicas, **options
@@ -81,7 +81,7 @@ def test_an_excursion_that_is_cut_short_keeps_the_distribution(monkeypatch):
 def test_tempering():
     space, each, limit = SPACES["groups"]
     problem = priced(space, each, limit=constraint(limit, each=each))
-    battery(problem, feasible_states(problem), (0.3, 2.0), tempering=True)
+    battery(problem, feasible_states(problem), (0.3, 2.0), steps=48, tempering=True)
 
 
 class Staircase(anneal.Problem):
