@@ -23,7 +23,7 @@ from anneal.native import Rng
 from anneal.native.objects import ProblemMethod
 from anneal.rules import Rulebook, RuleSpec
 from anneal.sets import holds_sets, with_sorted_sets
-from anneal.spaces import Partition
+from anneal.spaces import Partition, Totals
 from anneal.spaces.partitions import UnassignedParts
 
 #: What entering one changed term writes at most: its amount, two sums, and the broken list.
@@ -79,7 +79,8 @@ class Blueprint:
             is_shown = any(rule.each is None for rule in specs)
             moves = mover_for(description.space, ledger, self._partitions, self.guided, is_shown)
         ledger.rules = tuple(self._priced(*entry, moves) for entry in self.rules)
-        penalties = Penalties(ledger, description.has_rules and description.constrained)
+        on_totals = [r.is_constraint and isinstance(parts, Totals) for r, parts, _ in self.rules]
+        penalties = Penalties(ledger, description.has_rules and description.constrained, on_totals)
         return (Replica if self.guided else SamplingReplica)(moves, ledger, penalties, self._sweep)
 
     def _move_method(self, name: str) -> ProblemMethod:

@@ -38,7 +38,10 @@ class Ledger(NativeObject):
         "broken_count",
         "_places",
         "typical",
+        "smallest",
         "_samples",
+        "_margins",
+        "_curvatures",
     )
 
     def __init__(
@@ -58,7 +61,7 @@ class Ledger(NativeObject):
         sizes = np.diff(touched.first)[self.partitions]
         self.first = np.cumsum([0, *sizes])
         self.rule_of = np.repeat(np.arange(len(sizes)), sizes)
-        #: A constraint that holds has an amount of 0.
+        #: A constraint that holds has an amount of at most 0.
         self.amounts, self._new_amounts = np.zeros((2, len(self.rule_of)))
         #: What a unit of each term adds to the energy that moves are judged by.
         self.weights = (self.rule_of < self.first_constraint).astype(float)
@@ -68,10 +71,12 @@ class Ledger(NativeObject):
         #: The terms that are broken, with the latest last, and where each is in that list.
         self.broken, self._places, self._changed = np.zeros((3, len(self.rule_of)), np.int64)
         self.broken_count = np.zeros(1, np.int64)
-        #: The geometric mean of each rule's first few changes, or 0 if it has had none.
-        self.typical, self._samples = np.zeros((2, len(sizes)))
+        #: The geometric mean of each rule's first few changes and their least, or 0 for none.
+        self.typical, self.smallest, self._samples = np.zeros((3, len(sizes)))
         #: A factor on all penalties.
         self.severity = 1.0
+        #: For each rule, how far below 0 its penalty sets in, and the curvature there.
+        self._margins, self._curvatures = np.zeros((2, len(sizes)))
         self._changes = self.pricings = 0
 
     def price(self, allowance: float) -> float:
@@ -92,16 +97,16 @@ class Ledger(NativeObject):
                 term, amount = self.first[rule] + part, self.rules[rule].amount(part)
                 if not amount > -math.inf:
                     raise ProblemError("a rule returned NaN or -inf; only +inf may forbid a state")
-                if amount <= self._tolerances[rule]:
+                if 0 < amount <= self._tolerances[rule]:
                     amount = 0.0
-                elif amount > FORBIDDEN:
-                    amount = FORBIDDEN
-                weight = self.weights[term]
+                amount, old = min(amount, FORBIDDEN), self.amounts[term]
                 if is_constraint:
-                    weight *= self.severity
-                    refund -= weight * self.amounts[term]
-                if amount != self.amounts[term]:
-                    change += weight * (amount - self.amounts[term])
+                    penalty = self._penalty(rule, term, old)
+                    refund -= penalty
+                    change += self._penalty(rule, term, amount) - penalty
+                else:
+                    change += amount - old
+                if amount != old:
                     self._changed[self._changes], self._new_amounts[self._changes] = term, amount
                     self._changes += 1
         touched.clear()
@@ -110,13 +115,22 @@ class Ledger(NativeObject):
     def _penalty_at_stake(self) -> float:
         """Return the most that the constraints on the touched parts could give back."""
         touched, penalty = self.touched, 0.0
-        if self.broken_count[0]:
-            for rule in range(self.first_constraint, len(self.rules)):
-                start = touched.first[self.partitions[rule]]
-                for entry in range(start, start + touched.counts[self.partitions[rule]]):
-                    term = self.first[rule] + touched.parts[entry]
-                    penalty += self.weights[term] * self.amounts[term]
-        return penalty * self.severity
+        for rule in range(self.first_constraint, len(self.rules)):
+            start = touched.first[self.partitions[rule]]
+            for entry in range(start, start + touched.counts[self.partitions[rule]]):
+                term = self.first[rule] + touched.parts[entry]
+                penalty += self._penalty(rule, term, self.amounts[term])
+        return penalty
+
+    def _penalty(self, rule: int, term: int, amount: float) -> float:
+        """It is linear in a broken amount. Within a margin of being broken, it sets in smoothly."""
+        inside = max(min(amount, 0.0) + self._margins[rule], 0.0)
+        shape = max(amount, 0.0) + inside * self._curvatures[rule] * inside
+        return self.severity * self.weights[term] * shape
+
+    def set_margins(self, margins: np.ndarray) -> None:
+        self._margins[:] = margins
+        self._curvatures[:] = np.divide(0.5, margins, out=0 * margins, where=margins > 0)
 
     def post(self) -> None:
         """Enter what `price` has just found. The trail can still take it back."""
@@ -124,6 +138,10 @@ class Ledger(NativeObject):
             term, new = self._changed[change], self._new_amounts[change]
             rule, old = self.rule_of[term], self.amounts[term]
             self.trail.write(self.amounts, term, new)
+            if rule >= self.first_constraint:
+                old, new = max(old, 0.0), max(new, 0.0)
+                if old == new:
+                    continue
             self._add(self.accounts[rule], -old * self.scales[rule])
             self._add(self.accounts[rule], new * self.scales[rule])
             if rule >= self.first_constraint and (old == 0 or new == 0):
@@ -153,6 +171,7 @@ class Ledger(NativeObject):
             return
         self._samples[rule] += 1
         mean = self.typical[rule] if self._samples[rule] > 1 else size
+        self.smallest[rule] = min(self.smallest[rule] or size, size)
         self.typical[rule] = mean * math.exp(math.log(size / mean) / self._samples[rule])
 
     def total(self, account: int) -> float:
@@ -167,6 +186,12 @@ class Ledger(NativeObject):
                 self.post()
                 self.trail.size = 0
 
+    def energy(self) -> float:
+        """Return the costs, the guides and the penalties together, without any margin."""
+        terms = self.first[self.first_constraint]
+        penalties = self.weights[terms:] * self.amounts[terms:].clip(0)
+        return float(self.amounts[:terms].sum() + penalties.sum())
+
     def size_of_costs(self) -> float:
         """Return the size of the terms that may cancel in the cost, by which it may round."""
         amounts = np.abs(self.amounts[: self.first[self.first_constraint]])
@@ -175,7 +200,7 @@ class Ledger(NativeObject):
         )
 
     def forget_samples(self) -> None:
-        self.typical[:] = self._samples[:] = 0
+        self.typical[:] = self.smallest[:] = self._samples[:] = 0
 
     def forget(self) -> None:
         self.amounts[:], self.sums[:], self.broken_count[:] = 0, 0, 0

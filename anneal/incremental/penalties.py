@@ -1,12 +1,25 @@
 """Penalty weights that set themselves, one for each constraint on each part."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from anneal.incremental import tuning
 from anneal.incremental.ledger import Ledger
 from anneal.native.objects import NativeObject
+
+#: The bounds on a weight, and on the mean of a rule's, in units of its first.
+_LIGHTEST, _HEAVIEST, _HEAVIEST_MEAN = 1e-4, 1e9, 1e5
+_FASTEST_RISE = 0.1
+
+
+class Survey(NamedTuple):
+    """How much random moves changed each rule's amounts. It is 0 for one that they never did."""
+
+    typical: np.ndarray
+    smallest: np.ndarray
 
 
 class Penalties(NativeObject):
@@ -15,25 +28,38 @@ class Penalties(NativeObject):
     Args:
         is_enforced: False if the only constraint is a problem's own `is_feasible`. Its energy then
             holds whatever penalty it wants.
+        on_totals: Whether each rule is a constraint on totals.
     """
 
-    saved = ("cost_step", "_first_weights", "_streaks")
+    saved = ("cost_step", "_first_weights", "_widest_margins", "_streaks", "_fittings")
 
-    def __init__(self, ledger: Ledger, is_enforced: bool) -> None:
-        self.ledger, self.is_enforced = ledger, is_enforced
+    def __init__(self, ledger: Ledger, is_enforced: bool, on_totals: Sequence[bool]) -> None:
+        self.ledger, self.is_enforced, self._on_totals = ledger, is_enforced, np.array(on_totals)
         #: How much a move typically changes the costs.
         self.cost_step = 1.0
-        self._first_weights, self._streaks = np.zeros((2, len(ledger.typical)))
+        self._first_weights, self._widest_margins = np.zeros((2, len(ledger.typical)))
+        #: For each term, at how many fittings in a row it has been broken.
+        self._streaks, self._fittings = np.zeros(len(ledger.amounts), np.int64), 0
+        # With no cost to outweigh, heavier weights would only undo the schedule.
+        self._heaviest_mean = _HEAVIEST_MEAN if ledger.first_constraint else 1.0
 
-    def begin(self, typical: np.ndarray) -> None:
-        """Set the first weights from each rule's typical change, which is 0 if it had none."""
-        ledger = self.ledger
+    def begin(self, survey: Survey) -> None:
+        ledger, typical = self.ledger, survey.typical
         self.cost_step = float(typical[: ledger.first_constraint].max(initial=0)) or 1.0
         for rule in range(ledger.first_constraint, len(typical)):
             if typical[rule]:
                 ledger.scales[rule] = _shortened(1 / typical[rule])
                 self._first_weights[rule] = self.cost_step / typical[rule]
                 ledger.weights[ledger.rule_of == rule] = self._first_weights[rule]
+        # An amount that only ever changes by one unit, such as a count, gets none.
+        self._widest_margins[:] = self._on_totals * (typical - survey.smallest).clip(0)
+
+    def soften(self, share: float) -> None:
+        """Let the penalty on a total set in before its limit, as an augmented Lagrangian does.
+
+        Room in a nearly full total then has a price, and moves that trade such room are cheap.
+        """
+        self.ledger.set_margins(share * tuning.MARGIN * self._widest_margins)
 
     def fit(self, detours: np.ndarray) -> None:
         """For a sampler, aim at one attempt from a broken state for each from a feasible one."""
@@ -45,25 +71,44 @@ class Penalties(NativeObject):
         ledger.weights *= factors[ledger.rule_of]
 
     def reweigh(self) -> None:
-        """Raise the weight of each broken term, and ease the others, as in breakout search."""
-        ledger = self.ledger
-        for rule in range(ledger.first_constraint, len(ledger.rules) * self.is_enforced):
-            first, last, broken = ledger.first[rule], ledger.first[rule + 1], 0
-            for term in range(first, last):
-                broken += ledger.amounts[term] > 0
-            if not self._first_weights[rule] and ledger.typical[rule]:
-                self._first_weights[rule] = self.cost_step / ledger.typical[rule]
-            start = self._first_weights[rule]
-            rules = len(ledger.rules) - ledger.first_constraint
-            # Less than all of its parts, or the weight of a rule with one part could never rise.
-            tolerated = min(tuning.TOLERATED / rules, (last - first) / 2)
-            level = tuning.LEVEL * (min(broken, tuning.CLIP) - tolerated)
-            ease = math.exp(level - tuning.RISE * broken / max(last - first, 1))
-            rise = ease * math.exp(tuning.RISE)
-            for term in range(first, last):
-                weight = ledger.weights[term] or start
-                weight *= rise if ledger.amounts[term] > 0 else ease
-                ledger.weights[term] = min(max(weight, start * 1e-4), start * 1e8)
+        """Fit the weights to the present state.
+
+        Changes in them stir the state as heat does, so the gains fall as the run goes on (Robbins
+        and Monro, 1951).
+        """
+        self._fittings += 1
+        rule_gain = min(tuning.RULE_GAIN[0], tuning.RULE_GAIN[1] / self._fittings)
+        part_gain = min(tuning.PART_GAIN[0], tuning.PART_GAIN[1] / self._fittings)
+        for rule in range(self.ledger.first_constraint, len(self.ledger.rules) * self.is_enforced):
+            if self.ledger.typical[rule] and not self._first_weights[rule]:
+                self._first_weights[rule] = self.cost_step / self.ledger.typical[rule]
+            if self._first_weights[rule] and self.ledger.first[rule + 1] > self.ledger.first[rule]:
+                self._reweigh_rule(rule, rule_gain, part_gain)
+
+    def _reweigh_rule(self, rule: int, rule_gain: float, part_gain: float) -> None:
+        """All of its weights rise or fall together, and its broken parts' rise among them."""
+        ledger, start = self.ledger, self._first_weights[rule]
+        first, count = ledger.first[rule], ledger.first[rule + 1] - ledger.first[rule]
+        broken, reciprocals = 0, 0.0
+        for term in range(first, first + count):
+            broken += ledger.amounts[term] > 0
+            ledger.weights[term] = ledger.weights[term] or start
+            reciprocals += 1 / ledger.weights[term]
+        mean = count / reciprocals  # Harmonic, since a rule gives way at its lightest parts.
+        # Less than all of its parts, or the weight of a rule with one part could never rise.
+        tolerated = min(tuning.TOLERATED / (len(ledger.rules) - ledger.first_constraint), count / 2)
+        excess = min(broken, tuning.MOST_COUNTED) - tolerated
+        if mean > self._heaviest_mean * start:
+            excess = -1.0
+        ease = math.exp(rule_gain * excess - part_gain * broken / count)
+        for term in range(first, first + count):
+            weight = ledger.weights[term] * ease
+            self._streaks[term] = self._streaks[term] + 1 if ledger.amounts[term] > 0 else 0
+            if self._streaks[term]:
+                rise = part_gain * (1 + tuning.IMPATIENCE * self._streaks[term])
+                weight *= 1 + min(rise, _FASTEST_RISE)
+            weight *= 1 + tuning.SMOOTHING * part_gain * (mean - weight) / (mean + weight)
+            ledger.weights[term] = min(max(weight, _LIGHTEST * start), _HEAVIEST * start)
 
 
 def _shortened(scale: float) -> float:

@@ -35,13 +35,19 @@ class Replica(NativeObject):
 
     def __init__(self, moves: Mover, ledger: Ledger, penalties: Penalties, sweep: int) -> None:
         self.moves, self.ledger, self.trail, self.penalties = moves, ledger, ledger.trail, penalties
-        self.move_names, codes, shares = zip(*moves.menu(), strict=True)
+        self.move_names, codes, shares, is_fitted = zip(*moves.menu(), strict=True)
         self._codes, self._menu = np.array(codes), _menu(shares)
+        #: A move of fitted width climbs as often at any temperature, so its climbs aren't counted.
+        self.is_fitted = np.array(is_fitted)
         self.proposed, self.accepted = np.zeros((2, len(codes)), np.int64)
         self.moments, self.climbed = np.zeros(4), 0
         #: A violation of 0 means that it is feasible.
         self.cost = self.violation = self.best_cost = self.best_violation = math.inf
-        self._tuning_interval = self._until_tuning = tuning.interval(sweep, len(ledger.amounts))
+        # A fitting looks at every term, which must not take longer than the steps between two.
+        steps = max(
+            tuning.TUNING_SWEEPS * sweep, len(ledger.amounts) // 2, tuning.FEWEST_TUNING_STEPS
+        )
+        self._tuning_interval = self._until_tuning = steps
         self._debt = 0
         #: The state is the best, and is copied only when the chain leaves it.
         self._is_best = self._is_loaded = False
@@ -120,7 +126,7 @@ class Replica(NativeObject):
         if is_accepted:
             ledger.post()
             self.accepted[kind] += 1
-            self.climbed += change > 1e-9 * temperature
+            self.climbed += change > 1e-9 * temperature and not self.is_fitted[kind]
         else:
             self.trail.undo(mark)
             ledger.touched.clear()

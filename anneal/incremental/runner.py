@@ -14,6 +14,7 @@ from anneal.contract.adoption import Adopter
 from anneal.copies import private_copy
 from anneal.errors import CompileError
 from anneal.incremental.assembly import Blueprint
+from anneal.incremental.penalties import Survey
 from anneal.incremental.pricing import LargestOf, OnState
 from anneal.incremental.replica import Replica
 from anneal.native import Rng, load_rng, store_rng, streams
@@ -61,7 +62,7 @@ class Runner:
         """Return a new replica, with its first penalty weights unless told otherwise."""
         replica = self.blueprint.replica()
         if is_weighted and replica.penalties.is_enforced:
-            replica.penalties.begin(self._typical_changes)
+            replica.penalties.begin(self._survey)
         self.place(replica, state)
         replica.ledger.forget_samples()  # They were amounts, and not changes.
         return replica
@@ -72,14 +73,14 @@ class Runner:
         return twin
 
     @functools.cached_property
-    def _typical_changes(self) -> np.ndarray:
-        """They belong to no run, so that all runs measure how broken a state is in one unit."""
+    def _survey(self) -> Survey:
+        """It belongs to no run, so that all runs measure how broken a state is in one unit."""
         start = contract.drawn_start(self.description.problem, Rng(0))
         replica, stream = self.replica(start, is_weighted=False), streams(0, 1)[0]
         replica.penalties.is_enforced = False
         while (left := _SURVEY_MOVES - int(replica.proposed.sum())) > 0:
             self.advance(replica, stream, math.inf, left, -math.inf)
-        return replica.ledger.typical
+        return Survey(replica.ledger.typical, replica.ledger.smallest)
 
     def place(self, replica: Replica, state: Any) -> None:
         replica.load(self._adopt(state))

@@ -1,19 +1,56 @@
 """The fitted constants of the guided search. Raise the kernel's `version` with any change."""
 
-LISTS_SHARES = 1, 0, 0, 30, 35, 30, 1.0
-OPTIONAL_SHARE = 10
+# Penalty weights.
+
+#: Weights and widths are fitted once in so many sweeps, but no oftener than in so many steps.
+TUNING_SWEEPS, FEWEST_TUNING_STEPS = 2, 50
+#: A rule's weights rise while more parts than this are broken, shared among all constraints.
+TOLERATED = 1.0
+#: More broken parts than this make them rise no faster.
+MOST_COUNTED = 3
+#: At the n-th fitting, the gain is the first of each pair, or the second over n if that is less.
+RULE_GAIN, PART_GAIN = (0.02, 15.0), (0.05, 30.0)
+#: A part's gain grows by this share for each fitting at which it was still broken.
+IMPATIENCE = 0.02
+#: The pull of a part's weight toward its rule's mean, as a share of its gain.
+SMOOTHING = 0.3
+#: A constraint on a total begins with a margin of this many typical changes.
+MARGIN = 1.0
+
+# Temperatures.
+
+#: The share of proposals that climb, at the hot and the cold end.
+HOT_RATE, COLD_RATE = 0.015, 2e-4
+#: The share of the budget for the last descent: where widths are fitted, and elsewhere.
+POLISH, DESCENT = 0.15, 0.05
+
+# Moves. Shares are of the proposals.
+
+LISTS_SHARES = {
+    "relocate": 1.0,
+    "move string": 30.0,
+    "trade strings": 35.0,
+    "2-opt": 30.0,
+    "ruin and recreate": 0.7,
+}
+#: For each of the moves that bring in and leave out optional items.
+OPTIONAL_SHARE = 10.0
+#: One string in so many goes to any list, and not beside a near item.
 ANY_LIST = 32
-MOST_REMOVED, STRING, RUIN_REACH, PLACES = 15, 10, 20, 16
-CELL_SHARES = 25.0, 30.0, 15.0, 2.0
-RUN_SHARES = 15, 60, 25
+#: Ruin takes at most so many items, in strings of at most this length, from so many near ones.
+MOST_REMOVED, LONGEST_STRING, RUIN_REACH = 15, 10, 20
+#: The places beside near items that are tried for each.
+PLACES = 16
+
+CELL_SHARES = {"change": 25.0, "swap": 30.0, "chain": 15.0, "repair": 0.5}
+RUN_SHARES = {"fill": 15.0, "trade": 60.0, "slide": 25.0}
 LONGEST_RUN = 7
+#: The share of moves that begin in a broken part, while there is one.
 AIMED = 0.3
+#: A chain of repairs has at most so many links, each the best of so many edits.
 REPAIRS, CANDIDATES = 8, 8
-ORDER_SHARES = 25, 55, 5, 15
-BLOCK, SHORT = 5, 0.5
-RISE, LEVEL, CLIP, TOLERATED = 0.02, 0.005, 3, 1.0
-SWEEPS = 2
 
-
-def interval(sweep: int, terms: int) -> int:
-    return int(max(SWEEPS * sweep, terms // 2, 50))
+ORDER_SHARES = {"swap": 25.0, "shift": 55.0, "reverse": 5.0, "move block": 15.0}
+LONGEST_BLOCK = 5
+#: A stretch has n ** (u ** SHORTNESS) places, for a uniform u.
+SHORTNESS = 0.5

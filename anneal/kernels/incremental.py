@@ -111,10 +111,18 @@ class IncrementalKernel(TextbookKernel[Runner]):
         super()._tune(problem, tunings)
         self._spare, *self._replicas = map(self._walker.rebuilt, (self._spare, *self._replicas))
 
+    @property
+    def has_weights(self) -> bool:
+        return self._spare.penalties.is_enforced
+
+    @property
+    def fits_widths(self) -> bool:
+        return bool(self._spare.is_fitted.any())
+
     def typical_step(self) -> float:
         """Return about how much a move has changed the energy so far, or 0 if none has."""
         replica = self._replicas[0]
-        if replica.penalties.is_enforced:
+        if self.has_weights:
             return replica.penalties.cost_step
         return float(replica.ledger.typical[: replica.ledger.first_constraint].max())
 
@@ -206,6 +214,11 @@ class GuidedKernel(IncrementalKernel):
 
     boltzmann, guided = False, True
 
+    def soften(self, share: float) -> None:
+        """Give the penalties on totals this share of their widest margins."""
+        for replica in self._replicas:
+            replica.penalties.soften(share)
+
     def exchange_energies(self) -> Floats:
         """Replicas can be compared only under the same weights, so they take their mean."""
         ledgers = [replica.ledger for replica in self._replicas]
@@ -215,7 +228,7 @@ class GuidedKernel(IncrementalKernel):
         shared = largest * np.exp(np.log(ratios).mean(axis=0))
         for ledger in ledgers:
             ledger.weights[:] = shared
-        return np.array([(shared * ledger.amounts).sum() for ledger in ledgers])
+        return np.array([ledger.energy() for ledger in ledgers])
 
 
 class CensoredKernel(IncrementalKernel):

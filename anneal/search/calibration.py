@@ -65,12 +65,7 @@ def calibrate(
         return _probe_steps(kernel, budget, seconds, stop_at, stopped)
     from anneal.search.pilot import cool_quickly
 
-    sweep = kernel.sweep_size(kernel.problem)
-    steps = (
-        min(400 * sweep, 1_000_000)
-        if budget is None
-        else max(int(SHARE / 2 * budget), min(budget // 2, 4))
-    )
+    steps = math.inf if budget is None else max(int(SHARE / 2 * budget), min(budget // 2, 4))
     ends, made = cool_quickly(cast(Any, kernel), steps, seconds / 2, stop_at, stopped)
     return ends or FLAT, made
 

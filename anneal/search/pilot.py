@@ -2,54 +2,74 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
+from anneal.incremental import tuning
 from anneal.kernels.incremental import IncrementalKernel
 from anneal.native import working_time
 from anneal.search.slices import Slicer
 
-_MOST_ROUNDS = 24
+#: The budget is divided into so many rounds, each colder than the last.
+_ROUNDS = 14
+_WARM_UP_STEPS = 200
+#: Bounds on the hot end over the cold one. Weights that adapt keep a chain climbing at any T.
+_NARROWEST, _WIDEST, _WIDEST_WITH_WEIGHTS = 6.0, 1e4, 60.0
 
 
 def cool_quickly(
     scout: IncrementalKernel,
-    steps: int,
+    budget: float,
     seconds: float,
     stop_at: float,
     stopped: Callable[[], bool],
 ) -> tuple[tuple[float, float] | None, int]:
-    """Return the end points (hot, cold), or None if nothing ever changed, and the steps taken."""
+    """Return the end points (hot, cold), or None if nothing ever changed, and the steps taken.
+
+    They are the temperatures at which fixed shares of the proposals are accepted and go uphill.
+    """
     began, slicer, made = working_time(), Slicer(), 0
+    sweep, is_bounded = scout.sweep_size(scout.problem), min(budget, seconds) < math.inf
+    # A round in which ten moves should climb at the cold end, if the budget has room.
+    longest = 100 * sweep + 10 / tuning.COLD_RATE if is_bounded else max(30 * sweep, 500)
 
-    def advance(temperature: float, count: int) -> int:
-        return scout.advance_blocks(np.full(1, temperature), count, stop_at)[0]
-
-    def run(temperature: float, count: int, until: float) -> float:
+    def climbing(temperature: float, steps: float, until: float) -> float:
         nonlocal made
-        end = min(made + count, steps)
+        end, heat = min(made + math.ceil(steps), budget), np.full(1, temperature)
         while made < end and not stopped() and not scout.has_reached(stop_at):
             left = until - (working_time() - began)
-            made += slicer.run(partial(advance, temperature), end - made, left)
+            made += slicer.run(
+                lambda n: scout.advance_blocks(heat, n, stop_at)[0], end - made, left
+            )
             if left <= 0:
                 break
         return scout.summarise().uphill_acceptance
 
-    run(math.inf, min(math.ceil(steps / 4), 200), seconds / 4)
-    if not (temperature := scout.typical_step()):
+    climbing(math.inf, min(budget / 4, _WARM_UP_STEPS), seconds / _ROUNDS)
+    if not (temperature := 2 * scout.typical_step()):
         return None, made
-    temperatures, rates = [], []
-    for index in range(_MOST_ROUNDS):
-        rate = run(
-            temperature, math.ceil(steps / _MOST_ROUNDS), seconds * (index + 1) / _MOST_ROUNDS
-        )
-        temperatures.append(temperature)
-        rates.append(rate)
-        if rate < 1e-4:
+    rounds, steps = [], min((budget - made) / _ROUNDS, longest)
+    for index in range(1, _ROUNDS + 1):
+        rate = climbing(temperature, steps, seconds * index / _ROUNDS)
+        rounds.append((temperature, rate))
+        if rate < tuning.COLD_RATE:
             break
-        temperature /= 2
-    hot = next(
-        (t for t, rate in zip(temperatures, rates, strict=True) if rate < 0.03), temperatures[0]
-    )
-    return (hot, min(max(temperatures[-1], hot / 50), hot / 4)), made
+        temperature /= 2 if rate < 4 * tuning.HOT_RATE and not scout.fits_widths else 4
+    hot = _crossing(rounds, tuning.HOT_RATE)
+    widest = _WIDEST_WITH_WEIGHTS if scout.has_weights and not scout.fits_widths else _WIDEST
+    cold = min(max(_crossing(rounds, tuning.COLD_RATE), hot / widest), hot / _NARROWEST)
+    return (hot, cold), made
+
+
+def _crossing(rounds: list[tuple[float, float]], wanted: float) -> float:
+    """Return the temperature at which the rate first falls below `wanted`."""
+    if all(math.isnan(rate) for _, rate in rounds):  # The rounds were too short to tell.
+        return rounds[0][0] * math.sqrt(wanted)
+    for (hotter, above), (colder, below) in zip([rounds[0], *rounds], rounds, strict=False):
+        if below < wanted:
+            if not (below > 0 and above >= wanted):
+                return colder
+            return hotter * (colder / hotter) ** (
+                math.log(above / wanted) / math.log(above / below)
+            )
+    return rounds[-1][0]

@@ -3,6 +3,7 @@
 import dataclasses
 from typing import NamedTuple
 
+from anneal.contract import Description
 from anneal.kernels import Kernel, choose_kernel
 from anneal.problem import Problem
 from anneal.search.annealing import Annealing, ParallelTempering, PopulationAnnealing
@@ -14,13 +15,17 @@ from anneal.search.strategy import Strategy, chosen, describe, version_of
 def available_methods(problem: Problem, kernel: str) -> dict[str, Strategy]:
     """Return every strategy for a problem on one of its kernels, by name. The default is first."""
     tuned = dict(problem.tuned_methods(kernel))
-    general = {
+    general: dict[str, Strategy] = {
         "annealing": Annealing(),
         "population": PopulationAnnealing(),
         "tempering": ParallelTempering(),
         "restarts": Restarts(),
         "portfolio": Portfolio(["annealing", "tempering"]),
     }
+    if kernel == "guided" and Description(problem).is_incremental:
+        from anneal.search.guided import GuidedAnnealing
+
+        general["annealing"] = GuidedAnnealing()
     return tuned | {name: each for name, each in general.items() if name not in tuned}
 
 

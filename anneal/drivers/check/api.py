@@ -10,7 +10,6 @@ from anneal.drivers.check.pure_rules import check_rules
 from anneal.drivers.check.random_walks import RandomWalks
 from anneal.drivers.check.report import Report
 from anneal.errors import InputError, look_up, real_number
-from anneal.kernels import available_kernels
 from anneal.native import resolve_seed
 from anneal.problem import Problem, Purpose
 
@@ -58,7 +57,7 @@ def check(
         (compare_with_recount if is_incremental else compare_with_interpreter)(context)
     _check_chain(context, walks)
 
-    if tuned := [name for name in available_kernels(problem) if name != "metropolis"]:
+    if tuned := context.description.tuned_kernels:
         names = ", ".join(map(repr, tuned))
         report.unchecked.append(f"the tuned kernels ({names}), which have moves of their own")
     if contract.defines(problem, "delta") and not any(k.delta for k in context.description.moves):

@@ -55,5 +55,5 @@ def neighbour(space: Space, state: Any, rng: Rng) -> Any:
 def _plain_mover(space: Space, thread: int) -> tuple[Mover, tuple[int, ...], tuple[float, ...]]:
     """A mover holds a state, so each thread has its own."""
     mover = mover_for(space, Ledger(Trail(), Touched([])), {}, guided=False, is_shown=False)
-    _, codes, shares = zip(*mover.menu(), strict=True)
+    _, codes, shares, _ = zip(*mover.menu(), strict=True)
     return mover, codes, shares

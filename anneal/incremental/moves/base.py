@@ -1,7 +1,7 @@
 """What the moves of every space have in common."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,16 @@ from anneal.incremental.ledger import Ledger
 from anneal.incremental.trail import MOST_EDITS
 from anneal.native import Rng
 from anneal.native.objects import NativeObject, read_only
+
+
+class MenuItem(NamedTuple):
+    """A kind of move that is proposed."""
+
+    name: str
+    code: int
+    probability: float
+    #: Its width follows the temperature.
+    is_fitted: bool = False
 
 
 class Mover(NativeObject):
@@ -19,6 +29,7 @@ class Mover(NativeObject):
 
     #: The names of the kinds of move. A kind's code is its place here.
     kinds: tuple[str, ...]
+    fitted: tuple[str, ...] = ()
     #: The state, read-only, as a rule sees it after `show`.
     seen: Any
     most_edits = MOST_EDITS
@@ -32,11 +43,13 @@ class Mover(NativeObject):
         """Return how often each kind is proposed. A kind with a share of 0 is left out."""
         raise NotImplementedError
 
-    def menu(self) -> list[tuple[str, int, float]]:
-        """Return the name, the code and the probability of each kind that is proposed."""
+    def menu(self) -> list[MenuItem]:
         shares = {name: share for name, share in self.shares().items() if share}
         total = sum(shares.values())
-        return [(name, self.kinds.index(name), share / total) for name, share in shares.items()]
+        return [
+            MenuItem(name, self.kinds.index(name), share / total, name in self.fitted)
+            for name, share in shares.items()
+        ]
 
     def load(self, state: Any) -> None:
         raise NotImplementedError

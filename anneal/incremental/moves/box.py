@@ -19,6 +19,7 @@ _HISTORY = 16
 
 class BoxMover(CellMover):
     kinds = ("step", "jump", "difference")
+    fitted = ("step", "difference")
     saved = ("_widths", "_tried", "_accepted", "_history", "_latest")
 
     def __init__(self, space: Box, ledger: Ledger, parts: Mapping[int, Partition]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from anneal.incremental import tuning
 from anneal.incremental.ledger import Ledger
 from anneal.incremental.moves.cells import CHAIN, SWAP, AssignmentMover
-from anneal.incremental.trackers import NONE
+from anneal.incremental.trackers import NONE, Tracker
 from anneal.native import Rng
 from anneal.spaces import Assignment, Partition, Subset
 from anneal.spaces.partitions import ColumnParts, RowParts
@@ -33,6 +33,10 @@ class GuidedAssignmentMover(AssignmentMover):
         #: For each partition, its place among the trackers, or NONE if it is not of these cells.
         self._place_of = np.full(len(ledger.touched.counts), NONE)
         self._place_of[list(parts)] = range(len(parts))
+        #: Machine code needs a tracker to know the type of `aim`, even if none is ever asked.
+        self._aimers = self.trackers or (
+            Tracker(space.partition("cell"), NONE, ledger, self.cells),
+        )
         ruled = {type(each) for each in parts.values()}
         lines = {"row": RowParts in ruled, "column": ColumnParts in ruled}
         #: Runs lie along the lines that rules look at, or along both.
@@ -40,7 +44,7 @@ class GuidedAssignmentMover(AssignmentMover):
         self._lines *= len(space.shape) == 2
 
     def shares(self) -> dict[str, float]:
-        ledger, shares = self.ledger, dict(zip(self.kinds, tuning.CELL_SHARES, strict=False))
+        ledger, shares = self.ledger, dict(tuning.CELL_SHARES)
         shares["change"] *= not self.is_full
         shares["repair"] *= (
             self._place_of[ledger.partitions[ledger.first_constraint :]] >= 0
@@ -48,7 +52,7 @@ class GuidedAssignmentMover(AssignmentMover):
         if self.value_count < 3:
             shares["chain"] = 0
         for line in self._lines:
-            for move, share in zip(_RUN_MOVES, tuning.RUN_SHARES, strict=True):
+            for move, share in tuning.RUN_SHARES.items():
                 shares[f"{move} in {line}"] = share / len(self._lines)
         return shares
 
@@ -86,7 +90,7 @@ class GuidedAssignmentMover(AssignmentMover):
         place = self._place_of[self.ledger.partitions[rule]]
         if place == NONE:
             return NONE, NONE
-        return self.trackers[place].aim(term - self.ledger.first[rule], rng)
+        return self._aimers[place].aim(term - self.ledger.first[rule], rng)
 
     def _new_value(self, cell: int, rng: Rng) -> int:
         value = old = self.cells[cell]

@@ -24,7 +24,7 @@ class GuidedListsMover(ListsMover):
         self._near, self._removed = space.near, np.zeros(tuning.MOST_REMOVED, np.int64)
 
     def shares(self) -> dict[str, float]:
-        shares = dict(zip(self.kinds, tuning.LISTS_SHARES, strict=True))
+        shares = dict(tuning.LISTS_SHARES)
         if self._lists < 0:  # With no rule on a list, it would have nothing to go by.
             shares["ruin and recreate"] = 0
         if self.optional:
@@ -111,7 +111,9 @@ class GuidedListsMover(ListsMover):
                 if count == 0:
                     self._removed[0], count = item, 1
                 continue
-            length = 1 + rng.integers(min(self.pool.sizes[number], wanted - count, tuning.STRING))
+            length = 1 + rng.integers(
+                min(self.pool.sizes[number], wanted - count, tuning.LONGEST_STRING)
+            )
             low = min(
                 max(self.place(item) - rng.integers(length), 0), self.pool.sizes[number] - length
             )

@@ -27,7 +27,7 @@ class OrderMover(CellMover):
         self.trail.reserve(self.most_edits)
 
     def shares(self) -> dict[str, float]:
-        return dict(zip(self.kinds, tuning.ORDER_SHARES, strict=True))
+        return tuning.ORDER_SHARES
 
     def propose(self, kind: int, rng: Rng, allowance: float, temperature: float) -> float:
         low, high = self._stretch(kind, rng)
@@ -39,7 +39,9 @@ class OrderMover(CellMover):
             self.set(low, self.cells[high])
             self.set(high, value)
         else:
-            turn = 1 if kind != _MOVE_BLOCK else 1 + rng.integers(min(size - 1, tuning.BLOCK))
+            turn = (
+                1 if kind != _MOVE_BLOCK else 1 + rng.integers(min(size - 1, tuning.LONGEST_BLOCK))
+            )
             turn = turn if kind == _REVERSE or rng.integers(2) else size - turn
             for i in range(size):
                 self._before[i] = self.cells[low + i]
@@ -64,6 +66,6 @@ class GuidedOrderMover(OrderMover):
                 other = other - 1 if other else n - 1
             low, high = min(one, other), max(one, other)
             return (low + 1, high) if rng.integers(2) else (low, high - 1)
-        size = int(math.exp(math.log(n) * rng.random() ** tuning.SHORT))
+        size = int(math.exp(math.log(n) * rng.random() ** tuning.SHORTNESS))
         low = rng.integers(max(n - size, 1))
         return low, min(low + size, n - 1)

@@ -7,7 +7,7 @@ from typing import Any
 from anneal.contract import MoveKind
 from anneal.errors import ProblemError
 from anneal.incremental.ledger import Ledger
-from anneal.incremental.moves.base import Mover
+from anneal.incremental.moves.base import MenuItem, Mover
 from anneal.native import Rng
 from anneal.native.generic import clone, present
 from anneal.native.objects import NativeObject
@@ -24,13 +24,15 @@ class OwnMover(Mover):
         self, kinds: Sequence[MoveKind], ledger: Ledger, method: Callable[[str], Any]
     ) -> None:
         super().__init__(ledger)
-        self._menu = [(kind.name, code, kind.probability) for code, kind in enumerate(kinds)]
+        self._menu = [
+            MenuItem(kind.name, code, kind.probability) for code, kind in enumerate(kinds)
+        ]
         self._moves = tuple(
             (_InPlaceMove if kind.apply else _NeighbourMove)(kind, self, method) for kind in kinds
         )
         self.seen = self.current = self._anchor = self._best = None
 
-    def menu(self) -> list[tuple[str, int, float]]:
+    def menu(self) -> list[MenuItem]:
         return self._menu
 
     def load(self, state: Any) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from anneal.incremental.ledger import Ledger
-from anneal.incremental.moves.base import Mover
+from anneal.incremental.moves.base import MenuItem, Mover
 from anneal.native import Rng
 from anneal.spaces import Product
 
@@ -21,13 +21,14 @@ class ProductMover(Mover):
             self.tracker_of |= factor.tracker_of
         self.most_edits = max(factor.most_edits for factor in factors)
 
-    def menu(self) -> list[tuple[str, int, float]]:
+    def menu(self) -> list[MenuItem]:
         # A small factor may matter as much as a large one, so sizes count only by their roots.
         roots = {name: math.sqrt(space.size) for name, space in self._space.factors.items()}
+        total = sum(roots.values())
         return [
-            (f"{name}.{kind}", code * len(roots) + place, share * roots[name] / sum(roots.values()))
+            MenuItem(f"{name}.{kind}", code * len(roots) + place, share * roots[name] / total, fits)
             for place, name in enumerate(roots)
-            for kind, code, share in self._factors[place].menu()
+            for kind, code, share, fits in self._factors[place].menu()
         ]
 
     def load(self, state: Any) -> None:
