@@ -19,8 +19,16 @@ MARGIN = 1.0
 
 # Temperatures.
 
-#: The share of proposals that climb, at the hot and the cold end.
-HOT_RATE, COLD_RATE = 0.015, 2e-4
+#: The share of proposals that are accepted and climb, at the hot and the cold end. It differs by
+#: space, since moves that `near` steers succeed more often than blind ones at the same temperature.
+RATES, LISTS_RATES, ORDER_RATES, CELL_RATES = (
+    (2e-2, 2e-4),
+    (4e-2, 8e-4),
+    (1.5e-2, 5e-4),
+    (6e-3, 1e-4),
+)
+#: After a stage, the temperature changes by this power of the rate wanted over the rate seen.
+FEEDBACK = 0.2
 #: The share of the budget for the last descent: where widths are fitted, and elsewhere.
 POLISH, DESCENT = 0.15, 0.05
 
@@ -47,6 +55,11 @@ RUN_SHARES = {"fill": 15.0, "trade": 60.0, "slide": 25.0}
 LONGEST_RUN = 7
 #: The share of moves that begin in a broken part, while there is one.
 AIMED = 0.3
+#: The share of the other moves that make a recent choice again, and of those that involve a second
+#: cell, the share in which that does too.
+RECALLED, PAIRED = 0.7, 0.5
+#: A subset remembers one choice for so many items, and other spaces one for each cell.
+ITEMS_A_MEMORY = 16
 #: A chain of repairs has at most so many links, each the best of so many edits.
 REPAIRS, CANDIDATES = 8, 8
 

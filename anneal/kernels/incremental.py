@@ -119,6 +119,11 @@ class IncrementalKernel(TextbookKernel[Runner]):
     def fits_widths(self) -> bool:
         return bool(self._spare.is_fitted.any())
 
+    @property
+    def rates(self) -> tuple[float, float]:
+        """The share of proposals that climb, at the hot and the cold end of a good cooling."""
+        return self._spare.moves.rates
+
     def typical_step(self) -> float:
         """Return about how much a move has changed the energy so far, or 0 if none has."""
         replica = self._replicas[0]

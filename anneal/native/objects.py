@@ -116,6 +116,8 @@ class MemoryImage:
             return Slot("call", value.name)
         if not isinstance(value, tuple):
             return None
+        if any(type(part) in _NUMBERS for part in value):
+            return None
         parts: list[Any] = [self._slot(owner, name, part) for part in value]
         if all(isinstance(part, NativeObject) for part in value):
             return Slot("objects", tuple(part.place[0] for part in parts))

@@ -1,5 +1,6 @@
 """Annealing for the guided kernel, which problems with a space or rules are solved on."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,10 +13,16 @@ from anneal.search.search import Search
 
 #: With fewer, a descent would take too much of the budget.
 _FEWEST_STAGES = 8
+#: A flat energy never climbs, however hot, and one with changing weights always does.
+_MOST_CORRECTION = 1000.0
 
 
 class GuidedAnnealing(Combination):
-    """A cooling, during which the penalties on totals harden, and then a descent from the best."""
+    """A cooling, during which the penalties on totals harden, and then a descent from the best.
+
+    The trial cooling that finds the end points is far from equilibrium on a large problem. So the
+    temperature is corrected as the run goes, to make the rate of climbing fall geometrically.
+    """
 
     name = "annealing"
     kernel: GuidedKernel
@@ -28,6 +35,10 @@ class GuidedAnnealing(Combination):
         self._descent = tuning.DESCENT * (search.settings.schedule is None)
         if self.kernel.fits_widths:
             self._descent = tuning.POLISH
+        #: Only temperatures that we have guessed are put right as the run goes.
+        self._is_steered = search.settings.schedule is search.settings.temperatures is None
+        self._steps = search.steps
+        self._correction, self._wanted_rate = 1.0, math.nan
         self._is_descending = self._has_descended = False
 
     def begin_stage(self, progress: float) -> None:
@@ -35,6 +46,10 @@ class GuidedAnnealing(Combination):
         self.kernel.soften(max(1 - progress / cooling, 0) * (not self.search.settings.refine))
         if progress <= cooling:
             super().begin_stage(progress / cooling)
+            self.temperature *= self._correction
+            along, (hot, cold) = progress / cooling, self.kernel.rates
+            along = (2 + along) / 3 if self.search.settings.refine else along
+            self._wanted_rate = hot * (cold / hot) ** along
         elif not self._is_descending:
             self.kernel.set_states([self.search.best_state] * self.kernel.replicas)
             self.temperature, self._is_descending, self._has_descended = 0.0, True, True
@@ -43,7 +58,16 @@ class GuidedAnnealing(Combination):
         return self.search.advance(self.kernel, self.temperature, steps)
 
     def end_stage(self) -> Summary:
-        return self.summarise() if self._is_descending else super().end_stage()
+        if self._is_descending:
+            return self.summarise()
+        steps, self._steps = self.search.steps - self._steps, self.search.steps
+        summary = super().end_stage()
+        if self._is_steered and not math.isnan(rate := summary.uphill_acceptance):
+            # The few extra climbs keep a short stage from saying much.
+            ratio = (self._wanted_rate * steps + 3) / (rate * steps + 3)
+            correction = self._correction * min(max(ratio**tuning.FEEDBACK, 0.6), 1.3)
+            self._correction = min(max(correction, 1 / _MOST_CORRECTION), _MOST_CORRECTION)
+        return summary
 
     def restart(self, states: Sequence[Any] | None) -> None:
         super().restart(states)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from anneal.incremental import tuning
 from anneal.kernels.incremental import IncrementalKernel
 from anneal.native import working_time
 from anneal.search.slices import Slicer
@@ -30,8 +29,9 @@ def cool_quickly(
     """
     began, slicer, made = working_time(), Slicer(), 0
     sweep, is_bounded = scout.sweep_size(scout.problem), min(budget, seconds) < math.inf
+    hot_rate, cold_rate = scout.rates
     # A round in which ten moves should climb at the cold end, if the budget has room.
-    longest = 100 * sweep + 10 / tuning.COLD_RATE if is_bounded else max(30 * sweep, 500)
+    longest = 100 * sweep + 10 / cold_rate if is_bounded else max(30 * sweep, 500)
 
     def climbing(temperature: float, steps: float, until: float) -> float:
         nonlocal made
@@ -52,12 +52,12 @@ def cool_quickly(
     for index in range(1, _ROUNDS + 1):
         rate = climbing(temperature, steps, seconds * index / _ROUNDS)
         rounds.append((temperature, rate))
-        if rate < tuning.COLD_RATE:
+        if rate < cold_rate:
             break
-        temperature /= 2 if rate < 4 * tuning.HOT_RATE and not scout.fits_widths else 4
-    hot = _crossing(rounds, tuning.HOT_RATE)
+        temperature /= 2 if rate < 4 * hot_rate and not scout.fits_widths else 4
+    hot = _crossing(rounds, hot_rate)
     widest = _WIDEST_WITH_WEIGHTS if scout.has_weights and not scout.fits_widths else _WIDEST
-    cold = min(max(_crossing(rounds, tuning.COLD_RATE), hot / widest), hot / _NARROWEST)
+    cold = min(max(_crossing(rounds, cold_rate), hot / widest), hot / _NARROWEST)
     return (hot, cold), made
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from anneal.incremental import tuning
 from anneal.incremental.ledger import Ledger
 from anneal.incremental.trail import MOST_EDITS
 from anneal.native import Rng
@@ -36,6 +37,8 @@ class Mover(NativeObject):
 
     def __init__(self, ledger: Ledger) -> None:
         self.ledger, self.trail = ledger, ledger.trail
+        #: The share of these moves that climb, at the hot and the cold end of a good cooling.
+        self.rates = tuning.RATES
         #: By the number of its partition, what follows each partition of this state.
         self.tracker_of: dict[int, Any] = {}
 

@@ -8,7 +8,7 @@ import numpy as np
 from anneal.incremental import tuning
 from anneal.incremental.ledger import Ledger
 from anneal.incremental.moves.cells import CHAIN, SWAP, AssignmentMover
-from anneal.incremental.trackers import NONE, Tracker
+from anneal.incremental.trackers import NONE
 from anneal.native import Rng
 from anneal.spaces import Assignment, Partition, Subset
 from anneal.spaces.partitions import ColumnParts, RowParts
@@ -16,6 +16,8 @@ from anneal.spaces.partitions import ColumnParts, RowParts
 _REPAIR, _FIRST_RUN = 3, 4
 _RUN_MOVES = ("fill", "trade", "slide")
 _FILL, _TRADE, _SLIDE = range(3)
+#: 2^16 over the golden ratio, for Knuth's multiplicative hash.
+_SCRAMBLER = 40503
 
 
 class GuidedAssignmentMover(AssignmentMover):
@@ -24,7 +26,7 @@ class GuidedAssignmentMover(AssignmentMover):
         "repair",
         *(f"{move} in {line}" for line in ("row", "column") for move in _RUN_MOVES),
     )
-    saved = ("_cursors",)
+    saved = ("_cursors", "_recent")
 
     def __init__(self, space: Assignment, ledger: Ledger, parts: Mapping[int, Partition]) -> None:
         super().__init__(space, ledger, parts)
@@ -33,10 +35,12 @@ class GuidedAssignmentMover(AssignmentMover):
         #: For each partition, its place among the trackers, or NONE if it is not of these cells.
         self._place_of = np.full(len(ledger.touched.counts), NONE)
         self._place_of[list(parts)] = range(len(parts))
-        #: Machine code needs a tracker to know the type of `aim`, even if none is ever asked.
-        self._aimers = self.trackers or (
-            Tracker(space.partition("cell"), NONE, ledger, self.cells),
-        )
+        #: A hash table of choices, `cell * value_count + value`, that moves have lately given up.
+        room = space.size // tuning.ITEMS_A_MEMORY if self._is_subset else space.size
+        self._recent = np.full(room + 16, NONE)
+        #: The choice that the move in hand gives up, and the value that `_other` recalled.
+        self._given_up = self._next = NONE
+        self.rates = tuning.CELL_RATES
         ruled = {type(each) for each in parts.values()}
         lines = {"row": RowParts in ruled, "column": ColumnParts in ruled}
         #: Runs lie along the lines that rules look at, or along both.
@@ -60,14 +64,15 @@ class GuidedAssignmentMover(AssignmentMover):
         if not len(self.free):
             return math.inf
         cell, value = self._pick(rng)
+        self._given_up = cell * self.value_count + self.cells[cell]
         if kind >= _FIRST_RUN:
             is_made = self._move_run(kind - _FIRST_RUN, cell, value, rng)
         elif kind == SWAP:
-            is_made = self.swap(cell, self._other(cell, rng))
+            is_made = self.swap(cell, self._other(cell, value, rng))
         elif kind == CHAIN and self.is_tight and rng.integers(2):
             is_made = self.pass_along(cell, rng)
         elif kind == CHAIN:
-            is_made = self._eject(cell, rng)
+            is_made = self._eject(cell, value, rng)
         else:
             is_made = self._put(cell, value, self._partner(cell, value))
         if not is_made:
@@ -81,16 +86,28 @@ class GuidedAssignmentMover(AssignmentMover):
             cell, value = self._aim(self.ledger.broken[rng.integers(broken)], rng)
         elif self._is_subset and rng.integers(2):  # However few the chosen items are.
             cell = self._holder(1)
+        elif rng.random() < tuning.RECALLED:
+            cell, value = self._recall(rng)
         if cell == NONE:
             cell = self.free[rng.integers(len(self.free))]
         return cell, (self._new_value(cell, rng) if value == NONE else value)
+
+    def _recall(self, rng: Rng) -> tuple[int, int]:
+        """Of all choices, few are ever worth making, and those tend to come back."""
+        choice = self._recent[rng.integers(len(self._recent))]
+        cell, value = divmod(choice, self.value_count)
+        return (NONE, NONE) if choice == NONE or self.cells[cell] == value else (cell, value)
+
+    def conclude(self, kind: int, is_accepted: bool) -> None:
+        if is_accepted and (self._given_up % 2 or not self._is_subset):  # A chosen item.
+            self._recent[(self._given_up * _SCRAMBLER >> 4) % len(self._recent)] = self._given_up
 
     def _aim(self, term: int, rng: Rng) -> tuple[int, int]:
         rule = self.ledger.rule_of[term]
         place = self._place_of[self.ledger.partitions[rule]]
         if place == NONE:
             return NONE, NONE
-        return self._aimers[place].aim(term - self.ledger.first[rule], rng)
+        return self.trackers[place].aim(term - self.ledger.first[rule], rng)
 
     def _new_value(self, cell: int, rng: Rng) -> int:
         value = old = self.cells[cell]
@@ -101,12 +118,19 @@ class GuidedAssignmentMover(AssignmentMover):
                 break
         return value
 
-    def _other(self, cell: int, rng: Rng) -> int:
-        """Return a cell that most likely has another value."""
+    def _other(self, cell: int, value: int, rng: Rng) -> int:
+        """Return a cell that most likely has another value, and often has this one."""
+        self._next = NONE
         if self._near.shape[1] and rng.integers(4):
             return self._near[cell, rng.integers(1 + rng.integers(self._near.shape[1]))]
         if self._is_subset and self.cells[cell] == 0:
             return max(self._holder(1), 0)
+        if rng.random() < tuning.PAIRED:
+            for _ in range(min(2 * self.value_count, 32)):
+                other, after = self._recall(rng)
+                if other != NONE and self.cells[other] == value:
+                    self._next = after
+                    return other
         other = cell
         for _ in range(8):
             other = self.free[rng.integers(len(self.free))]
@@ -133,14 +157,14 @@ class GuidedAssignmentMover(AssignmentMover):
             return self.swap(cell, partner)
         return self.has_room(self.cells[cell], value) and self.edit(cell, value)
 
-    def _eject(self, cell: int, rng: Rng) -> bool:
+    def _eject(self, cell: int, value: int, rng: Rng) -> bool:
         """A cell takes another's value, which takes any, or a third's, and so on."""
-        first, other = self.cells[cell], self._other(cell, rng)
+        first, other = self.cells[cell], self._other(cell, value, rng)
         if not self.edit(cell, self.cells[other]):
             return False
-        value = self._new_value(other, rng)
+        value = self._new_value(other, rng) if self._next == NONE else self._next
         if self.is_sized:  # Close the cycle, which keeps every size.
-            third = self._other(other, rng)
+            third = self._other(other, value, rng)
             return self.edit(other, self.cells[third]) and self.edit(third, first)
         return self.edit(other, value)
 

@@ -21,6 +21,7 @@ class GuidedListsMover(ListsMover):
         self, space: Lists, ledger: Ledger, partitions: Mapping[int, Partition], is_shown: bool
     ) -> None:
         super().__init__(space, ledger, partitions, is_shown)
+        self.rates = tuning.LISTS_RATES
         self._near, self._removed = space.near, np.zeros(tuning.MOST_REMOVED, np.int64)
 
     def shares(self) -> dict[str, float]:

@@ -23,6 +23,7 @@ class OrderMover(CellMover):
         # An item with no repeats is nowhere, and a search for it would never end.
         self._near = np.where(space.repeats[space.near], space.near, np.c_[: len(space.near)])
         self._before = self.cells.copy()
+        self.rates = tuning.ORDER_RATES
         self.most_edits = MOST_MOVES * space.size
         self.trail.reserve(self.most_edits)
 

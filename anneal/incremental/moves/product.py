@@ -19,6 +19,8 @@ class ProductMover(Mover):
         self.seen = space.state_of([factor.seen for factor in self._factors])
         for factor in self._factors:
             self.tracker_of |= factor.tracker_of
+        hot, cold = zip(*(factor.rates for factor in factors), strict=True)
+        self.rates = max(hot), min(cold)
         self.most_edits = max(factor.most_edits for factor in factors)
 
     def menu(self) -> list[MenuItem]:
