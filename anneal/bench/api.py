@@ -38,7 +38,7 @@ def compare(
     time_limit: float | Sequence[float] | None = None,
     best_known: float | Mapping[str, float] | None = None,
     tolerance: float | None = None,
-    kernel: str = "metropolis",
+    kernel: str | None = None,
     replicas: int | None = None,
     seed: int | None = None,
     output: str | os.PathLike[str] | None = None,
@@ -58,7 +58,8 @@ def compare(
         time_limit: The same, in seconds. Compilation is left out.
         best_known: The best objective known, by problem name. It gives gaps and success rates.
         tolerance: The relative gap within which a run succeeds. Default: 0.
-        kernel: The textbook one by default, so that it is the schedule that is measured.
+        kernel: The textbook one by default, so that it is the schedule that is measured. If every
+            problem has a space or rules, it is the guided one, which `solve` runs.
         replicas: One for the textbook kernel, and a tuned kernel's own choice for it.
         seed: With steps or sweeps, it fixes every run. Left out, it is the folder's or a new one.
         output: A folder that saves each run, gets the report, and is resumed or extended.
@@ -77,6 +78,11 @@ def compare(
     tolerance = None if tolerance is None else real_number("tolerance", tolerance, 0)
     replicas = None if replicas is None else whole_number("replicas", replicas, 1)
     seed = None if seed is None else resolve_seed(seed)
+    if kernel is None:
+        has_rules = (
+            contract.Description(each.problem).is_incremental for each in instances.values()
+        )
+        kernel = "guided" if all(has_rules) else "metropolis"
     for instance in instances.values():
         choose_kernel(instance.problem, kernel, "solve")
         if not instance.problem.is_series:

@@ -45,8 +45,8 @@ def bench(
         float | None, Option(metavar="GAP", help="A run succeeds within this gap: 0.01 is 1%.")
     ] = None,
     kernel: Annotated[
-        str, Option(metavar="NAME", help="The textbook one, or one of the problem's own.")
-    ] = "metropolis",
+        str | None, Option(metavar="NAME", help="Default: metropolis, or guided for rules.")
+    ] = None,
     replicas: Annotated[int | None, Option(metavar="N", help="States side by side.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="With --steps, it fixes all.")] = None,
     output: Annotated[
@@ -72,7 +72,7 @@ def bench(
         raise InputError("give a budget with one of --steps, --sweeps and --time")
     instances = dict(zip(_names(files), load_instances(files, reading), strict=True))
     if exact:
-        if not steps or output or scheduler or replicas or kernel != "metropolis":
+        if not steps or output or scheduler or replicas or kernel not in (None, "metropolis"):
             raise InputError("--exact takes --steps, and no --output, --scheduler or other kernel")
         with interruptible():
             chances = _chances(instances, named, budget["steps"], seed or 0)

@@ -114,7 +114,8 @@ def test_replicas_that_are_compared_share_their_weights():
 
 
 def test_the_weight_of_a_lone_constraint_rises_while_it_is_broken():
-    kernel = GuidedKernel(stated(Subset(4), short=constraint(lambda x: 5 - x.sum())), streams(0, 1))
+    problem = stated(Subset(4), size=cost(sum), short=constraint(lambda x: 5 - x.sum()))
+    kernel = GuidedKernel(problem, streams(0, 1))
     before = kernel._replicas[0].ledger.weights.copy()
     kernel.advance(1.0, 500)
     assert kernel._replicas[0].ledger.weights > 1.001 * before
