@@ -1,4 +1,4 @@
-"""What each part of the built-in solvers gains: the same runs, with it and without it."""
+"""What each part of the solvers gains: the same runs, with it and without it."""
 
 import functools
 import math
@@ -12,6 +12,8 @@ from unittest import mock
 import numpy as np
 
 import anneal
+from anneal.incremental import tuning
+from benchmarks import families
 from benchmarks.common import DATA, Table, best_known
 from problems import QUBO, TSP
 from problems.tsp.metrics import full_matrix
@@ -30,6 +32,9 @@ class Ablation(NamedTuple):
     patches: dict[str, Any] = {}
     #: A small gain takes so many times the seeds to show.
     repeats: int = 1
+
+
+_family_case = functools.cache(families.load)
 
 
 @functools.cache
@@ -148,15 +153,50 @@ def spins(seeds: int) -> Table:
     plane = _cases(_published, "maxcut/", 0.5, "G32.txt", "G81.txt")
     small = _cases(_published, "maxcut/", 1, "torusg3-8.dat.gz", "G14.txt", "G22.txt")
     knapsacks = _cases(_knapsack, "", 0.3, "30 items", "60 items")
-    tuning = "problems.ising.search.tuning"
+    restarts = "problems.ising.search.tuning.MOST_COOLINGS"
     ablations = [
         Ablation("Resampling", sparse, {"method": "annealing"}),
         Ablation("The pace of the cooling", hurried, {"schedule": "geometric"}, {}, 10),
         Ablation("Recombination", plane, {"method": "restarts"}),
-        Ablation("Restarts", small, {}, {f"{tuning}.MOST_COOLINGS": 1}, 5),
+        Ablation("Restarts", small, {}, {restarts: 1}, 5),
         Ablation("Basin hopping", knapsacks, {"method": "restarts"}),
     ]
     return _table("Parts of the spin search", _EXCESS, ablations, seeds)
 
 
-TABLES = (tours, colourings, spins)
+def _gap(name: str, millions: float, seed: int, **options: Any) -> float:
+    """A run with no feasible plan counts as 100% above."""
+    case = _family_case(name)
+    gap = case.gap(anneal.solve(case.problem, steps=millions * 1e6, seed=seed, **options))
+    return gap if gap < math.inf else 100
+
+
+def rules(seeds: int) -> Table:
+    def cases(*names: str) -> dict[str, Case]:
+        return {name: functools.partial(_gap, name, 3) for name in names}
+
+    def without(part: str, cases: dict[str, Case], **values: Any) -> Ablation:
+        patches = {f"anneal.incremental.tuning.{name}": value for name, value in values.items()}
+        return Ablation(part, cases, patches=patches)
+
+    routes, covers = cases("X-n101", "R101", "R1_2_1"), cases("scpa1", "scpnre1")
+    assignments, rosters = cases("c10200", "d10200", "e20400"), cases("Instance4", "Instance8")
+    no_ruin = tuning.LISTS_SHARES | {"ruin and recreate": 0}
+    ablations = [
+        without("Ruin and recreate", routes, LISTS_SHARES=no_ruin),
+        without("Falling gains", routes, RULE_GAIN=(0.02, 1e9), PART_GAIN=(0.05, 1e9)),
+        without("The last descent", routes, DESCENT=0),
+        without("Margins on totals", assignments, MARGIN=0),
+        without("Recent choices", assignments, RECALLED=0, PAIRED=0),
+        without("Correcting the temperature", assignments, FEEDBACK=0),
+        without("Chains of repairs", covers, CELL_SHARES=tuning.CELL_SHARES | {"repair": 0}),
+        without("Aiming at broken parts", rosters, AIMED=0),
+        without("A weight for each part", rosters, PART_GAIN=(0.0, 0.0)),
+        without("Smoothing the weights", rosters, SMOOTHING=0),
+        without("Faster rises on parts that stay broken", rosters, IMPATIENCE=0),
+    ]
+    score = "Per cent above the best known value after 3 million steps, or 100 if not feasible"
+    return _table("Parts of the search on spaces and rules", score, ablations, seeds)
+
+
+TABLES = (tours, colourings, spins, rules)

@@ -39,7 +39,7 @@ class Penalties(NativeObject):
         self.cost_step = 1.0
         self._first_weights, self._widest_margins = np.zeros((2, len(ledger.typical)))
         #: For each term, at how many fittings in a row it has been broken.
-        self._streaks, self._fittings = np.zeros(len(ledger.amounts), np.int64), 0
+        self._streaks, self._fittings = np.zeros(len(ledger.amounts), np.int64), 1
         # With no cost to outweigh, heavier weights would only undo the schedule.
         self._heaviest_mean = _HEAVIEST_MEAN if ledger.first_constraint else 1.0
 
@@ -64,19 +64,19 @@ class Penalties(NativeObject):
     def fit(self, detours: np.ndarray) -> None:
         """For a sampler, aim at one attempt from a broken state for each from a feasible one."""
         ledger = self.ledger
-        self.reweigh()
+        self.reweigh(True)
         shares = detours * (len(detours) - ledger.first_constraint)
         factors = np.sqrt(shares).clip(0.8, 2)
         factors[: ledger.first_constraint] = 1
         ledger.weights *= factors[ledger.rule_of]
 
-    def reweigh(self) -> None:
+    def reweigh(self, has_been_feasible: bool) -> None:
         """Fit the weights to the present state.
 
-        Changes in them stir the state as heat does, so the gains fall as the run goes on (Robbins
-        and Monro, 1951).
+        Changes in them stir the state as heat does, which helps to find a first feasible state
+        (Morris, 1993). From then on the gains fall, so that they settle (Robbins and Monro, 1951).
         """
-        self._fittings += 1
+        self._fittings += has_been_feasible
         rule_gain = min(tuning.RULE_GAIN[0], tuning.RULE_GAIN[1] / self._fittings)
         part_gain = min(tuning.PART_GAIN[0], tuning.PART_GAIN[1] / self._fittings)
         for rule in range(self.ledger.first_constraint, len(self.ledger.rules) * self.is_enforced):

@@ -108,7 +108,7 @@ class Replica(NativeObject):
         self._until_tuning -= steps
         if self._until_tuning <= 0:
             self._until_tuning = self._tuning_interval
-            self.penalties.reweigh()
+            self.penalties.reweigh(self.best_violation == 0)
             self.moves.tune()
         return steps
 

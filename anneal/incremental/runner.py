@@ -133,7 +133,7 @@ class CompiledRunner(Runner):
         if (image := replica.image) is None:
             image = replica.image = MemoryImage(replica)
         if self._entry is None:
-            self._entry = self._program.entry(_build_walk, image.plan, image.digest())
+            self._entry = self._program.entry(_build_walk, image, image.digest())
         held = image.write()
         try:
             made, held = self._entry(
@@ -164,8 +164,9 @@ class CompiledRunner(Runner):
             )
 
 
-def _build_walk(program: Program, plan: Any, digest: str) -> Any:
-    as_record, attach = program.as_record, attacher(plan)
+def _build_walk(program: Program, image: MemoryImage, digest: str) -> Any:
+    """The digest stands for the image in the cache's key."""
+    as_record, attach = program.as_record, attacher(image.plan)
 
     def walk(
         fields: Any,

@@ -10,6 +10,7 @@ import operator
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -29,6 +30,7 @@ from numba.extending import (
     register_model,
 )
 from numba.np.arrayobj import populate_array
+from numba.np.numpy_support import from_dtype
 
 from anneal.native.cache import describe
 from anneal.native.fingerprint import fingerprint
@@ -66,7 +68,9 @@ class CompiledPlan:
         match slot.kind:
             case "array":
                 dtype, dimensions, writable = slot.detail
-                return ForwardArray(getattr(types, dtype), dimensions, "C", readonly=not writable)
+                return ForwardArray(
+                    from_dtype(np.dtype(dtype)), dimensions, "C", readonly=not writable
+                )
             case "tuple":
                 named = slot.detail and _named_tuple(slot.detail)
                 return types.BaseTuple.from_types(

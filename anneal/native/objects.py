@@ -109,7 +109,7 @@ class MemoryImage:
         if isinstance(value, np.ndarray):
             assert value.flags.c_contiguous, name
             self._words += [value.__array_interface__["data"][0], *value.shape]
-            return Slot("array", place, (value.dtype.name, value.ndim, value.flags.writeable))
+            return Slot("array", place, (value.dtype.type, value.ndim, value.flags.writeable))
         if isinstance(value, NativeObject):
             return Slot("object", (self._objects.index(value),))
         if isinstance(value, ProblemMethod):

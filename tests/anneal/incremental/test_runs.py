@@ -118,7 +118,7 @@ def test_the_weight_of_a_lone_constraint_rises_while_it_is_broken():
     kernel = GuidedKernel(problem, streams(0, 1))
     before = kernel._replicas[0].ledger.weights.copy()
     kernel.advance(1.0, 500)
-    assert kernel._replicas[0].ledger.weights > 1.001 * before
+    assert kernel._replicas[0].ledger.weights[-1] > 1.001 * before[-1]
 
 
 @pytest.mark.parametrize("amount", [1, math.inf])
