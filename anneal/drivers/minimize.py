@@ -12,23 +12,38 @@ from anneal.native.generic import clone
 from anneal.native.hooks import is_dispatcher
 from anneal.problem import Problem
 from anneal.rules import cost
-from anneal.spaces import Box, Space
+from anneal.spaces import Box, Choices, Groups, Lists, ListsState, Permutation, Product, Space
 
 
 class Objective(Problem):
-    """A function of the state as a problem's one cost."""
+    """A function of the state as a problem's one cost. It may keep its argument, or change it."""
 
     def __init__(self, function: Callable[[Any], float], space: Space) -> None:
         self.function, self.space = function, space
 
     @cost
     def objective(self, state: Any) -> float:
-        return self.function(clone(state))  # It may keep its argument, or change it.
+        return self.function(_in_labels(self.space, state))
 
 
 @compiled
 class CompiledObjective(Objective):
-    """The same for a function that has `numba.njit` on it."""
+    """The same for a function that has `numba.njit` on it, where there are no labels to put in."""
+
+    def objective(self, state: Any) -> float:
+        return self.function(clone(state))
+
+
+@compiled
+class RelabelledObjective(Objective):
+    """The same again, where the state is one array and its labels are numbers."""
+
+    def __init__(self, function: Callable[[Any], float], space: Space, labels: np.ndarray) -> None:
+        super().__init__(function, space)
+        self.labels = labels
+
+    def objective(self, state: Any) -> float:
+        return self.function(self.labels[state.ravel()].reshape(state.shape))
 
 
 def minimize(
@@ -39,15 +54,49 @@ def minimize(
     """Search a space for the state at which a function is lowest.
 
     Args:
-        function: It is handed the state, which like a rule's part holds numbers and never labels;
-            `space.decode(state)` gives those. With `numba.njit` on it, the search is machine code.
+        function: It is handed the state, with the label of each value, group or item in place of
+            its number. With `numba.njit` on it, the search is machine code.
         space: One of `anneal.spaces`, or a (low, high) pair for each coordinate of a `Box`.
         options: As for `solve`.
     """
     if not callable(function):
         raise InputError(f"function must be a function of the state, not {function!r:.80}")
-    problem_class = CompiledObjective if is_dispatcher(function) else Objective
-    return solve(problem_class(function, _as_space(space)), **options)
+    return solve(_as_problem(function, _as_space(space)), **options)
+
+
+def _as_problem(function: Callable[[Any], float], space: Space) -> Objective:
+    if not is_dispatcher(function):
+        return Objective(function, space)
+    factors = space.factors.values() if isinstance(space, Product) else [space]
+    tables = [labels for labels in map(_labels, factors) if labels is not None]
+    if not tables:
+        return CompiledObjective(function, space)
+    if isinstance(space, Lists | Product) or tables[0].dtype == object:
+        raise InputError(
+            f"a function with numba.njit can't be handed the labels of {space!r}; give counts in "
+            "their place, or remove numba.njit"
+        )
+    return RelabelledObjective(function, space, tables[0])
+
+
+def _labels(space: Space) -> np.ndarray | None:
+    """Return what the numbers in a state stand for, unless that is themselves."""
+    match space:
+        case Choices() | Groups():
+            return space.values.label_array
+        case Permutation() | Lists():
+            return space.items.label_array
+    return None
+
+
+def _in_labels(space: Space, state: Any) -> Any:
+    if isinstance(space, Product):
+        return space.state_of(map(_in_labels, space.factors.values(), state))
+    if (labels := _labels(space)) is None:
+        return clone(state)
+    if isinstance(space, Lists):
+        return ListsState(np.where(state.items < 0, -1, labels[state.items]), state.sizes.copy())
+    return labels[state]
 
 
 def _as_space(space: Any) -> Space:

@@ -33,12 +33,15 @@ def is_sparse(given: object) -> bool:
     return hasattr(given, "tocoo")
 
 
+def is_many(given: Any) -> bool:
+    """Return whether something is a collection. An array of no dimensions is one number."""
+    return isinstance(given, Iterable) and getattr(given, "ndim", 1) > 0
+
+
 def listed(what: str, given: Any) -> list[Any]:
     """Return the members of a collection. A string is one value, and so is refused."""
-    if isinstance(given, Iterable) and not isinstance(given, str | bytes):
-        members = given.tolist() if hasattr(given, "tolist") else list(given)
-        if isinstance(members, list):
-            return members
+    if is_many(given) and not isinstance(given, str | bytes):
+        return given.tolist() if hasattr(given, "tolist") else list(given)
     raise InputError(f"{what} must be a sequence, not {given!r:.60}")
 
 

@@ -7,10 +7,11 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from anneal.errors import InputError, distinct_labels, whole_number
 from anneal.sets import in_order
-from anneal.spaces.arrays import Integers, listed
+from anneal.spaces.arrays import Integers, is_many, listed
 
 _MOST_NAMED = 6
 
@@ -30,7 +31,7 @@ class Axis:
 
     def __init__(self, noun: str, given: Any) -> None:
         self.noun = noun
-        self.is_labelled = isinstance(given, Iterable) and getattr(given, "ndim", 1) > 0
+        self.is_labelled = is_many(given)
         if self.is_labelled:
             self.labels = _checked_labels(f"{noun}s", given)
         else:
@@ -52,6 +53,15 @@ class Axis:
     @functools.cached_property
     def _number_of(self) -> dict[Hashable, int]:
         return {label: number for number, label in enumerate(self.labels)}
+
+    @functools.cached_property
+    def label_array(self) -> NDArray[Any] | None:
+        """The labels, as numbers or else as objects, or None if each is its own number."""
+        if not all(isinstance(label, int | float) for label in self.labels):
+            return np.fromiter(self.labels, object)
+        labels = np.array(self.labels)
+        is_plain = labels.dtype.kind == "i" and (labels == np.arange(self.count)).all()
+        return None if is_plain else labels
 
     def __contains__(self, label: object) -> bool:
         try:
@@ -84,6 +94,8 @@ class Axis:
         are_numbers = is_flat and labels.dtype.kind in "iu" and not self.is_labelled
         if are_numbers and ((labels >= 0) & (labels < self.count)).all():
             return labels.astype(np.int64)
+        if isinstance(labels, Mapping):  # Its values would be ignored.
+            raise InputError(f"{what} must list the {self.noun}s, and not be a dict")
         members = listed(f"the {self.noun}s in {what}", labels)
         return np.array([self.number(what, label) for label in members], np.int64)
 
