@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anneal.errors import InputError
-from anneal.spaces.arrays import frozen, numeric, require
+from anneal.spaces.arrays import frozen, is_many, numeric, require
 from anneal.spaces.axes import Axis, is_pandas
 from anneal.spaces.base import CellSpace
 
@@ -52,7 +52,7 @@ class Box(CellSpace):
                 raise InputError(f"{self.cells.name(n)} has {bounds}, but {fault}")
 
     def _one_each(self, what: str, given: Any, default: Any = None) -> NDArray[np.float64]:
-        each = self.cells.one_each(what, given, default) if _is_many(given) else [given] * self.size
+        each = self.cells.one_each(what, given, default) if is_many(given) else [given] * self.size
         values = numeric(what, each)
         if values.ndim != 1:
             raise InputError(f"{what} needs one number for each coordinate, not {given!r:.60}")
@@ -81,7 +81,7 @@ class Box(CellSpace):
         return self.cells.keyed([int(x) if is_whole else x for x, is_whole in pairs])
 
     def encode(self, solution: Any) -> NDArray[Any]:
-        if not _is_many(solution):
+        if not is_many(solution):
             solution = [solution]
         return self._checked(self._one_each("the solution", solution))
 
@@ -106,17 +106,13 @@ class Box(CellSpace):
         }
 
 
-def _is_many(given: Any) -> bool:
-    return isinstance(given, Iterable) and getattr(given, "ndim", 1) > 0
-
-
 def _coordinates(low: Any, high: Any, integer: Any) -> Axis:
     for given in low, high:
         if isinstance(given, Mapping):
             return Axis("coordinate", list(given))
         if is_pandas(given) and given.index.dtype.kind not in "iu":
             return Axis("coordinate", given.index)
-    count = next((len(given) for given in (low, high, integer) if _is_many(given)), 1)
+    count = next((len(given) for given in (low, high, integer) if is_many(given)), 1)
     if not count:
         raise InputError("low and high are empty, and a Box needs at least one coordinate")
     return Axis("coordinate", count)

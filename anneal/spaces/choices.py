@@ -55,8 +55,10 @@ class Choices(Assignment):
             len(shape) > 2 and shape[1:] not in by_cell
         ):
             raise InputError(
-                f"weights has shape {shape}, but {self!r} needs a row for each total, "
-                f"of shape ({self.size * self.value_count},) or {by_cell[0]}"
+                f"weights has shape {shape}, but {self!r} needs totals x "
+                f"{self.size * self.value_count}, or totals x {' x '.join(map(str, by_cell[0]))}"
+                + "; for one total, pass [weights]"
+                * (shape in by_cell)
             )
         labels = row_labels(weights, entries)
         return Totals(self, labels, entries.weights, entries.columns, entries.rows)

@@ -1,12 +1,12 @@
 """Items shared out among groups, in which their order doesn't matter."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from anneal.errors import InputError
-from anneal.spaces.arrays import Integers, is_sparse
+from anneal.spaces.arrays import Integers, is_many, is_sparse
 from anneal.spaces.assignment import Assignment
 from anneal.spaces.axes import Axis, some
 from anneal.spaces.matching import matched
@@ -41,7 +41,7 @@ class Groups(Assignment):
     def _read_sizes(self, sizes: Any) -> Integers:
         count = self.items.count
         is_range = isinstance(sizes, tuple) and len(sizes) == 2
-        if not isinstance(sizes, Iterable) or (is_range and not any(map(np.ndim, sizes))):
+        if not is_many(sizes) or (is_range and not any(map(np.ndim, sizes))):
             return np.array(read_range("sizes", sizes, count))
         each = enumerate(self.groups.one_each("sizes", sizes, default=(None, None)))
         ranges = [read_range(f"the size of {self.groups.name(n)}", x, count) for n, x in each]

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anneal.errors import InputError, whole_number
-from anneal.spaces.arrays import Integers, frozen, numbers_below
+from anneal.spaces.arrays import Integers, frozen, is_many, numbers_below
 from anneal.spaces.assignment import log_arrangements
 from anneal.spaces.axes import Axis
 from anneal.spaces.base import CellSpace
@@ -28,7 +27,7 @@ class Permutation(CellSpace):
 
     def __init__(self, items: Any, repeats: Any = 1, *, near: Any = None) -> None:
         self.items = Axis("item", items)
-        if isinstance(repeats, Iterable):
+        if is_many(repeats):
             each = enumerate(self.items.one_each("repeats", repeats))
             counts = [whole_number(f"the repeats of {self.items.name(n)}", x) for n, x in each]
         else:

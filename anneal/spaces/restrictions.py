@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from anneal.errors import InputError, whole_number
-from anneal.spaces.arrays import Integers, Mask, frozen, is_sparse, numeric, require, starts_of
+from anneal.spaces.arrays import (
+    Integers,
+    Mask,
+    frozen,
+    is_many,
+    is_sparse,
+    numeric,
+    require,
+    starts_of,
+)
 from anneal.spaces.axes import Axis, is_pandas
 
 if TYPE_CHECKING:
@@ -59,7 +68,7 @@ def require_a_value_for_each(mask: Mask | None, cells: Axis, values: Axis, hint:
 
 def read_range(what: str, given: Any, ceiling: int) -> tuple[int, int]:
     """Read a number, or (least, most). None leaves an end open, and `most` is capped."""
-    if not isinstance(given, Iterable):
+    if not is_many(given):
         given = (given, given)
     elif isinstance(given, str) or len(given := tuple(given)) != 2:
         raise InputError(f"{what} must be a number or (least, most), not {given!r:.60}")

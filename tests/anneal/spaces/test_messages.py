@@ -21,6 +21,7 @@ CASES = {
     "items: the label at [1] is missing": lambda: Permutation(np.array([1, NAN])),
     "not a table of shape (2, 2)": lambda: Permutation(np.eye(2)),
     "a tuple of 3, but a grid is (rows, columns)": lambda: Choices((2, 3, 4), 2),
+    "must list the items, and not be a dict": lambda: Permutation("ab").encode({"a": 1, "b": 0}),
     # Pins and masks.
     "unknown item 'c' in fixed; the items are 'a', 'b'": lambda: Subset("ab", fixed={"c": True}),
     "unknown list -1 in fixed; the lists are 0 to 1": lambda: Lists(3, 2, fixed={0: -1}),
@@ -36,6 +37,7 @@ CASES = {
     "with optional=True": lambda: Lists(2, 1, allowed=[[1], [0]]),
     "optional must be True or False": lambda: Lists(2, 1, [True, False]),
     # Sizes.
+    "size must be a whole number": lambda: Subset(6, np.array(2.5)),
     "sizes add up to at most 6, but there are 7 items": lambda: Groups(7, 2, 3),
     "sizes add up to at least 8": lambda: Groups(7, 2, (4, 5)),
     "sizes needs one entry for each of 3 groups, but has 2": lambda: Groups(7, 3, [3, 4]),
@@ -78,7 +80,7 @@ CASES = {
     "Lists has no totals": lambda: Lists(2, 2).totals([1, 1]),
     "pass its transpose": lambda: ONE.totals(np.ones((2, 5))),
     "needs (3,) or (3, 2)": lambda: Groups(3, 2).totals(np.ones((2, 3))),
-    "of shape (6,) or (3, 2)": lambda: Choices(3, 2).totals(np.ones((1, 2, 3))),
+    "needs totals x 6, or totals x 3 x 2": lambda: Choices(3, 2).totals(np.ones((1, 2, 3))),
     "finite numbers, but has inf at [1]": lambda: ONE.totals([1, np.inf]),
     "finite numbers, but has nan at [0, 1]": lambda: ONE.totals(sparse.csr_array([[0, NAN]])),
     "weights must hold real numbers": lambda: ONE.totals(["1", "2"]),
