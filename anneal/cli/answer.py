@@ -1,5 +1,6 @@
 """Writes, draws and prints what `anneal solve` found."""
 
+import functools
 import itertools
 from collections.abc import Mapping
 from pathlib import Path
@@ -64,16 +65,29 @@ def _summary(answer: Answer, saved: bool, abridged: bool) -> str:
 
 
 def _listing(solution: Any, saved: bool, abridged: bool) -> str:
-    solution = solution.tolist() if hasattr(solution, "tolist") else solution
-    show = str if abridged else in_full
+    """Abridge at every depth, since a route or a factor may be as long as a whole solution."""
+    show = functools.partial(_member, saved=saved) if abridged else in_full
+    solution = _plain(solution)
     if isinstance(solution, Mapping):
         items = (f"{label}={show(value)}" for label, value in solution.items())
     elif isinstance(solution, list):
         items = (show(item) for item in solution)
     else:
-        return show(solution)
+        return str(solution) if abridged else in_full(solution)
     count = _SHOWN_ITEMS if abridged else len(solution)
     shown = ", ".join(itertools.islice(items, count)).replace("\n", " ")
     if len(solution) <= count:
         return shown
     return f"{shown}, ... ({len(solution):,} in all{'' if saved else '; --output saves them'})"
+
+
+def _member(value: Any, saved: bool) -> str:
+    if not isinstance(plain := _plain(value), Mapping | list):
+        return str(value)
+    return f"[{_listing(plain, saved, abridged=True)}]"
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        return value._asdict()
+    return value.tolist() if hasattr(value, "tolist") else value

@@ -218,3 +218,17 @@ for _ in range(20):
     resumed = anneal.solve(problem, steps=10**8, seed=0, checkpoint=file)
     np.testing.assert_array_equal(resumed.final_states, whole.final_states)
     np.testing.assert_array_equal(resumed.trace.energy, whole.trace.energy)
+
+
+def test_the_summary_abridges_each_factor_and_each_list(command):
+    write(
+        "long.py",
+        "import anneal\nfrom anneal.spaces import *\n"
+        "class Long(anneal.Problem):\n"
+        "    space = Product(order=Permutation(500), vans=Lists(500, 2))\n"
+        "    def energy(self, state): return int(state.order[0])\n"
+        "problem = Long()",
+    )
+    ran = command("solve", "long.py:problem", "--steps", 0, "--seed", 0)
+    assert ran.status == 0 and "order=[" in ran.out and "(500 in all; --output" in ran.out
+    assert len(ran.out) < 1000
