@@ -93,6 +93,8 @@ class Series:
         if (not feasible, energy) < (not self._feasible, self.best_energy):
             self.best_state, self.best_energy, self._feasible = copy_state(state), energy, feasible
             self._goal = self._goal.given(energy) if feasible else self._goal
+            if self._rows and not self._run:  # It comes of the part that has just ended.
+                self._rows[-1] = self._rows[-1]._replace(best=energy)
 
     def solve(
         self,
@@ -115,7 +117,7 @@ class Series:
             raise self._supervisor.error
         whole, index = self.settings, len(self._outcomes)
         if index < len(self._saved_outcomes):
-            model = problem.initial_state(Rng(0))
+            model = contract.drawn_start(problem, Rng(0))
             restore = functools.partial(contract.from_data, problem, model=model)
             return self._record(problem, self._saved_outcomes[index].converted(restore))
         if whole.steps is not None:

@@ -296,3 +296,20 @@ def test_a_problem_that_exits_keeps_its_answer_too():
 def test_other_energies_beyond_a_float_are_explained(constant, word):
     with pytest.raises(anneal.ProblemError, match=word):
         anneal.solve(Line(constant, 3), steps=200, seed=0)
+
+
+def test_a_series_traces_an_offer_at_the_end_of_the_part_that_found_it():
+    offered = {}
+
+    class Steps(Bits):
+        is_series = True
+
+        def solve_series(self, series):
+            for ones in (2, 1, 0):
+                series.solve(Bits(), steps=100)
+                series.offer((np.arange(10) < ones).astype(int))
+                offered[100 * (3 - ones)] = series.best_energy
+
+    trace = anneal.solve(Steps(), steps=300, seed=0).trace
+    best_at = dict(zip(trace.steps.tolist(), trace.best.tolist(), strict=True))
+    assert len(set(offered.values())) == 3 and offered.items() <= best_at.items()
