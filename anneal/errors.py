@@ -4,6 +4,8 @@ import math
 import numbers
 import pickle
 import signal
+import sys
+import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -19,10 +21,14 @@ __all__ = [
     "distinct_labels",
     "look_up",
     "real_number",
+    "warn",
     "whole_number",
 ]
 
 T = TypeVar("T")
+
+#: Our packages, and those whose decorators stand between our functions.
+_PASSED_OVER = ("anneal", "problems", "contextlib", "functools")
 
 
 class InputError(ValueError):
@@ -54,6 +60,14 @@ class Terminated(SystemExit):
 
 class AnnealWarning(UserWarning):
     """A result should not be trusted as it stands."""
+
+
+def warn(message: str) -> None:
+    """Issue an `AnnealWarning` that points at the user's own line, however deep it arose."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _PASSED_OVER:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, AnnealWarning, stacklevel=level)
 
 
 class _SendableAttributes(dict[str, Any]):

@@ -1,10 +1,9 @@
 """Which version of a solver made each run. A problem's cells hold the runs of one version only."""
 
 import collections
-import warnings
 from typing import Any
 
-from anneal.errors import AnnealWarning
+from anneal.errors import warn
 from anneal.jobs import ResultFolder
 
 #: Plain annealing on the textbook kernel, which is the algorithm that format 1 ran.
@@ -43,9 +42,7 @@ def use_solver(folder: ResultFolder, problem: str, solver: str) -> None:
     )
     if counts:
         runs = ", ".join(f"{count:,} of {schedule}" for schedule, count in sorted(counts.items()))
-        warnings.warn(
+        warn(
             f"{folder.path}: the runs on {problem} ({runs}) were made by another solver: {before}, "
-            f"not {solver}. They are kept apart, and those that you ask for are made again.",
-            AnnealWarning,
-            stacklevel=4,
+            f"not {solver}. They are kept apart, and those that you ask for are made again."
         )

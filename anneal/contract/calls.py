@@ -24,9 +24,14 @@ def require_problem(problem: object) -> Problem:
         raise InputError(f"pass an instance, {problem.__name__}(...), and not the class itself")
     if not isinstance(problem, Problem):
         raise InputError(f"expected an anneal.Problem, not a {type(problem).__name__}")
+    if (space := space_of(problem)) is not space_of(problem):
+        raise ProblemError(
+            f"{type(problem).__name__}.space makes a new space each time that it is read; "
+            "set self.space in __init__"
+        )
     if has_rules(problem):
         _require_rules_alone(problem)
-    if space_of(problem) is not None:
+    if space is not None:
         move_kinds(problem)  # It refuses a move of the problem's own.
     return problem
 

@@ -5,13 +5,12 @@ import hashlib
 import itertools
 import json
 import math
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 from anneal import contract
 from anneal.copies import private_copy
-from anneal.errors import AnnealWarning
+from anneal.errors import warn
 from anneal.identity.origins import is_ours
 from anneal.identity.parts import Parts
 from anneal.identity.probes import probe_states
@@ -95,7 +94,7 @@ def _facts(text: str) -> dict[str, Any]:
 
 def _warn_not_compared(paths: list[str], reason: str) -> None:
     message = f"the stored work is taken to be of the same problem, without comparing what {reason}"
-    warnings.warn(f"{message}: {_listed(paths)}", AnnealWarning, stacklevel=3)
+    warn(f"{message}: {_listed(paths)}")
 
 
 def identify(thing: object) -> Identity:

@@ -4,12 +4,11 @@ import contextlib
 import hashlib
 import json
 import os
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from anneal.errors import AnnealWarning, InputError
+from anneal.errors import InputError, warn
 from anneal.files import archive, replacing, require_writable, to_json
 from anneal.files.lock import locked
 from anneal.identity import Identity
@@ -103,7 +102,7 @@ class ResultFolder(Mapping[Key, Any]):
                 _, (key, value) = archive.read(result, "result", FORMAT)
                 self._results[key] = value
             except InputError as error:
-                warnings.warn(f"{error}; it counts as missing", AnnealWarning, stacklevel=2)
+                warn(f"{error}; it counts as missing")
         return self
 
     def require(self, settings: Mapping[str, Any]) -> None:

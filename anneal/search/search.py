@@ -103,8 +103,8 @@ class Search(Generic[ProblemT]):
 
     def new_states(self, count: int) -> list[Any]:
         """Return the starts that were given to `solve`, or else draw so many."""
-        draw = self.problem.initial_state
-        return self._given_starts(count) or [copy_state(draw(self.rng)) for _ in range(count)]
+        draws = (contract.drawn_start(self.problem, self.rng) for _ in range(count))
+        return self._given_starts(count) or list(map(copy_state, draws))
 
     # Temperatures.
 

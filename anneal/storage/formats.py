@@ -3,14 +3,13 @@
 import dataclasses
 import inspect
 import os
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from anneal.errors import AnnealWarning, InputError, look_up
+from anneal.errors import InputError, look_up, warn
 from anneal.plugins import load_plugins
 from anneal.storage.instance import Instance
 from anneal.storage.options import OptionDoesNotApply, flag, options_of
@@ -80,7 +79,7 @@ def read(path: str | os.PathLike[str], kind: str | None = None, **options: Any) 
             error.args = (f"{error}. Some formats are missing, since {missing}",)
         raise
     if missing:  # One of them might have read the file in another way.
-        warnings.warn(f"some formats are missing, since {missing}", AnnealWarning, stacklevel=2)
+        warn(f"some formats are missing, since {missing}")
     return instance
 
 

@@ -5,12 +5,11 @@ import inspect
 import math
 import re
 import shlex
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from anneal.errors import AnnealWarning
+from anneal.errors import warn
 from anneal.storage.formats import Format
 from anneal.storage.graphml import Edge, GraphML
 from anneal.storage.instance import Instance
@@ -98,7 +97,7 @@ def _read_edge_list(table: Table, weighted: bool) -> EdgeList:
         message = (
             f"line {lines[0]} is taken as an edge; if it is a header, give --columns its names"
         )
-        warnings.warn(message, AnnealWarning, stacklevel=2)
+        warn(message)
     weights, weighting = [1.0] * len(lines), ""
     if weighted and (column := columns.index.get("weight")) is not None:
         name = columns.name(column)

@@ -5,11 +5,10 @@ Labels look alike if they share a skeleton: the form that is left once slight di
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Sequence
 from decimal import Decimal
 
-from anneal.errors import AnnealWarning
+from anneal.errors import warn
 
 # Programs write a whole number so once its column has held a blank or a fraction. Three zeros,
 # as in 2.000, may be thousands, and 2E1 without the exponent's sign may be a room.
@@ -67,4 +66,4 @@ def warn_of_lookalikes(labels: list[str], plural: str) -> None:
         first, *rest = (f"{one!r} and {other!r}" for one, other in pairs[:5])
         others = f". So are {', '.join(rest)}{', and more' * (len(pairs) > 5)}" if rest else ""
         message = f"{first} are taken as two {plural}; spell them alike if not{others}"
-        warnings.warn(message, AnnealWarning, stacklevel=2)
+        warn(message)

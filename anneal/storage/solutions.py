@@ -22,7 +22,7 @@ import numpy as np
 
 from anneal import contract
 from anneal.drivers.solve import Result
-from anneal.errors import AnnealWarning, InputError
+from anneal.errors import InputError, warn
 from anneal.files import from_cell, replacing, to_json, write_csv
 from anneal.files.text import pandas_as_dict
 from anneal.kernels import checked_start
@@ -154,7 +154,7 @@ class Answer:
                 "state_to_data(state) and state_from_data(data), which convert to and from "
                 "numbers, strings, arrays, lists, tuples and dicts"
             )
-            warnings.warn(message, AnnealWarning, stacklevel=2)
+            warn(message)
         return f"{_checksum(solution)}{text}" if text else None
 
 

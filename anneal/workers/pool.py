@@ -3,12 +3,11 @@
 import contextlib
 import os
 import queue
-import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from anneal.errors import AnnealWarning
+from anneal.errors import warn
 from anneal.workers.payloads import Broadcast, Payload
 from anneal.workers.worker import Worker
 
@@ -74,7 +73,7 @@ class ProcessPool:
 
 
 def warn_of_one_process(reason: Exception) -> None:
-    warnings.warn(f"{str(reason).rstrip('.')}. One process is used.", AnnealWarning, stacklevel=3)
+    warn(f"{str(reason).rstrip('.')}. One process is used.")
 
 
 def _allow_open_files(count: int) -> int:

@@ -1,13 +1,12 @@
 """Tables of distances: square or one triangle, with labels on either side or on none."""
 
 import itertools
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from anneal import AnnealWarning
+from anneal.errors import warn
 from anneal.kernels import Floats
 from anneal.storage import spelling
 from anneal.storage.tables import Table, TableRow, is_number, not_used, parse_numbers, too_wide
@@ -120,7 +119,7 @@ def _warn_of_other_spellings(beside: Sequence[str], above: list[str]) -> None:
     for row, column in pairs[:1]:
         more = f", and likewise {len(pairs) - 1:,} more" * (len(pairs) > 1)
         message = f"the row {row!r} and the column {column!r} are taken as one place{more}"
-        warnings.warn(f"{message}; spell them alike if they are", AnnealWarning, stacklevel=2)
+        warn(f"{message}; spell them alike if they are")
 
 
 def _refuse_edges_as_distances(table: Table, square: Square, matrix: Floats) -> None:

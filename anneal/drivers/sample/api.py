@@ -1,6 +1,5 @@
 """The `sample` function: checks its arguments, runs the chains, and says what it doubts."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,11 +11,11 @@ from anneal.drivers.sample.draws import Draws, require_room
 from anneal.drivers.sample.samples import Samples
 from anneal.drivers.sharing import for_this_thread
 from anneal.errors import (
-    AnnealWarning,
     InputError,
     attach_result,
     look_up,
     real_number,
+    warn,
     whole_number,
 )
 from anneal.kernels import Kernel, build_kernel, checked_starts, choose_kernel
@@ -143,7 +142,7 @@ def sample(
         attach_result(failure, samples, f"the {drawn.count:,} draws that each chain had made")
         raise failure
     if doubts:
-        warnings.warn(" ".join(doubts), AnnealWarning, stacklevel=2)
+        warn(" ".join(doubts))
     return samples
 
 

@@ -1,6 +1,5 @@
 """What `sample` returns."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from anneal import statistics
-from anneal.errors import AnnealWarning, InputError, look_up
+from anneal.errors import InputError, look_up, warn
 from anneal.kernels import Floats, describe_kernel
 from anneal.printing import Outline, Summarized
 from anneal.problem import Problem
@@ -85,7 +84,7 @@ class Samples(Summarized):
 
     def _vetted(self, estimate: Estimate) -> Estimate:
         if estimate.doubt:
-            warnings.warn(self.advise({"this estimate": estimate}), AnnealWarning, stacklevel=3)
+            warn(self.advise({"this estimate": estimate}))
         return estimate
 
     @cached_property

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import math
 import os
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,11 +15,11 @@ from anneal.drivers.solve.run import Run
 from anneal.drivers.solve.series import Series
 from anneal.drivers.solve.supervisor import Progress, Supervisor
 from anneal.errors import (
-    AnnealWarning,
     InputError,
     Terminated,
     attach_result,
     real_number,
+    warn,
     whole_number,
 )
 from anneal.kernels import checked_starts
@@ -136,7 +135,7 @@ def solve(
     if supervisor.terminated_by:
         raise Terminated(result, supervisor.terminated_by)
     if not result.feasible:
-        warnings.warn(_infeasibility(result), AnnealWarning, stacklevel=3)
+        warn(_infeasibility(result))
     return result
 
 

@@ -2,13 +2,12 @@
 
 import contextlib
 import os
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from anneal import contract, schedules
-from anneal.errors import AnnealWarning, InputError
+from anneal.errors import InputError, warn
 from anneal.files import archive
 from anneal.files.atomic import require_writable
 from anneal.files.lock import locked
@@ -70,7 +69,7 @@ class Checkpoint:
         try:
             archive.write(self.path, KIND, VERSION, whole)
         except InputError as error:  # A full disk must not cost the run as well.
-            warnings.warn(f"the checkpoint was not saved: {error}", AnnealWarning, stacklevel=2)
+            warn(f"the checkpoint was not saved: {error}")
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:

@@ -4,14 +4,13 @@ import collections
 import functools
 import itertools
 import math
-import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from anneal.errors import AnnealWarning, InputError
+from anneal.errors import InputError, warn
 from anneal.files import from_cell
 from anneal.spaces import Box, Choices, Groups, Lists, Permutation, Product, Space, Subset
 from anneal.spaces.axes import Axis, Grid
@@ -214,5 +213,5 @@ def _in_order(columns: Columns, lists: list[Any], items: list[Any]) -> dict[Any,
             f"{items[row]!r} has the same position as {items[earlier]!r}; "
             "such items are taken in the order of their rows"
         )
-        warnings.warn(str(_error(columns, row, cause)), AnnealWarning, stacklevel=2)
+        warn(str(_error(columns, row, cause)))
     return ordered

@@ -4,6 +4,7 @@ import warnings
 import pytest
 
 import anneal
+from anneal.search import Annealing
 from anneal.spaces import Groups
 
 
@@ -88,3 +89,44 @@ def test_rules_work_with_a_problems_own_moves_and_no_space():
     result = anneal.solve(Number(), steps=2000, seed=0)
     assert (result.solution, result.costs, result.violations) == (3, {"size": 9}, [])
     assert "costs" not in str(result)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: anneal.solve(Tables(), steps=10),
+        lambda: anneal.sample(Tables(seats=3), 10, draws=8, seed=0),
+    ],
+)
+def test_a_warning_points_at_the_users_line(call):
+    with pytest.warns(anneal.AnnealWarning) as caught:
+        call()
+    assert {(w.filename, w.lineno) for w in caught} == {(__file__, call.__code__.co_firstlineno)}
+
+
+def test_a_strategy_is_given_states_where_the_problem_starts_from_a_solution():
+    drawn = []
+
+    class Seated(Tables):
+        def initial_state(self, rng):
+            return {"top": ["Ann", "Bob"], "low": ["Cy"]}
+
+    class Drawing(Annealing):
+        def start(self, search):
+            drawn.extend(search.new_states(1))
+            return super().start(search)
+
+    anneal.solve(Seated(seats=2), method=Drawing(), steps=10, seed=0)
+    assert drawn[0].tolist() == [0, 0, 1]
+
+
+def test_a_space_that_is_made_anew_each_time_is_refused():
+    class Fresh(anneal.Problem):
+        space = property(lambda self: Groups(3, 2))
+
+        @anneal.cost(each="cell")
+        def distance(self, table, guest):
+            return table
+
+    with pytest.raises(anneal.ProblemError, match="set self.space in __init__"):
+        anneal.solve(Fresh(), steps=10)

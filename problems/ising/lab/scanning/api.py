@@ -2,15 +2,14 @@
 
 import functools
 import os
-import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from anneal import AnnealWarning, InputError, Problem
-from anneal.errors import real_number, whole_number
+from anneal import InputError, Problem
+from anneal.errors import real_number, warn, whole_number
 from anneal.jobs import Finished, Pool, ResultFolder, run_batch
 from anneal.native import resolve_seed
 from anneal.sampling import Observables, checked_observables
@@ -148,8 +147,8 @@ def _records_of(finished: Finished) -> Any:
 def _report(result: Scan, output: str | os.PathLike[str] | None) -> None:
     if output is not None:
         result.write(output)
-    if result.doubts:  # The level is that of whoever called `scan`.
-        warnings.warn(" ".join(result.doubts), AnnealWarning, stacklevel=5)
+    if result.doubts:
+        warn(" ".join(result.doubts))
 
 
 def _checked_temperatures(temperatures: ArrayLike) -> list[float]:
