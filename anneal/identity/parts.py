@@ -36,7 +36,7 @@ from anneal.spaces import Partition, Space
 _BOOKKEEPING = re.compile(
     r"_abc_impl|__(module|qualname|doc|dict|weakref|annotat\w+|firstlineno|replace"
     r"|static_attributes|slotnames|dataclass_\w+|orig_bases|parameters|abstractmethods|repr|str"
-    r"|classdictcell|compiled)__"
+    r"|classdictcell|compiled|has_rules)__"
 )
 _PLAIN = (int, float, complex, bool, str, bytes, range, slice, type(None), type(...))
 #: Their state says how often they were used, and what they drew is in the data or the energies.

@@ -13,7 +13,7 @@ from anneal.native.bytecode import names_used, outside_values
 from anneal.native.cache import DiskCache
 from anneal.native.diagnostics import Diagnostics
 from anneal.native.fingerprint import fingerprint, source_digest
-from anneal.native.frames import frame_as_array
+from anneal.native.frames import as_searched
 from anneal.native.hooks import around_compiling, is_dispatcher, python_function
 from anneal.native.record import RecordSpec
 from anneal.native.translate import Translator, as_data, is_data, is_own_function
@@ -65,7 +65,7 @@ class ReachedMembers:
         elif is_own_function(value) or is_dispatcher(value):
             self.functions[name] = value
             self._visit_function(value)
-        elif is_data(data := as_data(frame_as_array(value))):
+        elif is_data(data := as_data(as_searched(self._instance, value))):
             self.values[name] = data
         else:
             self.unusable[name] = type(value).__name__

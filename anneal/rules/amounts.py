@@ -21,6 +21,11 @@ def checked_amount(
 ) -> float:
     """Return what a rule returned for a part as Python's int or float, which is above -inf."""
     if isinstance(amount, np.generic | np.ndarray) and amount.ndim == 0:
+        if amount.dtype.kind == "u" and amount.item() >= 2**63:
+            raise ProblemError(
+                f"{rule}{for_part(rule, partition, number)} returned {amount}, since a difference "
+                "of unsigned integers wraps round below 0; convert them with .astype(np.int64)"
+            )
         amount = amount.item()
     if type(amount) in (int, float) and (-_LARGEST <= amount <= _LARGEST or amount == math.inf):
         return amount

@@ -83,15 +83,22 @@ def partition_for(problem: object, space: Space | None, rule: RuleSpec) -> Parti
             )
         return held
     try:
-        return space.partition(rule.each)
+        parts = space.partition(rule.each)
     except InputError as error:
         attributes = getattr(problem, "__dict__", {})
         names = [name for name, value in attributes.items() if isinstance(value, Partition)]
         others = f". The attributes with scopes or totals are {', '.join(names)}" * bool(names)
         raise ProblemError(f"in {rule}: {error}{others}") from None
+    if isinstance(parts, UnassignedParts) and not parts.space.optional:
+        raise ProblemError(
+            f"{rule} has each={rule.each!r}, but {parts.space!r} leaves no item out, so it would "
+            "never be called; give Lists optional=True, or remove the rule"
+        )
+    return parts
 
 
-def require_arguments(method: Callable[..., Any], rule: RuleSpec, parts: Partition | None) -> None:
+def require_arguments(method: Callable[..., Any], rule: RuleSpec, parts: Partition | None) -> int:
+    """Refuse a rule that can't take its arguments, and return how many they are."""
     wanted = ["state"] if parts is None else ["part", "number"]
     wanted = ["item"] if isinstance(parts, UnassignedParts) else wanted
     try:
@@ -101,3 +108,4 @@ def require_arguments(method: Callable[..., Any], rule: RuleSpec, parts: Partiti
         raise ProblemError(
             f"{rule} has {each}, so it must take (self, {', '.join(wanted)})"
         ) from None
+    return len(wanted)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from anneal.errors import ProblemError
-from anneal.native.frames import python_method
-from anneal.rules import reading
+from anneal.native.frames import python_methods
+from anneal.rules import labels, reading
 from anneal.rules.amounts import added_up, checked_amount, for_part
 from anneal.rules.decorators import RuleSpec
 from anneal.rules.explanation import Explanation, Violation
@@ -30,9 +30,11 @@ class Rulebook:
         #: For each rule, its parts, or None for the whole state.
         self.partitions = [reading.partition_for(problem, self.space, rule) for rule in self.rules]
         #: For each rule, the bound method that Python should call.
-        self.methods = [python_method(problem, rule.name) for rule in self.rules]
+        self.methods = python_methods(problem, [rule.name for rule in self.rules])
         for method, rule, partition in zip(self.methods, self.rules, self.partitions, strict=True):
-            reading.require_arguments(method, rule, partition)
+            count = reading.require_arguments(method, rule, partition)
+            if self.space is not None:
+                labels.refuse_comparing_labels(method, rule, self.space, count)
 
     def energy(self, state: Any) -> float:
         return added_up(
@@ -94,6 +96,8 @@ class Rulebook:
             where = f"{rule}{for_part(rule, partition, number)}"
             if _is_about_writing(error) and self._works_on_a_copy(index, part, rest):
                 raise _writing(where, "the state" if partition is None else "its part") from error
+            if cause := labels.cause_of(error, self.methods[index], self.space):
+                raise ProblemError(f"{where} raised {error!r}. {cause}") from error
             error.add_note(f"This arose in {where.rstrip(',')}.")
             raise
         return checked_amount(amount, rule, partition, number)

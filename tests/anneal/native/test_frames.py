@@ -66,7 +66,7 @@ class Basket(anneal.Problem):
         return taken * self.price[item]
 
 
-def test_rules_see_arrays_only_in_a_compiled_class():
+def test_rules_see_arrays_whether_or_not_the_class_is_compiled():
     @anneal.compiled
     class Compiled(Basket):
         def paid(self, taken, item):
@@ -75,10 +75,10 @@ def test_rules_see_arrays_only_in_a_compiled_class():
     class Later(Compiled):
         @anneal.cost
         def fee(self, state):
-            return self.price.loc[0]
+            return self.price[2]
 
     first = np.array([1, 0, 0])
-    assert (Basket().energy(first), Compiled().energy(first)) == (7, 5)
+    assert (Basket().energy(first), Compiled().energy(first)) == (5, 5)
     assert contract.energy(Compiled(), first) == 5
     assert anneal.solve(Later(), steps=200, seed=0).solution == [1]
     assert anneal.explain(Later(), first).costs == {"paid": 5, "fee": 7}

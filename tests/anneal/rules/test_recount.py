@@ -274,7 +274,10 @@ def test_a_bad_amount_names_the_rule_and_the_part(amount, words):
         (with_rule(lambda self, row: 0, anneal.cost(each="row")), r"\(self, part, number\)"),
         (with_rule(lambda self, row, n: 0), r"mine has no each.*\(self, state\)"),
         (with_rule(lambda: 0), r"\(self, state\)"),
-        (with_rule(lambda self, a, b: 0, anneal.cost(each="unassigned"), Lists(2, 2)), "item\\)"),
+        (
+            with_rule(lambda self, a, b: 0, anneal.cost(each="unassigned"), Lists(2, 2, True)),
+            "item\\)",
+        ),
         (with_rule(lambda s: 0, lambda f: staticmethod(anneal.cost(f))), "an ordinary method"),
         (with_rule(lambda self, s: 0, energy=lambda self, s: 0), "both rules.*method energy"),
         (with_rule(lambda self, s: 0, is_feasible=lambda self, s: 0), "and a method is_feasible"),
