@@ -39,6 +39,7 @@ LISTS_SHARES = {
     "move string": 30.0,
     "trade strings": 35.0,
     "2-opt": 30.0,
+    "trade lists": 0.5,
     "ruin and recreate": 0.7,
 }
 #: For each of the moves that bring in and leave out optional items.
@@ -47,6 +48,8 @@ OPTIONAL_SHARE = 10.0
 ANY_LIST = 32
 #: Ruin takes at most so many items, in strings of at most this length, from so many near ones.
 MOST_REMOVED, LONGEST_STRING, RUIN_REACH = 15, 10, 20
+#: One ruin in so many takes up to so many items, and puts the first in a short or empty list.
+FOUNDING, MOST_FOUNDED = 16, 24
 #: The places beside near items that are tried for each.
 PLACES = 16
 

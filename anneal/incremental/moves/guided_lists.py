@@ -11,18 +11,18 @@ from anneal.incremental.moves.lists import NOBODY, ListsMover
 from anneal.native import Rng
 from anneal.spaces import Lists, Partition
 
-_MOVE_STRING, _TRADE_STRINGS, _TWO_OPT, _RECREATE = range(3, 7)
+_MOVE_STRING, _TRADE_STRINGS, _TWO_OPT, _TRADE_LISTS, _RECREATE = range(3, 8)
 
 
 class GuidedListsMover(ListsMover):
-    kinds = (*ListsMover.kinds, "move string", "trade strings", "2-opt", "ruin and recreate")
+    kinds = (*ListsMover.kinds, "move string", "trade strings", "2-opt", "trade lists", "ruin and recreate")
 
     def __init__(
         self, space: Lists, ledger: Ledger, partitions: Mapping[int, Partition], is_shown: bool
     ) -> None:
         super().__init__(space, ledger, partitions, is_shown)
         self.rates = tuning.LISTS_RATES
-        self._near, self._removed = space.near, np.zeros(tuning.MOST_REMOVED, np.int64)
+        self._near, self._removed = space.near, np.zeros(tuning.MOST_FOUNDED, np.int64)
 
     def shares(self) -> dict[str, float]:
         shares = dict(tuning.LISTS_SHARES)
@@ -50,11 +50,13 @@ class GuidedListsMover(ListsMover):
         other = self._near_item(item, rng.integers(1 + rng.integers(self._near.shape[1] + 1)), rng)
         a, b, side = self.owners[item], self.owners[other], rng.integers(2)
         i, j = self.place(item), self.place(other) + side
-        if not rng.integers(tuning.ANY_LIST):
+        if kind == _TRADE_LISTS or not rng.integers(tuning.ANY_LIST):
             b = rng.integers(len(pool.sizes))
             j = rng.integers(pool.sizes[b] + 1)
         if a == NOBODY or b == NOBODY:
             return False
+        if kind == _TRADE_LISTS:
+            return a != b and self._trade(a, 0, pool.sizes[a], 1, b, 0, pool.sizes[b], 1)
         step, back = 2 * rng.integers(2) - 1, 2 * rng.integers(2) - 1
         if kind == _TWO_OPT:
             if a == b:
@@ -88,7 +90,14 @@ class GuidedListsMover(ListsMover):
 
         It follows SISR (Christiaens and Vanden Berghe, 2020), but tries only a few places.
         """
-        count = self._ruin(rng)
+        home = NOBODY if rng.integers(tuning.FOUNDING) else self._short_list(rng)
+        wanted = 1 + rng.integers(tuning.MOST_REMOVED) if home == NOBODY else len(self._removed)
+        count = self._ruin(wanted, rng)
+        if home != NOBODY:  # The first item in a list may cost more than it alone could repay.
+            count -= 1
+            if not self.splice(home, 0, 0, self._removed[0], 1, 1):
+                return math.inf
+            self._removed[0] = self._removed[count]
         change = self.ledger.price(math.inf)
         self.ledger.post()
         # Where taking items out saves, putting them back will cost, so a lost cause shows early.
@@ -97,35 +106,42 @@ class GuidedListsMover(ListsMover):
             pick = rng.integers(count)
             count -= 1
             item, self._removed[pick] = self._removed[pick], self._removed[count]
-            change += self._insert(item, limit - change, rng)
+            change += self._insert(item, home, limit - change, rng)
         return change if change else math.inf  # Mostly, every item has gone back to its place.
 
-    def _ruin(self, rng: Rng) -> int:
+    def _short_list(self, rng: Rng) -> int:
+        one, other = rng.integers(len(self.pool.sizes)), rng.integers(len(self.pool.sizes))
+        return one if self.pool.sizes[one] < self.pool.sizes[other] else other
+
+    def _ruin(self, wanted: int, rng: Rng) -> int:
+        """Fill `_removed` with at least one item and at most `wanted`, and return how many."""
         seed, count, last = rng.integers(len(self.owners)), 0, NOBODY
-        wanted = 1 + rng.integers(len(self._removed))
         for rank in range(-1, tuning.RUIN_REACH):
             item = seed if rank < 0 else self._near_item(seed, rank, rng)
             number = self.owners[item]
-            if count == wanted or (number == last and rank >= 0):
-                continue
-            if number == NOBODY:
-                if count == 0:
-                    self._removed[0], count = item, 1
-                continue
-            length = 1 + rng.integers(
-                min(self.pool.sizes[number], wanted - count, tuning.LONGEST_STRING)
-            )
-            low = min(
-                max(self.place(item) - rng.integers(length), 0), self.pool.sizes[number] - length
-            )
-            for i in range(length):
-                self._removed[count + i] = self.pool.items[self.pool.starts[number] + low + i]
-                self.assign(self._removed[count + i], NOBODY)
-            self.splice(number, low, low + length, 0, 0, 1)
-            count, last = count + length, number
+            if count < wanted and number == NOBODY and not self._is_removed(item, count):
+                self._removed[count], count = item, count + 1
+            elif count < wanted and number != NOBODY and number != last:
+                count, last = self._remove_string(item, count, wanted - count, rng), number
         return count
 
-    def _insert(self, item: int, limit: float, rng: Rng) -> float:
+    def _is_removed(self, item: int, count: int) -> bool:
+        while count and self._removed[count - 1] != item:
+            count -= 1
+        return count > 0
+
+    def _remove_string(self, item: int, count: int, longest: int, rng: Rng) -> int:
+        number = self.owners[item]
+        start, size = self.pool.starts[number], self.pool.sizes[number]
+        length = 1 + rng.integers(min(size, longest, tuning.LONGEST_STRING))
+        low = min(max(self.place(item) - rng.integers(length), 0), size - length)
+        for i in range(length):
+            self._removed[count + i] = self.pool.items[start + low + i]
+            self.assign(self._removed[count + i], NOBODY)
+        self.splice(number, low, low + length, 0, 0, 1)
+        return count + length
+
+    def _insert(self, item: int, home: int, limit: float, rng: Rng) -> float:
         """Put an item in the cheapest of some places. Return inf if all cost more than `limit`."""
         may_stay_out = self.optional and self._pins[item] == NOBODY
         lowest, chosen, where, mark = 0.0 if may_stay_out else limit, NOBODY, 0, self.trail.size
@@ -134,7 +150,7 @@ class GuidedListsMover(ListsMover):
                 other = self._near_item(item, candidate // 2, rng)
                 number, place = self.owners[other], self.place(other) + candidate % 2
             else:
-                number = self._pins[item]
+                number = home if self._pins[item] == NOBODY else self._pins[item]
                 number = rng.integers(len(self.pool.sizes)) if number == NOBODY else number
                 place = rng.integers(self.pool.sizes[number] + 1)
             if number != NOBODY and self.splice(number, place, place, item, 1, 1):
