@@ -185,6 +185,7 @@ def rules(seeds: int) -> Table:
     ablations = [
         without("Ruin and recreate", routes, LISTS_SHARES=no_ruin),
         without("Falling gains", routes, RULE_GAIN=(0.02, 1e9), PART_GAIN=(0.05, 1e9)),
+        without("Penalties that steepen", cases("X-n101", "X-n251"), CONVEXITY=0),
         without("The last descent", routes, DESCENT=0),
         without("Margins on totals", assignments, MARGIN=0),
         without("Recent choices", assignments, RECALLED=0, PAIRED=0),

@@ -23,7 +23,7 @@ from anneal.native import Rng
 from anneal.native.objects import ProblemMethod
 from anneal.rules import Rulebook, RuleSpec
 from anneal.sets import holds_sets, with_sorted_sets
-from anneal.spaces import Partition, Totals
+from anneal.spaces import Box, Partition, Product, Totals
 from anneal.spaces.partitions import UnassignedParts
 
 #: What entering one changed term writes at most: its amount, two sums, and the broken list.
@@ -63,6 +63,13 @@ class Blueprint:
         part = part.item() if isinstance(part, np.generic) else part
         return self._book.amount(index, part if number is None else int(number), part)
 
+    @property
+    def is_continuous(self) -> bool:
+        """Whether a state may hold real numbers that moves change by any amount."""
+        space = self.description.space
+        factors = space.factors.values() if isinstance(space, Product) else [space]
+        return any(isinstance(each, Box) and not each.integer.all() for each in factors)
+
     def replica(self) -> Replica:
         description, specs = self.description, [rule for rule, _, _ in self.rules]
         ledger = Ledger(
@@ -80,7 +87,9 @@ class Blueprint:
             moves = mover_for(description.space, ledger, self._partitions, self.guided, is_shown)
         ledger.rules = tuple(self._priced(*entry, moves) for entry in self.rules)
         on_totals = [r.is_constraint and isinstance(parts, Totals) for r, parts, _ in self.rules]
-        penalties = Penalties(ledger, description.has_rules and description.constrained, on_totals)
+        is_enforced = description.has_rules and description.constrained
+        may_grow = ledger.first_constraint > 0 or not self.guided
+        penalties = Penalties(ledger, is_enforced, on_totals, may_grow)
         return (Replica if self.guided else SamplingReplica)(moves, ledger, penalties, self._sweep)
 
     def _move_method(self, name: str) -> ProblemMethod:

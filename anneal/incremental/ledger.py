@@ -18,6 +18,9 @@ FORBIDDEN = 2.0**480
 COST, GUIDE, VIOLATION = 0, 2, 4
 #: So many changes of a rule's amount show how large a typical one is.
 _SAMPLES = 64
+_STEEPEST = 16.0
+#: A change by less than this share of an amount comes from adding in another order.
+_ROUNDING = 1e-9
 
 
 class Ledger(NativeObject):
@@ -32,6 +35,8 @@ class Ledger(NativeObject):
     saved = (
         "amounts",
         "scales",
+        "safety",
+        "convexity",
         "weights",
         "sums",
         "broken",
@@ -56,7 +61,7 @@ class Ledger(NativeObject):
         #: Each has `amount(part)`. They are set later, since they read the state that moves hold.
         self.rules: tuple[Any, ...] = ()
         self.partitions, self.accounts = np.array([partitions, accounts], np.int64)
-        self._tolerances = np.array(tolerances, float)
+        self.tolerances = np.array(tolerances, float)
         self.first_constraint = int((self.accounts != VIOLATION).sum())
         sizes = np.diff(touched.first)[self.partitions]
         self.first = np.cumsum([0, *sizes])
@@ -67,6 +72,10 @@ class Ledger(NativeObject):
         self.weights = (self.rule_of < self.first_constraint).astype(float)
         #: What a unit of each rule adds to its sum, so that unlike constraints can be added up.
         self.scales = np.ones(len(sizes))
+        #: What is added to each rule's amounts, so that rounding can't carry one over its limit.
+        self.safety = np.zeros(len(sizes))
+        #: For each rule, how much steeper its penalty gets with each unit that it is broken by.
+        self.convexity = np.zeros(len(sizes))
         self.sums = np.zeros(6)
         #: The terms that are broken, with the latest last, and where each is in that list.
         self.broken, self._places, self._changed = np.zeros((3, len(self.rule_of)), np.int64)
@@ -97,7 +106,9 @@ class Ledger(NativeObject):
                 term, amount = self.first[rule] + part, self.rules[rule].amount(part)
                 if not amount > -math.inf:
                     raise ProblemError("a rule returned NaN or -inf; only +inf may forbid a state")
-                if 0 < amount <= self._tolerances[rule]:
+                if amount:
+                    amount += self.safety[rule]
+                if 0 < amount <= self.tolerances[rule]:
                     amount = 0.0
                 amount, old = min(amount, FORBIDDEN), self.amounts[term]
                 if is_constraint:
@@ -123,9 +134,13 @@ class Ledger(NativeObject):
         return penalty
 
     def _penalty(self, rule: int, term: int, amount: float) -> float:
-        """It is linear in a broken amount. Within a margin of being broken, it sets in smoothly."""
+        """It grows with the amount, and sets in smoothly within a margin of being broken."""
         inside = max(min(amount, 0.0) + self._margins[rule], 0.0)
-        shape = max(amount, 0.0) + inside * self._curvatures[rule] * inside
+        excess = max(amount, 0.0)
+        shape = (
+            excess * min(1 + excess * self.convexity[rule], _STEEPEST)
+            + inside * self._curvatures[rule] * inside
+        )
         return self.severity * self.weights[term] * shape
 
     def set_margins(self, margins: np.ndarray) -> None:
@@ -146,7 +161,7 @@ class Ledger(NativeObject):
             self._add(self.accounts[rule], new * self.scales[rule])
             if rule >= self.first_constraint and (old == 0 or new == 0):
                 self._list_as_broken(term, new > 0)
-            if self._samples[rule] < _SAMPLES:
+            if self._samples[rule] < _SAMPLES and abs(new - old) > _ROUNDING * abs(old):
                 self._sample(rule, abs(new - old))
 
     def _add(self, account: int, addend: float) -> None:
@@ -187,7 +202,7 @@ class Ledger(NativeObject):
                 self.trail.size = 0
 
     def energy(self) -> float:
-        """Return the costs, the guides and the penalties together, without any margin."""
+        """Return the costs, the guides and the penalties together, in their plain linear form."""
         terms = self.first[self.first_constraint]
         penalties = self.weights[terms:] * self.amounts[terms:].clip(0)
         return float(self.amounts[:terms].sum() + penalties.sum())

@@ -30,7 +30,7 @@ class Replica(NativeObject):
 
     saved: ClassVar[tuple[str, ...]] = (
         *("proposed", "accepted", "moments", "climbed", "best_cost", "best_violation"),
-        *("cost", "violation", "_debt", "_until_tuning"),
+        *("cost", "violation", "_debt", "_until_tuning", "_tuning_interval"),
     )
 
     def __init__(self, moves: Mover, ledger: Ledger, penalties: Penalties, sweep: int) -> None:
@@ -43,11 +43,11 @@ class Replica(NativeObject):
         self.moments, self.climbed = np.zeros(4), 0
         #: A violation of 0 means that it is feasible.
         self.cost = self.violation = self.best_cost = self.best_violation = math.inf
-        # A fitting looks at every term, which must not take longer than the steps between two.
-        steps = max(
-            tuning.TUNING_SWEEPS * sweep, len(ledger.amounts) // 2, tuning.FEWEST_TUNING_STEPS
-        )
-        self._tuning_interval = self._until_tuning = steps
+        # A fitting looks at every weight, which must not take longer than the steps between two.
+        weights = len(ledger.amounts) - int(ledger.first[ledger.first_constraint])
+        self._until_tuning = max(weights // 2, tuning.FEWEST_TUNING_STEPS)
+        self._tuning_interval = float(self._until_tuning)
+        self._longest_interval = max(tuning.TUNING_SWEEPS * sweep, self._until_tuning)
         self._debt = 0
         #: The state is the best, and is copied only when the chain leaves it.
         self._is_best = self._is_loaded = False
@@ -107,8 +107,10 @@ class Replica(NativeObject):
         steps = max(1, self.ledger.pricings - before)
         self._until_tuning -= steps
         if self._until_tuning <= 0:
-            self._until_tuning = self._tuning_interval
-            self.penalties.reweigh(self.best_violation == 0)
+            longer = self._tuning_interval * (1 + tuning.TUNING_SHARE)
+            self._tuning_interval = min(longer, self._longest_interval)
+            self._until_tuning = int(self._tuning_interval)
+            self.penalties.reweigh(self.best_violation)
             self.moves.tune()
         return steps
 

@@ -63,6 +63,10 @@ class Runner:
         replica = self.blueprint.replica()
         if is_weighted and replica.penalties.is_enforced:
             replica.penalties.begin(self._survey)
+            if self.blueprint.guided:
+                replica.penalties.shape(self._survey)
+            if self.blueprint.guided and self.blueprint.is_continuous:
+                replica.penalties.allow_for_real_numbers()
         self.place(replica, state)
         replica.ledger.forget_samples()  # They were amounts, and not changes.
         return replica

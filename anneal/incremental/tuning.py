@@ -2,8 +2,18 @@
 
 # Penalty weights.
 
-#: Weights and widths are fitted once in so many sweeps, but no oftener than in so many steps.
-TUNING_SWEEPS, FEWEST_TUNING_STEPS = 2, 50
+#: Weights and widths are fitted once in so many sweeps. A short run needs more fittings than that,
+#: so at first they come after every so many steps, and then after this share of the steps so far.
+TUNING_SWEEPS, FEWEST_TUNING_STEPS, TUNING_SHARE = 2, 50, 0.002
+#: A rule's gain is so much larger while the search for a first feasible state is stalled.
+URGENCY = 4.0
+#: In a feasible state, a rule's weights fall by at least this share of its gain.
+EASE = 0.5
+#: Until a state is feasible, the weights grow by this factor over the second half of a cooling.
+HARDENING = 1e8
+#: Any other constraint than one on totals weighs so much more for each typical change that it is
+#: broken by. That keeps one route from taking over another's stops whenever its weight dips.
+CONVEXITY = 1.0
 #: A rule's weights rise while more parts than this are broken, shared among all constraints.
 TOLERATED = 1.0
 #: More broken parts than this make them rise no faster.

@@ -22,15 +22,16 @@ from anneal.problem import Problem
 from anneal.rules import Rulebook
 from anneal.states import copy_state, has_single_precision, snapshot
 
-#: At these calls of `verify`, machine code is compared with Python, which may take seconds.
-_CROSS_CHECKS = (1, 2, 8)
-_WATCHED_MOVES = 16
+#: At this call of `verify`, machine code is compared with Python, which may take seconds.
+_CROSS_CHECK = 2
+_WATCHED_MOVES, _WATCHED_PARTS = 16, 256
 
 
 class IncrementalKernel(TextbookKernel[Runner]):
     """A move prices only the parts that it touched. `energies` are costs, with no penalty."""
 
     guided: ClassVar[bool]
+    version = 1
     saved = (*TextbookKernel.saved, "best_violations")
 
     def __init__(
@@ -54,7 +55,7 @@ class IncrementalKernel(TextbookKernel[Runner]):
         """Refuse the faults that a walk would pass over, or would have no good word for."""
         description = self._walker.description
         if self.compiled and description.has_rules:  # Machine code takes a bool for a number.
-            Rulebook(self.problem).explain(state)
+            Rulebook(self.problem).try_out(state, _WATCHED_PARTS)
         if description.space is None and not description.in_place:
             rng, trial, before = Rng(0), copy_state(state), snapshot(state)
             for _ in range(_WATCHED_MOVES):
@@ -170,7 +171,7 @@ class IncrementalKernel(TextbookKernel[Runner]):
             self.problem,
             state,
             priced.cost,
-            priced.violation == 0,
+            None if priced.ledger.safety.any() else priced.violation == 0,
             self._walker.is_single_precision or has_single_precision(state),
             priced.ledger.size_of_costs,
         )
@@ -185,7 +186,7 @@ class IncrementalKernel(TextbookKernel[Runner]):
         r = self._verifications % self.replicas
         state, replica = self.state(r), self._replicas[r]
         self._require_repeatable(state, replica.cost, replica.violation)
-        if self.compiled and self._verifications in _CROSS_CHECKS:
+        if self.compiled and self._verifications == _CROSS_CHECK:
             self.confirm(state, replica.violation == 0)
 
     def _require_repeatable(self, state: Any, cost: float, violation: float) -> None:
@@ -223,6 +224,12 @@ class GuidedKernel(IncrementalKernel):
         """Give the penalties on totals this share of their widest margins."""
         for replica in self._replicas:
             replica.penalties.soften(share)
+
+    def harden(self, factor: float) -> None:
+        """Multiply the weights that have yet to bring their replica to a feasible state."""
+        for replica in self._replicas:
+            if replica.best_violation:
+                replica.penalties.harden(factor)
 
     def exchange_energies(self) -> Floats:
         """Replicas can be compared only under the same weights, so they take their mean."""

@@ -146,7 +146,14 @@ def compile_methods(instance: Any, roots: Iterable[str]) -> tuple[Program, tuple
     reached = ReachedMembers(instance, roots)
     key = fingerprint(
         (reached.methods, reached.functions, reached.inherited, tuple(reached.values)),
-        source_digest("compiler.py", "translate.py", "rewrite.py", "record.py", "generic.py"),
+        source_digest(
+            "compiler.py",
+            "translate.py",
+            "rewrite.py",
+            "record.py",
+            "generic.py",
+            "forward_array.py",
+        ),
     )
     if key not in _programs:
         _programs[key] = Program(type(instance), reached, key)

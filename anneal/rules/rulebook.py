@@ -3,6 +3,7 @@
 Every reported figure comes from here, and none from a kernel's running sums.
 """
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -72,6 +73,12 @@ class Rulebook:
     def amounts(self, index: int, state: Any) -> dict[int, float]:
         """Return what a rule gives for each part, by number. The whole state is part 0."""
         return {number: self.amount(index, number, x) for number, x in self.parts(index, state)}
+
+    def try_out(self, state: Any, parts: int) -> None:
+        """Raise if a rule is at fault on one of its first few parts."""
+        for index in range(len(self.rules)):
+            for number, part in itertools.islice(self.parts(index, state), parts):
+                self.amount(index, number, part)
 
     def parts(self, index: int, state: Any) -> Iterator[tuple[int, Any]]:
         """Yield the number of each of a rule's parts, and the part, which it can only read."""

@@ -34,7 +34,9 @@ class Best(NamedTuple):
 
     def checked(self, problem: Problem) -> "Best":
         """Ask `is_feasible` in any case, as a result must."""
-        return self._replace(feasible=self.feasible and contract.is_feasible(problem, self.state))
+        return self._replace(
+            feasible=self.energy < math.inf and contract.is_feasible(problem, self.state)
+        )
 
     @property
     def rank(self) -> tuple[bool, float, float]:

@@ -36,7 +36,9 @@ class GuidedAnnealing(Combination):
         if self.kernel.fits_widths:
             self._descent = tuning.POLISH
         #: Only temperatures that we have guessed are put right as the run goes.
-        self._is_steered = search.settings.schedule is search.settings.temperatures is None
+        #: Moves of fitted width would feed a rise in it back as one in the weights.
+        is_guessed = search.settings.schedule is search.settings.temperatures is None
+        self._is_steered = is_guessed and not self.kernel.fits_widths
         self._steps = search.steps
         self._correction, self._wanted_rate = 1.0, math.nan
         self._is_descending = self._has_descended = False
@@ -44,6 +46,8 @@ class GuidedAnnealing(Combination):
     def begin_stage(self, progress: float) -> None:
         cooling = 1 - self._descent * (self.search.stages >= _FEWEST_STAGES)
         self.kernel.soften(max(1 - progress / cooling, 0) * (not self.search.settings.refine))
+        if progress > 1 / 2:  # A short run has too few fittings for the weights to find their size.
+            self.kernel.harden(tuning.HARDENING ** (2 / max(self.search.stages, _FEWEST_STAGES)))
         if progress <= cooling:
             super().begin_stage(progress / cooling)
             self.temperature *= self._correction
@@ -71,7 +75,7 @@ class GuidedAnnealing(Combination):
 
     def restart(self, states: Sequence[Any] | None) -> None:
         super().restart(states)
-        self._is_descending = False
+        self._is_descending, self._correction = False, 1.0
 
     def algorithms(self) -> list[str]:
         return ["annealing", *["descent"] * self._has_descended]

@@ -15,7 +15,14 @@ _MOVE_STRING, _TRADE_STRINGS, _TWO_OPT, _TRADE_LISTS, _RECREATE = range(3, 8)
 
 
 class GuidedListsMover(ListsMover):
-    kinds = (*ListsMover.kinds, "move string", "trade strings", "2-opt", "trade lists", "ruin and recreate")
+    kinds = (
+        *ListsMover.kinds,
+        "move string",
+        "trade strings",
+        "2-opt",
+        "trade lists",
+        "ruin and recreate",
+    )
 
     def __init__(
         self, space: Lists, ledger: Ledger, partitions: Mapping[int, Partition], is_shown: bool

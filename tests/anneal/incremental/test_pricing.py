@@ -138,6 +138,7 @@ def assert_recounted(kernel, book):
         running = ledger.amounts[ledger.first[number] : ledger.first[number + 1]]
         for part, amount in enumerate(np.where(running > 1e100, math.inf, running)):
             fresh = amounts.get(part, 0)
+            fresh += ledger.safety[number] * (fresh != 0)
             assert amount == (0 if 0 < fresh <= rule.tolerance else fresh), (rule, part)
     broken = np.flatnonzero((ledger.amounts > 0) & (ledger.rule_of >= ledger.first_constraint))
     assert sorted(ledger.broken[: ledger.broken_count[0]]) == broken.tolist()

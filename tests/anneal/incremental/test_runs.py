@@ -328,3 +328,64 @@ def test_a_rule_that_changes_its_mind_is_refused():
     problem = stated(Subset(3), drifting=cost(lambda value, cell: next(calls), each="cell"))
     with pytest.raises(anneal.ProblemError, match="same amount for the same part"):
         anneal.solve(problem, steps=500, seed=0)
+
+
+@pytest.mark.parametrize("method", ["annealing", "tempering"])
+def test_a_tight_knapsack_ends_feasible_on_a_short_budget(method):
+    values, sizes = np.random.default_rng(0).integers(1, 100, (2, 200))
+    space = Subset(200)
+    problem = stated(
+        space,
+        load=space.totals(sizes),
+        worth=cost(lambda chosen, item: -chosen * values[item], each="cell"),
+        fits=constraint(lambda load, _: load - sizes.sum() // 50, each="load"),
+    )
+    steps = 3000 if method == "annealing" else 20_000
+    replicas = 1 if method == "annealing" else 3
+    assert anneal.solve(problem, steps=steps, method=method, replicas=replicas, seed=0).feasible
+
+
+@pytest.mark.parametrize(("side", "power", "error"), [(2, 1, 1e-3), (1000, 2, 0.5)])
+def test_a_box_ends_just_inside_a_limit_that_binds(side, power, error):
+    ball = constraint(lambda x: (x @ x) ** power - 1)
+    problem = stated(Box([-side] * 2, [side] * 2), height=cost(sum), ball=ball)
+    result = anneal.solve(problem, steps=12_000, seed=0)
+    assert result.best_state @ result.best_state < 1 + 6e-10
+    assert result.best_energy == pytest.approx(-math.sqrt(2), abs=error)
+
+
+def test_the_descent_polishes_a_point():
+    def rosenbrock(x):
+        return 100 * (x[1] - x[0] ** 2) ** 2 + (1 - x[0]) ** 2
+
+    result = anneal.minimize(rosenbrock, [(-2, 2)] * 2, steps=20_000, seed=0)
+    assert result.best_energy < 1e-10 and result.algorithms == ["annealing", "descent"]
+
+
+def test_rounding_is_not_taken_for_a_change_in_a_rule():
+    def weights(unit):
+        loads = np.random.default_rng(0).integers(1, 100, 30) * unit
+        overload = constraint(lambda stops, van: sum(loads[stops]) - 500 * unit, each="list")
+        kernel = GuidedKernel(stated(Lists(30, 2), overload=overload), streams(0, 1))
+        return kernel._replicas[0].ledger.weights * unit
+
+    np.testing.assert_allclose(weights(1e-3), weights(1))
+
+
+def test_a_sampler_finds_a_first_feasible_state_however_hot():
+    space, ring = Choices(40, 3), [(v, (v + 1) % 40) for v in range(40)]
+    clash = constraint(lambda ends, _: int(ends[0] == ends[1]), each="edges")
+    problem = stated(space, edges=space.scopes(ring), clash=clash)
+    kernel = CensoredKernel(problem, streams(0, 1))
+    kernel.advance_blocks(np.array([100.0]), 20_000, 0.0)
+    assert kernel.best_is_feasible.all()
+
+
+def test_a_list_is_opened_although_no_one_item_repays_its_fee():
+    space = Lists(12, 2, optional=True)
+    fee = cost(lambda items, van: 40 * (len(items) > 0), each="list")
+    problem = stated(space, fee=fee, lost=cost(lambda item: 5, each="unassigned"))
+    result = anneal.solve(
+        problem, steps=40_000, initial_state=[[], []], temperatures=(0.1, 0.1), seed=0
+    )
+    assert result.best_energy == 40
