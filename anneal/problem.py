@@ -66,7 +66,9 @@ class Problem(Generic[State]):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls.__has_rules__ = bool(rules_of(cls))  # type: ignore[attr-defined]
+        # For `native`. No other class is marked, since old checkpoints know it by its members.
+        if rules_of(cls) or hasattr(cls, "__has_rules__"):
+            cls.__has_rules__ = bool(rules_of(cls))  # type: ignore[attr-defined]
         # Not a method of every problem, since to have it is to say that there are constraints.
         if rules_of(cls) and not hasattr(cls, "is_feasible"):
             cls.is_feasible = meets_constraints  # type: ignore[attr-defined]
