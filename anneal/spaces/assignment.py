@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from anneal.spaces.arrays import Integers, frozen, numbers_below
 from anneal.spaces.axes import Axis
-from anneal.spaces.base import CellSpace
+from anneal.spaces.base import CellSpace, changes_to
 from anneal.spaces.matching import matched, rebalanced
 from anneal.spaces.near import nearest
 from anneal.spaces.restrictions import (
     draw_allowed,
+    fill_in,
     misplaced,
     read_mask,
     read_pins,
@@ -100,6 +101,11 @@ class Assignment(CellSpace):
 
     def _checked(self, state: NDArray[Any]) -> Integers:
         return numbers_below("the state", state, self.value_count)
+
+    def _filled(self, values: Integers) -> tuple[Integers, str]:
+        """Return a state in which the cells of value -1 have one, and words for which they are."""
+        lacking = fill_in(values, self.pins, self.allowed, self.least, self.most)
+        return values.reshape(self.shape), changes_to(self.cells, lacking)
 
     def _meets_bounds(self, values: Integers) -> bool:
         counts = np.bincount(values[values >= 0], minlength=self.value_count)

@@ -16,6 +16,10 @@ from anneal.spaces.arrays import Integers, is_many, listed
 _MOST_NAMED = 6
 
 
+class UnknownLabel(InputError):
+    """Something names a cell, an item, a value, a group or a list that the space doesn't have."""
+
+
 def is_pandas(given: object) -> bool:
     return hasattr(given, "iloc")
 
@@ -85,7 +89,7 @@ class Axis:
         except (KeyError, TypeError):
             known = some(self.labels) if self.is_labelled else f"0 to {self.count - 1}"
             shown = label.item() if isinstance(label, np.generic) else label
-            raise InputError(
+            raise UnknownLabel(
                 f"unknown {self.noun} {shown!r:.60} in {what}; the {self.noun}s are {known}"
             ) from None
 
@@ -198,7 +202,8 @@ class Grid(Axis):
             given = given.to_dict()
         if isinstance(given, Mapping) and not all(key in self.rows for key in given):
             return super().one_each(what, given, default)
-        rows = self.rows.one_each(what, self.columns.aligned(what, given, 1))
+        no_row = None if default is None else dict[Any, Any]()
+        rows = self.rows.one_each(what, self.columns.aligned(what, given, 1), no_row)
         return [
             value
             for number, row in enumerate(rows)

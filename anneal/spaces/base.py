@@ -10,12 +10,15 @@ from numpy.typing import NDArray
 
 from anneal.errors import InputError, look_up
 from anneal.spaces.arrays import HoldsFrozenArrays, numeric
-from anneal.spaces.axes import Axis, some
+from anneal.spaces.axes import Axis, UnknownLabel, some
 from anneal.spaces.partitions import CellParts, Partition, Scopes
 
 if TYPE_CHECKING:
     from anneal.native import Rng
     from anneal.spaces.totals import Totals
+
+#: What to do about a label in a start that the space doesn't have. It may be a slip, so we ask.
+IF_GONE = "If it no longer exists, take it out of the plan; what a start lacks is filled in"
 
 
 class Space(HoldsFrozenArrays, ABC):
@@ -49,14 +52,27 @@ class Space(HoldsFrozenArrays, ABC):
         """
 
     def validate(self, given: Any) -> Any:
-        """As `as_state`, but make a few changes if it breaks `fixed`, `allowed` or a bound."""
-        return self._repair(self.as_state(given))[0]
+        """As `completed`, but make a few changes if it breaks `fixed`, `allowed` or a bound."""
+        return self._repair(self.completed(given)[0])[0]
 
     def repairs(self, given: Any) -> str | None:
         """Return a note on what `validate` has to change, or None if nothing."""
-        if not (changed := self.changes_needed(self.as_state(given))):
+        state, added = self.completed(given)
+        if not ((changed := self.changes_needed(state)) or added):
             return None
-        return f"The start was outside the space, and was repaired by changing {changed}."
+        deeds = [f"filling in {added}"] * bool(added) + [f"changing {changed}"] * bool(changed)
+        fault = "incomplete" if added else "outside the space"
+        return f"The start was {fault}, and was repaired by {' and '.join(deeds)}."
+
+    def completed(self, given: Any) -> tuple[Any, str]:
+        """As `as_state`, but fill in what a solution lacks, and also return words for that."""
+        try:
+            return self._complete(given)
+        except UnknownLabel as error:
+            raise InputError(f"{error}. {IF_GONE}") from None
+
+    def _complete(self, given: Any) -> tuple[Any, str]:
+        return self.as_state(given), ""
 
     def changes_needed(self, state: Any) -> str:
         """Return words for what a repair would change, which are empty if nothing."""
@@ -110,7 +126,7 @@ class CellSpace(Space):
         self.size, self.shape = cells.count, cells.shape
 
     def as_state(self, given: Any) -> NDArray[Any]:
-        if not (isinstance(given, np.ndarray) and given.dtype.kind in "biuf"):
+        if not is_state_array(given):
             return self.encode(given)
         if given.shape != self.shape:
             raise InputError(
@@ -135,6 +151,10 @@ class CellSpace(Space):
 
     def scopes(self, rows: Any) -> Scopes:
         return Scopes(self, rows)
+
+
+def is_state_array(given: Any) -> bool:
+    return isinstance(given, np.ndarray) and given.dtype.kind in "biuf"
 
 
 def changes_to(axis: Axis, changed: NDArray[Any]) -> str:

@@ -26,9 +26,12 @@ class Box(CellSpace):
 
     Each argument is one value for all coordinates, or one for each: a sequence, or a dict or a
     Series by name. The state is int64 if every coordinate is an `integer`, and else float64.
+    Without `high`, `low` holds a (low, high) pair for each coordinate.
     """
 
-    def __init__(self, low: Any, high: Any, integer: Any = False) -> None:
+    def __init__(self, low: Any, high: Any = None, integer: Any = False) -> None:
+        if high is None:
+            low, high = _split(low)
         super().__init__(_coordinates(low, high, integer))
         low, high = self._one_each("low", low), self._one_each("high", high)
         integer = self._one_each("integer", integer, default=False)
@@ -104,6 +107,20 @@ class Box(CellSpace):
             "high": self.high,
             "integer": self.integer,
         }
+
+
+def _split(pairs: Any) -> tuple[Any, Any]:
+    is_named = isinstance(pairs, Mapping)
+    try:
+        low, high = zip(*(pairs.values() if is_named else pairs), strict=True)
+    except (TypeError, ValueError):
+        raise InputError(
+            "a Box needs low and high, or a list of (low, high) pairs such as "
+            f"[(0, 1), (-5, 5)], not {pairs!r:.80}"
+        ) from None
+    if is_named:
+        return dict(zip(pairs, low, strict=True)), dict(zip(pairs, high, strict=True))
+    return low, high
 
 
 def _coordinates(low: Any, high: Any, integer: Any) -> Axis:

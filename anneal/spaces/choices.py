@@ -1,6 +1,7 @@
 """A value for each cell of a row or a grid."""
 
 import itertools
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,26 @@ class Choices(Assignment):
     def encode(self, solution: Any) -> Integers:
         labels = self.cells.one_each("the solution", solution)
         return self.values.numbers("the solution", labels).reshape(self.shape)
+
+    def _complete(self, given: Any) -> tuple[Integers, str]:
+        """Only a solution that names its cells can show which of them it lacks."""
+        if is_pandas(given) and self._names_too_few(given):
+            given = given.to_dict("index") if given.ndim == 2 else given.to_dict()
+        if not isinstance(given, Mapping):
+            return super()._complete(given)
+        lacking = object()
+        labels = self.cells.one_each("the solution", given, lacking)
+        values = [-1 if x is lacking else self.values.number("the solution", x) for x in labels]
+        return self._filled(np.array(values, np.int64))
+
+    def _names_too_few(self, table: Any) -> bool:
+        axes = self.cells.sides if table.ndim == 2 else [self.cells]
+        if table.size >= self.size or table.ndim != len(axes):
+            return False
+        return all(
+            axis.is_labelled and index.is_unique and all(label in axis for label in index)
+            for axis, index in zip(axes, table.axes, strict=True)
+        )
 
     def partitions(self) -> dict[str, Partition]:
         offered = super().partitions()

@@ -9,6 +9,7 @@ from anneal.errors import InputError
 from anneal.spaces.arrays import Integers, is_many, is_sparse
 from anneal.spaces.assignment import Assignment
 from anneal.spaces.axes import Axis, some
+from anneal.spaces.base import is_state_array
 from anneal.spaces.matching import matched
 from anneal.spaces.members import read_members, require_counts
 from anneal.spaces.partitions import GroupParts, Partition
@@ -83,10 +84,18 @@ class Groups(Assignment):
         return self.groups.keyed([self.items.labels_of(items) for _, items in members])
 
     def encode(self, solution: Any) -> Integers:
+        return self._group_of_each(solution, least=1)
+
+    def _complete(self, given: Any) -> tuple[Integers, str]:
+        if is_state_array(given):
+            return super()._complete(given)
+        return self._filled(self._group_of_each(given, least=0))
+
+    def _group_of_each(self, solution: Any, least: int) -> Integers:
         members = read_members(solution, self.groups, self.items)
         placed = np.concatenate(members)
-        require_counts("the solution", placed, self.items, 1, 1)
-        state = np.empty(self.size, np.int64)
+        require_counts("the solution", placed, self.items, least, 1)
+        state = np.full(self.size, -1)
         state[placed] = np.repeat(np.arange(self.value_count), list(map(len, members)))
         return state
 

@@ -18,6 +18,7 @@ from anneal.spaces.near import nearest
 from anneal.spaces.partitions import ListParts, Partition, UnassignedParts
 from anneal.spaces.restrictions import (
     draw_allowed,
+    fill_in,
     misplaced,
     read_mask,
     read_pins,
@@ -129,9 +130,7 @@ class Lists(Space):
         return state
 
     def as_state(self, given: Any) -> ListsState:
-        # A file keeps a state as a plain tuple.
-        is_pair = isinstance(given, tuple) and len(given) == 2
-        if not (isinstance(given, ListsState) or (is_pair and getattr(given[0], "ndim", 0) == 2)):
+        if not _is_state(given):
             return self.encode(given)
         items, sizes = numeric("the state's items", given[0]), numeric("its sizes", given[1])
         if items.ndim != 2 or not items.shape[:1] == sizes.shape == self.lists.shape:
@@ -144,17 +143,27 @@ class Lists(Space):
         require_counts("the state", placed, self.items, not self.optional, 1)
         return _packed(placed, sizes)
 
+    def _complete(self, given: Any) -> tuple[ListsState, str]:
+        if self.optional or _is_state(given):
+            return super()._complete(given)
+        state = self.from_lists(read_members(given, self.lists, self.items))
+        require_counts("the solution", placed := state.placed(), self.items, 0, 1)
+        lacking = self._fill_in(list_of := state.list_of_each(self.size))
+        order = np.concatenate([placed, lacking])
+        return self._arranged(order, list_of), changes_to(self.items, lacking)
+
+    def _fill_in(self, list_of: Integers) -> Integers:
+        none = np.zeros(self.list_count, np.int64)
+        return fill_in(list_of, self.pins, self.allowed, none, none + self.size)
+
     def _repair(self, state: ListsState) -> tuple[ListsState, str]:
         """Send each misplaced item to the end of its pinned list or the shortest that it may."""
-        list_of, sizes, placed = state.list_of_each(self.size), state.sizes.copy(), state.placed()
+        list_of, placed = state.list_of_each(self.size), state.placed()
         is_wrong = misplaced(list_of, self.pins, self.allowed)
         wrong = np.flatnonzero(is_wrong)
         list_of[wrong] = self.pins[wrong]
-        if self.allowed is not None and not self.optional:
-            for item in np.flatnonzero(list_of < 0):
-                options = np.flatnonzero(self.allowed[item])
-                list_of[item] = options[sizes[options].argmin()]
-                sizes[list_of[item]] += 1
+        if not self.optional:
+            self._fill_in(list_of)
         order = np.concatenate([placed[~is_wrong[placed]], wrong])
         return self._arranged(order, list_of), changes_to(self.items, wrong)
 
@@ -173,6 +182,12 @@ class Lists(Space):
             "fixed": self.pins,
             "allowed": self.allowed,
         }
+
+
+def _is_state(given: Any) -> bool:
+    # A file keeps a state as a plain tuple.
+    is_pair = isinstance(given, tuple) and len(given) == 2
+    return isinstance(given, ListsState) or (is_pair and getattr(given[0], "ndim", 0) == 2)
 
 
 def _packed(placed: Integers, sizes: Integers) -> ListsState:

@@ -11,7 +11,7 @@ from anneal.errors import InputError, whole_number
 from anneal.spaces.arrays import Integers, frozen, is_many, numbers_below
 from anneal.spaces.assignment import log_arrangements
 from anneal.spaces.axes import Axis
-from anneal.spaces.base import CellSpace
+from anneal.spaces.base import CellSpace, changes_to, is_state_array
 from anneal.spaces.members import require_counts
 from anneal.spaces.near import nearest
 
@@ -56,6 +56,16 @@ class Permutation(CellSpace):
         order = self.items.numbers("the solution", solution)
         require_counts("the solution", order, self.items, self.repeats, self.repeats)
         return order
+
+    def _complete(self, given: Any) -> tuple[Integers, str]:
+        """Put what is lacking at the end."""
+        if is_state_array(given):
+            return super()._complete(given)
+        order = self.items.numbers("the solution", given)
+        lacking = self.repeats - np.bincount(order, minlength=self.items.count)
+        order = np.concatenate([order, np.repeat(np.arange(len(lacking)), lacking.clip(0))])
+        require_counts("the solution", order, self.items, self.repeats, self.repeats)
+        return order, changes_to(self.items, np.flatnonzero(lacking))
 
     def _checked(self, state: NDArray[Any]) -> Integers:
         order = numbers_below("the state", state, self.items.count)

@@ -97,7 +97,13 @@ class Product(Space):
         return self._of_each("as_state", given)
 
     def _repair(self, state: Any) -> tuple[Any, str]:
-        states, changes = zip(*self._of_each("_repair", state), strict=True)
+        return self._with_words("_repair", state)
+
+    def _complete(self, given: Any) -> tuple[Any, str]:
+        return self._with_words("completed", given)
+
+    def _with_words(self, method: str, parts: Any) -> tuple[Any, str]:
+        states, changes = zip(*self._of_each(method, parts), strict=True)
         named = zip(self.factors, changes, strict=True)
         return self.state_of(states), " and ".join(f"{x} of {name}" for name, x in named if x)
 

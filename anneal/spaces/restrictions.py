@@ -96,6 +96,24 @@ def draw_allowed(rng: Rng, pins: Integers, mask: Mask | None, value_count: int) 
     return values
 
 
+def fill_in(
+    values: Integers, pins: Integers, mask: Mask | None, least: Integers, most: Integers
+) -> Integers:
+    """Replace each -1 by the pin, or else by the rarest allowed value, and return those cells.
+
+    A value that is short of `least` comes first, and one that has reached `most` comes last.
+    """
+    lacking = np.flatnonzero(values < 0)
+    values[lacking] = pins[lacking]
+    counts = np.bincount(values[values >= 0], minlength=len(least))
+    for cell in np.flatnonzero(values < 0):
+        rank = counts + len(values) * ((counts >= least) + 2 * (counts >= most))
+        options = np.arange(len(least)) if mask is None else np.flatnonzero(mask[cell])
+        values[cell] = options[rank[options].argmin()]
+        counts[values[cell]] += 1
+    return lacking
+
+
 def misplaced(values: Integers, pins: Integers, mask: Mask | None) -> Mask:
     """Return which cells break a pin or the mask. A value of -1 breaks only a pin."""
     is_wrong = (pins >= 0) & (values != pins)

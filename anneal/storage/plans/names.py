@@ -7,12 +7,20 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from anneal.errors import InputError
+from anneal.spaces import Space
 from anneal.spaces.axes import Axis, some
+from anneal.spaces.base import IF_GONE
 from anneal.storage.labels import skeletons, spelling
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _DAY = re.compile(r"([0-9]{1,4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,4})[ T]*")
 _TIME = re.compile(r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}))? ?([ap]m)?", re.IGNORECASE)
+
+
+def as_start(space: Space, solution: Any) -> Any:
+    """Return its state. An incomplete solution is kept, so that a run can say what it added."""
+    state, lacking = space.completed(solution)
+    return solution if lacking else state
 
 
 class Names:
@@ -36,7 +44,8 @@ class Names:
         for place, text in enumerate(texts):
             if (number := numbers[text]) is None:
                 cause = f"unknown {noun} {text[:60]!r}" if text else f"the {noun} is missing"
-                raise error(place, f"{cause}; the {noun}s are {some(self.texts)}")
+                advice = f". {IF_GONE}" * bool(text)
+                raise error(place, f"{cause}; the {noun}s are {some(self.texts)}{advice}")
             labels.append(self.axis.label(number))
         return labels
 

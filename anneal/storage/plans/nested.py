@@ -8,7 +8,7 @@ from anneal.errors import InputError
 from anneal.files import to_json
 from anneal.spaces import Choices, Groups, Lists, Permutation, Product, Space, Subset
 from anneal.spaces.axes import Axis
-from anneal.storage.plans.names import Names
+from anneal.storage.plans.names import Names, as_start
 
 #: What the keys are at each depth, or None for a plain list.
 Levels = list[Names | None]
@@ -26,8 +26,8 @@ def plan_as_json(space: Space, state: Any) -> Any:
 
 
 def plan_from_json(space: Space, data: Any) -> Any:
-    """Return the state for such dicts and lists, which is not yet repaired."""
-    return space.encode(_solution(space, data))
+    """Return the start in such dicts and lists, which is not yet completed or repaired."""
+    return as_start(space, _solution(space, data))
 
 
 def _solution(space: Space, data: Any) -> Any:

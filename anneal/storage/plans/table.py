@@ -15,7 +15,7 @@ from anneal.files import from_cell
 from anneal.spaces import Box, Choices, Groups, Lists, Permutation, Product, Space, Subset
 from anneal.spaces.axes import Axis, Grid
 from anneal.storage.labels import spelling
-from anneal.storage.plans.names import Names
+from anneal.storage.plans.names import Names, as_start
 from anneal.storage.source import Source
 from anneal.storage.tables import Columns, find_columns, parse_numbers, read_table, simplify
 
@@ -40,7 +40,7 @@ def plan_rows(space: Space, state: Any) -> list[tuple[Any, ...]]:
 
 
 def plan_from_table(space: Space, source: Source) -> Any:
-    """Return the state in a table, which is not yet repaired. Other columns are ignored."""
+    """Return the start in a table, not yet completed or repaired. Other columns are ignored."""
     header = _header(space)
     table = read_table(source, delimiter=_delimiter(source, header))
     columns = find_columns(table, {heading: [heading] for heading in header})
@@ -51,13 +51,13 @@ def plan_from_table(space: Space, source: Source) -> Any:
     if not columns.records:
         raise source.error(None, "there are no rows beneath the header")
     if not isinstance(space, Product):
-        return space.encode(_solution(space, columns))
+        return as_start(space, _solution(space, columns))
     records = collections.defaultdict(list)
     owners = _labels(columns, Axis("factor", list(space.factors)))
     for name, record in zip(owners, columns.records, strict=True):
         records[name].append(record)
     factors = space.factors.items()
-    return space.encode([_solution(f, replace(columns, records=records[n])) for n, f in factors])
+    return as_start(space, [_solution(f, replace(columns, records=records[n])) for n, f in factors])
 
 
 def _factors(space: Space) -> dict[str, Space]:

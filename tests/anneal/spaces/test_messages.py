@@ -65,6 +65,7 @@ CASES = {
     "unknown coordinate 'j' in high": lambda: Box({"k": 0}, {"j": 1}),
     "high needs one entry for each of 2 coordinates": lambda: Box([0, 0], [1, 1, 1]),
     "low needs one number for each coordinate": lambda: Box([(0, 1)], 1),
+    "a Box needs low and high, or a list of (low, high) pairs": lambda: Box([0, 1]),
     "at least one coordinate": lambda: Box([], []),
     "Product needs named spaces": Product,
     "the factor x must be a space": lambda: Product(x=[(0, 1)]),
@@ -91,7 +92,7 @@ CASES = {
     "the state has item 'a' once, not twice": lambda: Permutation("ab", 2).validate(
         np.array([0, 1, 1, 1])
     ),
-    "the solution lacks 1 of 3 items: 'c'": lambda: Lists("abc", 2).validate([["a"], ["b"]]),
+    "the solution lacks 1 of 3 items: 'c'": lambda: Lists("abc", 2).as_state([["a"], ["b"]]),
     "the solution has item 0 twice, not once": lambda: Groups(2, 2).validate([[0, 1], [0]]),
     "the items in group 0 of the solution must be": lambda: Groups(2, 2).validate([0, 1]),
     "the state's sizes must hold whole numbers from 0 to 1": lambda: Lists(2, 1).validate(

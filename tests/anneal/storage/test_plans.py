@@ -113,8 +113,7 @@ def test_a_shared_position_goes_by_the_rows_with_a_warning(read):
         (VANS, "list,position,item\nVan 1,first,a\n", "line 2: the position must be a number"),
         (VANS, "list,position,item\nVan 1,1,a\n,,a\n", "line 3: 'a' is listed twice"),
         (Groups("ab", 2), "item,group\na,0\nb,\n", "line 3: the group is missing"),
-        (Groups("ab", 2), "item,group\na,0\n", "lacks 1 of 2 items: 'b'"),
-        (Choices((1, 2), 2), "row,column,value\n0,0,1\n", "nothing for the cell (0, 1)"),
+        (Groups("ab", 2), "item,group\nc,0\n", "If it no longer exists, take it out"),
         (Choices(1, ["Ab", "aB"]), "cell,value\n0,ab\n", "unknown value 'ab'"),
         (Choices(1, ["2024-01-05", "2024-05-01"]), "cell,value\n0,1/5/2024\n", "the month first"),
         (Subset(1), "item,chosen\n0,2\n", "line 2: chosen must be 1 or 0"),
@@ -125,6 +124,13 @@ def test_a_shared_position_goes_by_the_rows_with_a_warning(read):
 def test_a_faulty_table_is_refused(read, space, text, message):
     with pytest.raises(InputError, match=re.escape(message)):
         read(space, text)
+
+
+def test_what_a_file_lacks_is_left_for_the_run_to_fill_in(tmp_path):
+    (path := tmp_path / "plan.csv").write_text("item,group\na,0\n", "utf-8")
+    space = Groups("ab", 2)
+    for start in plan_from_table(space, Source(path)), plan_from_json(space, [["a"], []]):
+        assert "filling in 1 of 2 items ('b')" in space.repairs(start)
 
 
 @pytest.mark.parametrize(
