@@ -1,5 +1,6 @@
 """What anneal raises and warns, and the checks on plain arguments that every layer shares."""
 
+import functools
 import math
 import numbers
 import pickle
@@ -7,8 +8,8 @@ import signal
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar, cast
 
 __all__ = [
     "AnnealWarning",
@@ -21,11 +22,13 @@ __all__ = [
     "distinct_labels",
     "look_up",
     "real_number",
+    "redirects",
     "warn",
     "whole_number",
 ]
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
 
 #: Our packages, and those whose decorators stand between our functions.
 _PASSED_OVER = ("anneal", "problems", "contextlib", "functools")
@@ -116,6 +119,21 @@ def look_up(what: str, name: Any, known: Mapping[str, T]) -> T:
     if not isinstance(name, str) or name not in known:
         raise InputError(f"unknown {what} {name!r}; choose from {', '.join(known)}")
     return known[name]
+
+
+def redirects(**advice: str) -> Callable[[F], F]:
+    """Have a function refuse keywords that people know from elsewhere, and say what to write."""
+
+    def decorate(function: F) -> F:
+        @functools.wraps(function)
+        def checked(*arguments: Any, **keywords: Any) -> Any:
+            if found := [f"no {name}=: {advice[name]}" for name in keywords if name in advice]:
+                raise InputError(f"{function.__name__} takes {'. It takes '.join(found)}")
+            return function(*arguments, **keywords)
+
+        return cast(F, checked)
+
+    return decorate
 
 
 def distinct_labels(labels: Iterable[Hashable]) -> Sequence[Hashable]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from anneal.drivers.solve import Result, solve
-from anneal.errors import InputError
+from anneal.errors import InputError, redirects
 from anneal.native.compiler import compiled
 from anneal.native.generic import clone
 from anneal.native.hooks import is_dispatcher
@@ -46,6 +46,16 @@ class RelabelledObjective(Objective):
         return self.function(self.labels[state.ravel()].reshape(state.shape))
 
 
+@redirects(
+    bounds="give the (low, high) pairs as the second argument, which is the space",
+    x0="give the start as initial_state=, and add refine=True to search near it",
+    args="bind them first, as in minimize(lambda x: function(x, *args), space)",
+    constraints=(
+        "write an anneal.Problem with the space as self.space, the function as a method with "
+        "@anneal.cost, and for each constraint a method with @anneal.constraint that returns the "
+        "amount by which it is broken, such as a - b for a <= b"
+    ),
+)
 def minimize(
     function: Callable[[Any], float],
     space: Space | Sequence[tuple[float, float]] | np.ndarray,
@@ -107,6 +117,6 @@ def _as_space(space: Any) -> Space:
     except (TypeError, ValueError):
         raise InputError(
             "space must be one of anneal.spaces, or a list of (low, high) pairs such as "
-            f"[(0, 1), (-5, 5)], not {space!r:.80}"
+            f"[(0, 1), (-5, 5)], not {space!r:.80}; a start goes in initial_state="
         ) from None
     return Box(low, high)

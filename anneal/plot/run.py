@@ -12,6 +12,9 @@ from anneal.drivers.solve import Result, Trace
 from anneal.errors import InputError
 from anneal.files import replacing
 
+#: About so many small letters fit across a panel.
+_LEGEND_LETTERS = 80
+
 
 def plot_energy(trace: Trace, ax: Axes) -> None:
     """Draw the mean energy, its spread and the best so far against the steps."""
@@ -40,12 +43,23 @@ def plot_temperature(trace: Trace, ax: Axes) -> None:
 
 def plot_acceptance(trace: Trace, ax: Axes) -> None:
     """Draw the share of proposals accepted, for each kind of move."""
-    for name, rates in trace.acceptance_by_move.items():
-        ax.plot(trace.steps, rates, label=name)
+    for number, (name, rates) in enumerate(trace.acceptance_by_move.items()):
+        dashes = ("-", "--", ":", "-.")[number // 10 % 4]  # The colours repeat after ten.
+        ax.plot(trace.steps, rates, label=name, linestyle=dashes)
     ax.axhline(0, color="0.85", linewidth=0.6, zorder=0)
     ax.set(xlabel="steps", ylabel="acceptance")
     if len(trace.acceptance_by_move) > 1:
-        for text in ax.legend(frameon=False).get_texts():
+        # Above the panel, since the curves may be anywhere in it.
+        columns = max(1, min(4, _LEGEND_LETTERS // (6 + max(map(len, trace.acceptance_by_move)))))
+        legend = ax.legend(
+            loc="lower center",
+            bbox_to_anchor=(0.5, 1),
+            ncols=columns,
+            frameon=False,
+            fontsize="small",
+            borderaxespad=0,
+        )
+        for text in legend.get_texts():
             text.set_parse_math(False)
 
 
@@ -57,7 +71,8 @@ def plot_run(result: Result, title: str | None = None) -> Figure:
     rows: Any = [["state", name] if draw_state else [name] for name in panels]
     if draw_state and not len(result.trace):  # It was solved before any stage began.
         rows = [["state"]]
-    figure = Figure(figsize=(12 if len(rows[0]) > 1 else 6.5, 6), layout="constrained")
+    height = 6 + 0.06 * len(result.trace.acceptance_by_move)  # Their legend takes room.
+    figure = Figure(figsize=(12 if len(rows[0]) > 1 else 6.5, height), layout="constrained")
     axes = figure.subplot_mosaic(rows)
     if draw_state:
         draw_state(result.best_state, axes.pop("state"))

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, overload
 
-from anneal.errors import ProblemError, real_number
+from anneal.errors import ProblemError, real_number, redirects
 
 F = TypeVar("F", bound=Callable[..., Any])
 Combine = Literal["sum", "max"]
 
 _MARK = "__rule__"
+_NO_PENALTY = "the search finds the penalty. If the rule may be broken at a price, make it a cost"
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ def cost(method: F, /) -> F: ...
 def cost(
     *, each: str | None = None, combine: Combine = "sum", guide: bool = False
 ) -> Callable[[F], F]: ...
+@redirects(weight="multiply in the rule, as in return 3 * amount")
 def cost(
     method: Any = None, /, *, each: str | None = None, combine: Combine = "sum", guide: bool = False
 ) -> Any:
@@ -68,6 +70,7 @@ def cost(
 def constraint(method: F, /) -> F: ...
 @overload
 def constraint(*, each: str | None = None, tolerance: float = 1e-9) -> Callable[[F], F]: ...
+@redirects(weight=_NO_PENALTY, penalty=_NO_PENALTY)
 def constraint(method: Any = None, /, *, each: str | None = None, tolerance: float = 1e-9) -> Any:
     """Mark a method as a constraint. It returns the amount by which it is broken, if above 0.
 

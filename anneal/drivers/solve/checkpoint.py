@@ -30,6 +30,11 @@ def opened(
         yield Checkpoint(path, problem, settings, any_seed)
 
 
+#: The settings whose names can't follow "another".
+_NOUNS = {name: f"number of {name}" for name in ("steps", "replicas", "stages")}
+_NOUNS |= {"temperatures": "pair of temperatures", "refine": "value of refine"}
+
+
 class Checkpoint:
     def __init__(self, path: Path, problem: Problem, settings: Settings, any_seed: bool) -> None:
         from anneal.identity import identify  # Most runs have no checkpoint.
@@ -52,7 +57,7 @@ class Checkpoint:
         differing = [name for name in ours if ours[name] != theirs.get(name)]
         changes = identity.changes_since(stored, mended=self.saved.get("raised", False))
         if changes or differing:
-            what = ", ".join(["problem"] * bool(changes) + differing)
+            what = ", ".join(["problem"] * bool(changes) + [_NOUNS.get(x, x) for x in differing])
             detail = f". What differs in the problem is {changes}" if changes else ""
             raise InputError(
                 f"{self.path}: this checkpoint is of a run with another {what}; "

@@ -24,6 +24,11 @@ _NEVER_CHANGED = (
     "The energy never changed. If it should have, a move is doing nothing: anneal.check(problem) "
     "says why."
 )
+_ALL_ALIKE = (
+    "The energy never changed: every state that the run saw had the same. If it should differ, "
+    "compare two plans with anneal.explain(problem, plan), and see that the space has more than "
+    "one state."
+)
 _TRIAL_MOVES = 32
 _ADVICE = "Subtract a constant from the energy, or scale it down."
 
@@ -54,7 +59,7 @@ def temperature_notes(search: Search, natural: tuple[float, float] | None) -> li
     if not (len(trace) and search.follows_schedule):
         return []
     if len(trace) > 1 and search.calibrated == calibration.FLAT and not trace.spread.any():
-        return [_NEVER_CHANGED]
+        return [_NEVER_CHANGED if search.description.space is None else _ALL_ALIKE]
     first, last = trace.temperature[[0, -1]]
     if natural:
         hot, cold = natural

@@ -91,3 +91,17 @@ def test_a_checkpoint_resumes_its_own_function_and_no_other(tmp_path):
 def test_bad_input_is_named(function, space, words):
     with pytest.raises(anneal.InputError, match=words):
         anneal.minimize(function, space, steps=10)
+
+
+@pytest.mark.parametrize(
+    ("keyword", "advice"),
+    [
+        ("bounds", "second argument"),
+        ("x0", "initial_state="),
+        ("args", "lambda x"),
+        ("constraints", "@anneal.constraint"),
+    ],
+)
+def test_the_keywords_of_scipy_are_redirected(keyword, advice):
+    with pytest.raises(anneal.InputError, match=f"no {keyword}=.*{advice}"):
+        anneal.minimize(bowl, **{keyword: BOUNDS})

@@ -168,3 +168,9 @@ def test_a_rule_that_uses_the_labels_of_pandas_is_told_what_to_write(rule):
 def test_a_point_is_not_indexed_by_name():
     with pytest.raises(anneal.ProblemError, match="from 0 in the order 'a', 'b'"):
         anneal.minimize(lambda point: point["a"], Box({"a": 0, "b": 0}, 1), steps=10)
+
+
+@pytest.mark.parametrize("decorator", [anneal.cost, anneal.constraint])
+def test_a_rule_has_no_weight(decorator):
+    with pytest.raises(anneal.InputError, match=r"no weight=: (multiply|the search finds)"):
+        decorator(weight=3)
