@@ -15,7 +15,7 @@ from anneal.native.bytecode import nested_code
 #: On the stack, an argument or an element of one. Besides, there are constants, and None.
 _GIVEN, _ENUMERATE = object(), object()
 
-_IDLE = ("NOP", "EXTENDED_ARG", "NOT_TAKEN", "PRECALL", "RESUME")
+_IDLE = ("NOP", "EXTENDED_ARG", "NOT_TAKEN", "GET_ITER", "PRECALL", "RESUME")
 _LOADS, _STORES = ("LOAD_FAST", "LOAD_DEREF"), ("STORE_FAST", "STORE_DEREF")
 
 
@@ -94,11 +94,10 @@ class _Reading:
             stack.append(top if top is _GIVEN else None)
         elif name == "UNPACK_SEQUENCE":
             stack[-1:] = [top if top is _GIVEN else None] * count
-        elif name == "GET_ITER":
-            if top is _GIVEN and isinstance(below, types.CodeType):
-                self.comprehensions.append(below)
         elif name == "CALL":
             function, *_, last = self._pop(count + 2)
+            if count == 0 and last is _GIVEN and isinstance(function, types.CodeType):
+                self.comprehensions.append(function)
             stack.append(_GIVEN if (function, last, count) == (_ENUMERATE, _GIVEN, 1) else None)
         elif name == "SWAP" or step.opcode in dis.hasjrel:
             stack.clear()

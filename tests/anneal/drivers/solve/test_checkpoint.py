@@ -153,7 +153,7 @@ def test_another_run_is_refused_and_the_file_is_unchanged(change, word, tmp_path
     options = {"problem": Bits(), "steps": 1000, "seed": 0, "checkpoint": file}
     anneal.solve(callback=stop_after(2), **options)
     before = file.read_bytes()
-    with pytest.raises(anneal.InputError, match=f"another {word};"):
+    with pytest.raises(anneal.InputError, match=f"another (number of )?{word};"):
         anneal.solve(**options | change)
     assert file.read_bytes() == before
 
