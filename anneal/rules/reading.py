@@ -83,18 +83,14 @@ def partition_for(problem: object, space: Space | None, rule: RuleSpec) -> Parti
             )
         return held
     try:
-        parts = space.partition(rule.each)
+        return space.partition(rule.each)
     except InputError as error:
         attributes = getattr(problem, "__dict__", {})
         names = [name for name, value in attributes.items() if isinstance(value, Partition)]
         others = f". The attributes with scopes or totals are {', '.join(names)}" * bool(names)
+        if rule.each.endswith("unassigned"):
+            others += '. Only Lists with optional=True leave items out, and so offer "unassigned"'
         raise ProblemError(f"in {rule}: {error}{others}") from None
-    if isinstance(parts, UnassignedParts) and not parts.space.optional:
-        raise ProblemError(
-            f"{rule} has each={rule.each!r}, but {parts.space!r} leaves no item out, so it would "
-            "never be called; give Lists optional=True, or remove the rule"
-        )
-    return parts
 
 
 def require_arguments(method: Callable[..., Any], rule: RuleSpec, parts: Partition | None) -> int:

@@ -168,10 +168,10 @@ class Lists(Space):
         return self._arranged(order, list_of), changes_to(self.items, wrong)
 
     def partitions(self) -> dict[str, Partition]:
-        return {
-            "list": ListParts(self, self.lists),
-            "unassigned": UnassignedParts(self, self.items),
-        }
+        offered: dict[str, Partition] = {"list": ListParts(self, self.lists)}
+        if self.optional:
+            offered["unassigned"] = UnassignedParts(self, self.items)
+        return offered
 
     def identity(self) -> dict[str, Any]:
         return {

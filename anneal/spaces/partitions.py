@@ -16,7 +16,7 @@ from anneal.spaces.axes import Axis, is_pandas
 
 if TYPE_CHECKING:
     from anneal.spaces.base import CellSpace, Space
-    from anneal.spaces.lists import Lists, ListsState
+    from anneal.spaces.lists import ListsState
 
 NumberedParts = Iterable[tuple[int, Any]]
 
@@ -87,8 +87,6 @@ class ListParts(AxisParts):
 
 class UnassignedParts(AxisParts):
     """Only the items that are in no list. Each is its own number and its own part."""
-
-    space: Lists
 
     def parts(self, state: ListsState) -> NumberedParts:
         left_out = np.flatnonzero(state.list_of_each(self.count) < 0)

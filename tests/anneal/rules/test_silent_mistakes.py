@@ -113,7 +113,7 @@ def test_a_rule_that_looks_a_label_up_is_accepted(rule):
 
 
 def test_a_rule_on_items_that_are_never_left_out_is_refused():
-    with pytest.raises(anneal.ProblemError, match="give Lists optional=True"):
+    with pytest.raises(anneal.ProblemError, match="Only Lists with optional=True"):
         energy(problem(lambda self, item: 1, "a.unassigned", Product(a=Lists(2, 2))))
 
 
