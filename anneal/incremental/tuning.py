@@ -3,7 +3,7 @@
 # Penalty weights.
 
 #: Weights and widths are fitted once in so many sweeps. A short run needs more fittings than that,
-#: so at first they come after every so many steps, and then after this share of the steps so far.
+#: so the steps between two start from so many, and grow by this share each time.
 TUNING_SWEEPS, FEWEST_TUNING_STEPS, TUNING_SHARE = 2, 50, 0.002
 #: A rule's gain is so much larger while the search for a first feasible state is stalled.
 URGENCY = 4.0
@@ -31,12 +31,10 @@ MARGIN = 1.0
 
 #: The share of proposals that are accepted and climb, at the hot and the cold end. It differs by
 #: space, since moves that `near` steers succeed more often than blind ones at the same temperature.
-RATES, LISTS_RATES, ORDER_RATES, CELL_RATES = (
-    (2e-2, 2e-4),
-    (4e-2, 8e-4),
-    (1.5e-2, 5e-4),
-    (6e-3, 1e-4),
-)
+RATES = 2e-2, 2e-4
+LISTS_RATES = 4e-2, 8e-4
+ORDER_RATES = 1.5e-2, 5e-4
+CELL_RATES = 6e-3, 1e-4
 #: After a stage, the temperature changes by this power of the rate wanted over the rate seen.
 FEEDBACK = 0.2
 #: The share of the budget for the last descent: where widths are fitted, and elsewhere.

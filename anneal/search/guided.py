@@ -18,7 +18,7 @@ _MOST_CORRECTION = 1000.0
 
 
 class GuidedAnnealing(Combination):
-    """A cooling, during which the penalties on totals harden, and then a descent from the best.
+    """A cooling, during which the margins on totals shrink, and then a descent from the best.
 
     The trial cooling that finds the end points is far from equilibrium on a large problem. So the
     temperature is corrected as the run goes, to make the rate of climbing fall geometrically.
@@ -35,8 +35,7 @@ class GuidedAnnealing(Combination):
         self._descent = tuning.DESCENT * (search.settings.schedule is None)
         if self.kernel.fits_widths:
             self._descent = tuning.POLISH
-        #: Only temperatures that we have guessed are put right as the run goes.
-        #: Moves of fitted width would feed a rise in it back as one in the weights.
+        # In a box, a rise in temperature raises the weights, which then call for a further rise.
         is_guessed = search.settings.schedule is search.settings.temperatures is None
         self._is_steered = is_guessed and not self.kernel.fits_widths
         self._steps = search.steps
