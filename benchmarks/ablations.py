@@ -181,12 +181,12 @@ def rules(seeds: int) -> Table:
 
     routes, covers = cases("X-n101", "R101", "R1_2_1"), cases("scpa1", "scpnre1")
     assignments, rosters = cases("c10200", "d10200", "e20400"), cases("Instance4", "Instance8")
+    tight = cases("X-n101", "X-n251")
     no_ruin = tuning.LISTS_SHARES | {"ruin and recreate": 0}
     ablations = [
         without("Ruin and recreate", routes, LISTS_SHARES=no_ruin),
-        without("Falling gains", routes, RULE_GAIN=(0.02, 1e9), PART_GAIN=(0.05, 1e9)),
-        without("Penalties that steepen", cases("X-n101", "X-n251"), CONVEXITY=0),
-        without("The last descent", routes, DESCENT=0),
+        without("Falling gains", covers | rosters, RULE_GAIN=(0.02, 1e9), PART_GAIN=(0.05, 1e9)),
+        without("Penalties that steepen", tight, CONVEXITY=0),
         without("Margins on totals", assignments, MARGIN=0),
         without("Recent choices", assignments, RECALLED=0, PAIRED=0),
         without("Correcting the temperature", assignments, FEEDBACK=0),
@@ -194,7 +194,7 @@ def rules(seeds: int) -> Table:
         without("Aiming at broken parts", rosters, AIMED=0),
         without("A weight for each part", rosters, PART_GAIN=(0.0, 0.0)),
         without("Smoothing the weights", rosters, SMOOTHING=0),
-        without("Faster rises on parts that stay broken", rosters, IMPATIENCE=0),
+        without("Faster rises on parts that stay broken", tight, IMPATIENCE=0),
     ]
     score = "Per cent above the best known value after 3 million steps, or 100 if not feasible"
     return _table("Parts of the search on spaces and rules", score, ablations, seeds)

@@ -37,8 +37,8 @@ ORDER_RATES = 1.5e-2, 5e-4
 CELL_RATES = 6e-3, 1e-4
 #: After a stage, the temperature changes by this power of the rate wanted over the rate seen.
 FEEDBACK = 0.2
-#: The share of the budget for the last descent: where widths are fitted, and elsewhere.
-POLISH, DESCENT = 0.15, 0.05
+#: The share of the budget for the last descent in a box.
+POLISH = 0.15
 
 # Moves. Shares are of the proposals.
 

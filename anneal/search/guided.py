@@ -18,7 +18,7 @@ _MOST_CORRECTION = 1000.0
 
 
 class GuidedAnnealing(Combination):
-    """A cooling, during which the margins on totals shrink, and then a descent from the best.
+    """A cooling, during which the margins on totals shrink. A box then gets a descent.
 
     The trial cooling that finds the end points is far from equilibrium on a large problem. So the
     temperature is corrected as the run goes, to make the rate of climbing fall geometrically.
@@ -32,9 +32,6 @@ class GuidedAnnealing(Combination):
 
     def start(self, search: Search) -> None:
         super().start(search)
-        self._descent = tuning.DESCENT * (search.settings.schedule is None)
-        if self.kernel.fits_widths:
-            self._descent = tuning.POLISH
         # In a box, a rise in temperature raises the weights, which then call for a further rise.
         is_guessed = search.settings.schedule is search.settings.temperatures is None
         self._is_steered = is_guessed and not self.kernel.fits_widths
@@ -43,7 +40,9 @@ class GuidedAnnealing(Combination):
         self._is_descending = self._has_descended = False
 
     def begin_stage(self, progress: float) -> None:
-        cooling = 1 - self._descent * (self.search.stages >= _FEWEST_STAGES)
+        cooling = 1 - tuning.POLISH * (
+            self.kernel.fits_widths and self.search.stages >= _FEWEST_STAGES
+        )
         self.kernel.soften(max(1 - progress / cooling, 0) * (not self.search.settings.refine))
         if progress > 1 / 2:  # A short run has too few fittings for the weights to find their size.
             self.kernel.harden(tuning.HARDENING ** (2 / max(self.search.stages, _FEWEST_STAGES)))
