@@ -76,5 +76,3 @@ REPAIRS, CANDIDATES = 8, 8
 
 ORDER_SHARES = {"swap": 25.0, "shift": 55.0, "reverse": 5.0, "move block": 15.0}
 LONGEST_BLOCK = 5
-#: A stretch has n ** (u ** SHORTNESS) places, for a uniform u.
-SHORTNESS = 0.5

@@ -58,7 +58,7 @@ class OrderMover(CellMover):
 
 class GuidedOrderMover(OrderMover):
     def _stretch(self, kind: int, rng: Rng) -> tuple[int, int]:
-        """It ends beside a near item, or else short ones are as likely as long ones."""
+        """It ends beside a near item, or else its length is log-uniform."""
         n, one = len(self.cells), rng.integers(len(self.cells))
         if self._near.shape[1] and rng.integers(8):
             item = self._near[self.cells[one], rng.integers(1 + rng.integers(self._near.shape[1]))]
@@ -67,6 +67,6 @@ class GuidedOrderMover(OrderMover):
                 other = other - 1 if other else n - 1
             low, high = min(one, other), max(one, other)
             return (low + 1, high) if rng.integers(2) else (low, high - 1)
-        size = int(math.exp(math.log(n) * rng.random() ** tuning.SHORTNESS))
+        size = int(math.exp(math.log(n) * rng.random()))
         low = rng.integers(max(n - size, 1))
         return low, min(low + size, n - 1)
