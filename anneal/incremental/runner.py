@@ -13,14 +13,16 @@ from anneal.contract import Description
 from anneal.contract.adoption import Adopter
 from anneal.copies import private_copy
 from anneal.errors import CompileError
+from anneal.incremental import tuning
 from anneal.incremental.assembly import Blueprint
 from anneal.incremental.penalties import Survey
 from anneal.incremental.pricing import LargestOf, OnState
 from anneal.incremental.replica import Replica
 from anneal.native import Rng, load_rng, store_rng, streams
 from anneal.native.compiler import Program, compile_methods
+from anneal.native.fingerprint import fingerprint, source_digest
 from anneal.native.object_type import attacher, detach
-from anneal.native.objects import MemoryImage
+from anneal.native.objects import MemoryImage, plan_digest
 from anneal.problem import Problem
 from anneal.states import copy_state, has_single_precision
 
@@ -137,7 +139,7 @@ class CompiledRunner(Runner):
         if (image := replica.image) is None:
             image = replica.image = MemoryImage(replica)
         if self._entry is None:
-            self._entry = self._program.entry(_build_walk, image, image.digest())
+            self._entry = self._program.entry(_build_walk, image, _digest(image))
         held = image.write()
         try:
             made, held = self._entry(
@@ -166,6 +168,13 @@ class CompiledRunner(Runner):
                 f"{type(self.description.problem).__name__}. "
                 "Remove @anneal.compiled and use the same seed to see the line."
             )
+
+
+def _digest(image: MemoryImage) -> str:
+    """It covers all code that a replica runs, and the constants, which an ablation may patch."""
+    constants = repr([item for item in vars(tuning).items() if item[0].isupper()])
+    code = source_digest("*.py", "../incremental/*.py", "../incremental/moves/*.py")
+    return fingerprint(plan_digest(image.plan), code, constants)
 
 
 def _build_walk(program: Program, image: MemoryImage, digest: str) -> Any:

@@ -6,7 +6,6 @@ and every method is known, so a call costs no more than between plain functions.
 """
 
 import functools
-import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -123,9 +122,6 @@ class MemoryImage:
             return Slot("objects", tuple(part.place[0] for part in parts))
         return Slot("tuple", tuple(parts), getattr(value, "_fields", None)) if all(parts) else None
 
-    def digest(self) -> str:
-        return plan_digest(self.plan)
-
     def write(self) -> tuple[Any, ...]:
         """Copy the objects' numbers into the block, and return the held values."""
         for owner, name, slot in self._numbers:
@@ -143,14 +139,8 @@ class MemoryImage:
 
 @functools.cache
 def plan_digest(plan: Any) -> str:
-    """Return a digest of a plan, and of all the code of its classes."""
-    return fingerprint([(_code_digest(cls), repr(slots)) for cls, slots in plan])
-
-
-@functools.cache
-def _code_digest(cls: type) -> str:
-    methods = inspect.getmembers(cls, inspect.isfunction)
-    return fingerprint([(name, method) for name, method in methods if name != "__init__"])
+    """Return a digest of a plan. It knows the classes by name, and not by their code."""
+    return fingerprint(repr(plan))
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -88,6 +88,10 @@ class _Reading:
         result = None
         if name == "LOAD_CONST":
             stack.append(step.argval)
+        elif name in ("LOAD_SMALL_INT", "LOAD_COMMON_CONSTANT", "RETURN_GENERATOR"):
+            stack.append(None)
+        elif name == "POP_TOP":
+            self._pop(1)
         elif name == "LOAD_GLOBAL":
             stack += [_ENUMERATE if step.argval == "enumerate" else None] * effect
         elif name == "FOR_ITER" or (name == "COPY" and count == 1):
