@@ -52,7 +52,7 @@ class Case(ABC):
         """Return by how many per cent a plan is worse than the best known. No plan gives inf."""
         try:
             require(solution is not None, "there is a plan")
-            return 100 * self._shortfall(self.score(solution)) / self.best_known
+            return 100 * self._shortfall(self.score(solution)) / abs(self.best_known)
         except Infeasible:
             return math.inf
 

@@ -1,0 +1,5 @@
+"""How well `solve` plans a search by itself, on problems as a newcomer would first write them."""
+
+from benchmarks.planning.cases import NAMES, load
+
+__all__ = ["NAMES", "load"]
