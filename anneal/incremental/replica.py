@@ -31,15 +31,20 @@ class Replica(NativeObject):
     saved: ClassVar[tuple[str, ...]] = (
         *("proposed", "accepted", "moments", "climbed", "best_cost", "best_violation"),
         *("cost", "violation", "_debt", "_until_tuning", "_tuning_interval"),
+        *("travel", "effective", "steps", "_shares"),
     )
 
     def __init__(self, moves: Mover, ledger: Ledger, penalties: Penalties, sweep: int) -> None:
         self.moves, self.ledger, self.trail, self.penalties = moves, ledger, ledger.trail, penalties
         self.move_names, codes, shares, is_fitted = zip(*moves.menu(), strict=True)
-        self._codes, self._menu = np.array(codes), _menu(shares)
+        self._codes, self._shares, self._menu = np.array(codes), np.array(shares), _menu(shares)
         #: A move of fitted width climbs as often at any temperature, so its climbs aren't counted.
         self.is_fitted = np.array(is_fitted)
         self.proposed, self.accepted = np.zeros((2, len(codes)), np.int64)
+        #: By kind: the sum of |change| over the moves that had an effect, how many those were, and
+        #: the steps that all its proposals took.
+        self.travel = np.zeros(len(codes))
+        self.effective, self.steps = np.zeros((2, len(codes)), np.int64)
         self.moments, self.climbed = np.zeros(4), 0
         #: A violation of 0 means that it is feasible.
         self.cost = self.violation = self.best_cost = self.best_violation = math.inf
@@ -62,6 +67,10 @@ class Replica(NativeObject):
 
     def reset_counts(self) -> None:
         self.proposed[:] = self.accepted[:] = self.moments[:] = self.climbed = 0
+        self.travel[:] = self.effective[:] = self.steps[:] = 0
+
+    def propose_with(self, shares: Sequence[float]) -> None:
+        self._shares[:], self._menu[:] = shares, _menu(shares)
 
     def export(self) -> dict[str, Any]:
         states = [self.moves.state(), self.moves.best_state()]
@@ -73,6 +82,7 @@ class Replica(NativeObject):
         self.moves.save_best()
         self.moves.load(state)
         restore_objects(self, data["values"])
+        self.propose_with(self._shares.tolist())
 
     def adapt(self) -> None:
         """A stage has ended."""
@@ -117,6 +127,7 @@ class Replica(NativeObject):
     def attempt(self, rng: Rng, temperature: float) -> bool:
         """Propose a move, and keep it if the Metropolis rule accepts."""
         ledger, mark, kind = self.ledger, self.trail.size, self._menu[rng.integers(_MENU_LENGTH)]
+        before = ledger.pricings
         # Drawn first, so that pricing can stop as soon as the answer is no.
         allowance = -temperature * math.log(1.0 - rng.random())
         posted = change = self.moves.propose(self._codes[kind], rng, allowance, temperature)
@@ -129,10 +140,14 @@ class Replica(NativeObject):
             ledger.post()
             self.accepted[kind] += 1
             self.climbed += change > 1e-9 * temperature and not self.is_fitted[kind]
+            if 1e-9 * temperature < abs(change) < _HOTTEST:  # Any larger, and it was forbidden.
+                self.travel[kind] += abs(change)
+                self.effective[kind] += 1
         else:
             self.trail.undo(mark)
             ledger.touched.clear()
         self.moves.conclude(self._codes[kind], is_accepted)
+        self.steps[kind] += max(1, ledger.pricings - before)
         return is_accepted
 
     def commit(self) -> None:

@@ -15,6 +15,7 @@ from anneal.copies import private_copy
 from anneal.errors import CompileError
 from anneal.incremental import tuning
 from anneal.incremental.assembly import Blueprint
+from anneal.incremental.moves.base import MenuItem
 from anneal.incremental.penalties import Survey
 from anneal.incremental.pricing import LargestOf, OnState
 from anneal.incremental.replica import Replica
@@ -55,7 +56,15 @@ class Runner:
 
     @property
     def move_names(self) -> tuple[str, ...]:
-        return self.blueprint.replica().move_names
+        return tuple(item.name for item in self._menu)
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        return tuple(item.probability for item in self._menu)
+
+    @functools.cached_property
+    def _menu(self) -> list[MenuItem]:
+        return self.blueprint.replica().moves.menu()
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return type(self), self._arguments

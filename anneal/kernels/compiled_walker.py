@@ -26,7 +26,9 @@ class CompiledWalker(Walker):
     def __init__(self, description: Description) -> None:
         super().__init__(description)
         program, self._fields = compile_methods(self.problem, description.search_methods)
-        self._walk = program.entry(_build_walk, self.kinds, self.constrained)
+        # Machine code is cached by these, and the same code serves all probabilities.
+        kinds = tuple(kind._replace(probability=0.0) for kind in self.kinds)
+        self._walk = program.entry(_build_walk, kinds, self.constrained)
         self._energy = program.entry(_build_energy)
         self._is_single = program.is_single_precision or has_single_precision(self._fields)
         self._largest_confirmed = 0.0
@@ -46,7 +48,7 @@ class CompiledWalker(Walker):
         best, record = chain.best if fits else copy_state(chain.state), chain.ledger[1:3]
         chain.made, last, kept, chain.ledger = self._call(
             self._walk, chain.state, best, chain.ledger, chain.moments, chain.counts,
-            chain.changes, chain.stream, temperature, steps, stop_at,
+            chain.ceilings, chain.changes, chain.stream, temperature, steps, stop_at,
         )  # fmt: skip
         if not self.in_place:
             chain.state, chain.best = like(last, chain.state), like(kept, chain.best)
@@ -125,6 +127,7 @@ def _build_walk(program: Program, kinds: Sequence[MoveKind], constrained: bool) 
         ledger: Any,
         moments: Any,
         counts: Any,
+        ceilings: Any,
         changes: Any,
         stream: Any,
         temperature: float,
@@ -134,7 +137,7 @@ def _build_walk(program: Program, kinds: Sequence[MoveKind], constrained: bool) 
         rng = load_rng(stream)
         made, last, kept, totals = loop(
             as_record(fields), lend(state), lend(best), ledger, borrow(moments), borrow(counts),
-            borrow(changes), rng, temperature, steps, stop_at,
+            ceilings, borrow(changes), rng, temperature, steps, stop_at,
         )  # fmt: skip
         store_rng(rng, stream)
         return made, give_back(last), give_back(kept), totals

@@ -14,6 +14,7 @@ from anneal.incremental.replica import Replica
 from anneal.incremental.runner import CompiledRunner, Journey, Runner
 from anneal.kernels.base import ALL, Floats, Summary
 from anneal.kernels.cross_check import confirmed_energy
+from anneal.kernels.shares import StageSums
 from anneal.kernels.textbook import TextbookKernel
 from anneal.kernels.walkers import EDITED_ARGUMENT
 from anneal.native import Rng, Streams
@@ -31,7 +32,7 @@ class IncrementalKernel(TextbookKernel[Runner]):
     """A move prices only the parts that it touched. `energies` are costs, with no penalty."""
 
     guided: ClassVar[bool]
-    version = 1
+    version = 2
     saved = (*TextbookKernel.saved, "best_violations")
 
     def __init__(
@@ -107,8 +108,16 @@ class IncrementalKernel(TextbookKernel[Runner]):
             replica.reset_counts()
         return super().summarise(among)
 
+    def _stage_sums(self) -> StageSums:
+        sums = [(each.travel, each.effective, each.steps, each.proposed) for each in self._replicas]
+        return StageSums(*map(np.array, zip(*sums, strict=True)))
+
+    def _propose_with(self, probabilities: Sequence[float]) -> None:
+        for replica in self._replicas:
+            replica.propose_with(probabilities)
+
     def _tune(self, problem: Any, tunings: list[tuple[float, float]]) -> None:
-        """A replica holds the problem's methods and the shares of its moves, so it is made anew."""
+        """A replica holds the problem's methods, so it is made anew."""
         super()._tune(problem, tunings)
         self._spare, *self._replicas = map(self._walker.rebuilt, (self._spare, *self._replicas))
 

@@ -27,7 +27,10 @@ class Backend(NamedTuple):
 
 
 def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -> Function:
-    """Return the loop for these moves. `constrained` problems are asked `is_feasible`."""
+    """Return the loop for these moves, whose probabilities come with each call, as `ceilings`.
+
+    `constrained` problems are asked `is_feasible`.
+    """
     attempt = _build_attempt(backend, kinds[-1], constrained)
     for index in reversed(range(len(kinds) - 1)):
         attempt = _either(
@@ -36,7 +39,6 @@ def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -
     is_feasible = backend.method("is_feasible") if constrained else backend.prepare(_always)
     save = backend.save
     several = len(kinds) > 1
-    ceilings = tuple(sum(kind.probability for kind in kinds[: k + 1]) for k in range(len(kinds)))
     last = len(kinds) - 1
 
     def loop(
@@ -45,7 +47,8 @@ def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -
         best: Any,
         ledger: tuple[float, float, bool, float],
         moments: Any,
-        counts: tuple[Any, Any, Any],
+        counts: tuple[Any, ...],
+        ceilings: tuple[float, ...],
         changes: Any,
         rng: Any,
         temperature: float,
@@ -53,7 +56,7 @@ def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -
         stop_at: float,
     ) -> tuple[int, Any, Any, tuple[float, float, bool, float]]:
         energy, best_energy, feasible, peak = ledger
-        proposed, accepted, climbed = counts
+        proposed, accepted, climbed, travel, effective = counts
         origin = moments[1] if moments[0] else energy
         total, squares = moments[2], moments[3]
         recording = len(changes) > 0
@@ -71,6 +74,10 @@ def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -
             if moved:
                 accepted[kind] += 1
                 climbed[0] += change > 0
+                if several:
+                    is_effective = 1e-9 * temperature < abs(change) < math.inf
+                    travel[kind] += abs(change) if is_effective else 0.0
+                    effective[kind] += is_effective
                 if peak < abs(energy) < math.inf:
                     peak = abs(energy)
                 at_best = False
@@ -92,6 +99,11 @@ def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -
         return made, state, best, (energy, best_energy, feasible, peak)
 
     return backend.prepare(loop)
+
+
+def ceilings_of(probabilities: Sequence[float]) -> tuple[float, ...]:
+    """The loop proposes the first kind whose ceiling is above a uniform draw."""
+    return tuple(sum(probabilities[: kind + 1]) for kind in range(len(probabilities)))
 
 
 def best_when_raised(error: BaseException) -> tuple[Any, float, bool] | None:

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from anneal import contract
 from anneal.contract import Description
 from anneal.errors import ProblemError
-from anneal.kernels.base import Floats
+from anneal.kernels.base import ALL, Floats, Summary
 from anneal.kernels.compiled_walker import CompiledWalker
 from anneal.kernels.cross_check import USUAL_CAUSES
+from anneal.kernels.loop import ceilings_of
+from anneal.kernels.shares import StageSums
 from anneal.kernels.textbook import TextbookKernel
 from anneal.kernels.walkers import EDITED_ARGUMENT, Chain, InterpretedWalker, Walker
 from anneal.native import Streams
@@ -31,7 +33,7 @@ class MetropolisKernel(TextbookKernel[Walker]):
     """One proposal a step, accepted by the Metropolis-Hastings rule."""
 
     boltzmann = True
-    saved = (*TextbookKernel.saved, "peaks", "unverified")
+    saved = (*TextbookKernel.saved, "peaks", "unverified", "travel", "effective")
 
     def __init__(
         self, problem: Problem, streams: Streams, starts: Sequence[Any] | None = None
@@ -44,6 +46,9 @@ class MetropolisKernel(TextbookKernel[Walker]):
         #: The largest |energy| and the steps since the last recount, which bound its rounding.
         self.peaks = self._magnitudes()
         self.unverified = np.zeros(self.replicas, np.int64)
+        #: As in `StageSums`.
+        self.travel, self.effective = np.zeros(self.accepted.shape), np.zeros_like(self.accepted)
+        self._propose_with(self._walker.shares)
         self._steps_to_watch = 0 if self._walker.in_place else _WATCHED_STEPS
 
     def _new_walker(self, description: Description) -> Walker:
@@ -60,6 +65,16 @@ class MetropolisKernel(TextbookKernel[Walker]):
 
     def _magnitudes(self) -> Floats:
         return np.nan_to_num(np.abs(self.energies), posinf=0.0)
+
+    def _propose_with(self, probabilities: Sequence[float]) -> None:
+        self._ceilings = ceilings_of(probabilities)
+
+    def _stage_sums(self) -> StageSums:
+        return StageSums(self.travel, self.effective, self.proposed, self.proposed)
+
+    def summarise(self, among: slice = ALL) -> Summary:
+        self.travel[:] = self.effective[:] = 0
+        return super().summarise(among)
 
     def advance_blocks(self, temperatures: Floats, steps: int, stop_at: float) -> list[int]:
         if not self._pool or self._steps_to_watch:
@@ -120,7 +135,14 @@ class MetropolisKernel(TextbookKernel[Walker]):
             tuple(entry.item() for entry in ledger),
             self.streams[r],
             self.moments[r],
-            (self.proposed[r], self.accepted[r], self.climbed[r]),
+            (
+                self.proposed[r],
+                self.accepted[r],
+                self.climbed[r],
+                self.travel[r],
+                self.effective[r],
+            ),
+            self._ceilings,
             changes,
         )
 
@@ -228,7 +250,8 @@ class MetropolisKernel(TextbookKernel[Walker]):
         return {**super().export(), "states": states, "bests": bests}
 
     def restore(self, data: dict[str, Any]) -> None:
-        super().restore(data)
+        # Stored runs that lack these never learned their shares, and go on exactly without them.
+        super().restore({"travel": 0.0, "effective": 0, "shares": 0.0, **data})
         model = self._states[0]
         self._states, self._bests = (
             [contract.from_data(self.problem, s, model) for s in data[group]]

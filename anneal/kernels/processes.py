@@ -17,6 +17,10 @@ class CanWalk(Protocol):
     @property
     def move_names(self) -> tuple[str, ...]: ...
 
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """The probability that the problem gives each kind of move."""
+
     def twin(self) -> Self:
         """Return a walker for another thread."""
 

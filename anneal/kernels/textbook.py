@@ -10,8 +10,10 @@ import numpy as np
 
 from anneal import contract
 from anneal.contract import Description
+from anneal.errors import ProblemError
 from anneal.kernels.base import ALL, Kernel, Summary
 from anneal.kernels.processes import CanWalk, ParallelWalks
+from anneal.kernels.shares import Shares, StageSums
 from anneal.kernels.walkers import tunable_copy
 from anneal.native import Streams
 from anneal.problem import Problem
@@ -37,6 +39,7 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
         self.climbed = np.zeros((self.replicas, 1), np.int64)
         #: The arguments of each call to `tune`, from which a restored kernel tunes again.
         self.tunings: list[tuple[float, float]] = []
+        self._shares = Shares(self._walker.shares)
         self._verifications = 0
         self._pool: ParallelWalks | None = None
 
@@ -75,17 +78,49 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
         rate = climbed / uphill if uphill >= 20 else math.nan
         return super().summarise(among)._replace(uphill_acceptance=rate)
 
+    def learn_shares(self) -> None:
+        """Propose more of the kinds of move that have paid. Call it just before `summarise`.
+
+        It is for searching: a chain whose shares follow its own past is biased.
+        """
+        if len(self.move_names) > 1:
+            self._shares.learn(self._stage_sums())
+            self._propose_with(self._shares.probabilities())
+
+    @abstractmethod
+    def _stage_sums(self) -> StageSums:
+        """Return what each kind of move has done since the last summary."""
+
+    @abstractmethod
+    def _propose_with(self, probabilities: Sequence[float]) -> None: ...
+
     def adapt(self, temperature: float, acceptance: float) -> None:
         if self._is_tuned:
             self.tunings.append((temperature, acceptance))
             self._tune(self.problem, self.tunings[-1:])
+            self._propose_with(self._shares.probabilities())
 
     def _tune(self, problem: Any, tunings: list[tuple[float, float]]) -> None:
         for temperature, acceptance in tunings:
             problem.tune(temperature, acceptance)
+        before = self._walker.move_names
         self._use(Description(problem))
+        names = self._walker.move_names
+        if len(names) > len(self.move_names):  # Machine code would count beyond its arrays.
+            raise ProblemError(
+                f"tune turned the kinds of move {self.move_names} into {names}, but it can't add "
+                "any; give each a weight above zero in move_weights from the start"
+            )
+        if names != before:
+            self._shares = Shares(self._walker.shares)
+        self._shares.start = self._walker.shares
+
+    def export(self) -> dict[str, Any]:
+        return {**super().export(), "shares": self._shares.memory.copy()}
 
     def restore(self, data: dict[str, Any]) -> None:
         super().restore(data)
         if self.tunings:
             self._tune(tunable_copy(self._untuned), self.tunings)
+        self._shares.memory[:] = data["shares"]
+        self._propose_with(self._shares.probabilities())

@@ -3,7 +3,7 @@
 import copy
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -15,7 +15,7 @@ from anneal.contract import Description
 from anneal.contract.adoption import Adopter
 from anneal.contract.members import reached
 from anneal.errors import ProblemError
-from anneal.kernels.loop import Backend, Function, best_when_raised, build_loop
+from anneal.kernels.loop import Backend, Function, best_when_raised, build_loop, ceilings_of
 from anneal.native import Rng, streams
 from anneal.problem import Problem
 from anneal.sets import holds_sets, with_plain_sets, with_sorted_sets
@@ -32,19 +32,25 @@ class Chain:
     ledger: tuple[float, float, bool, float]
     stream: np.ndarray
     moments: np.ndarray
-    #: By kind of move, the proposals and the acceptances; then the steps taken uphill.
-    counts: tuple[np.ndarray, np.ndarray, np.ndarray]
+    #: By kind of move, the proposals and the acceptances; then the steps taken uphill; then, by
+    #: kind if there are several, the travel and the effective moves (see `StageSums`).
+    counts: tuple[np.ndarray, ...]
+    ceilings: tuple[float, ...]
     #: If not empty, it receives the energy step of each proposal.
     changes: np.ndarray
     made: int = 0
 
     @classmethod
-    def at(cls, state: Any, energy: float, stream: np.ndarray, kinds: int, steps: int) -> Self:
+    def at(
+        cls, state: Any, energy: float, stream: np.ndarray, shares: Sequence[float], steps: int
+    ) -> Self:
         """Return a chain that belongs to no run, and records the changes of so many `steps`."""
-        counts = np.zeros(kinds, np.int64), np.zeros(kinds, np.int64), np.zeros(1, np.int64)
+        proposed, accepted, effective = np.zeros((3, len(shares)), np.int64)
+        counts = proposed, accepted, np.zeros(1, np.int64), np.zeros(len(shares)), effective
         ledger = (float(energy), float(energy), True, 0.0)
         states = copy_state(state), copy_state(state)
-        return cls(*states, ledger, stream.copy(), np.zeros(4), counts, np.zeros(steps))
+        ceilings, changes = ceilings_of(shares), np.zeros(steps)
+        return cls(*states, ledger, stream.copy(), np.zeros(4), counts, ceilings, changes)
 
     def take_over(self, done: Self) -> None:
         """Become what another process has made of this chain."""
@@ -60,6 +66,7 @@ class Walker(ABC):
         self.in_place, self.constrained = description.in_place, description.constrained
         self.adopt = Adopter(description)
         self.move_names = tuple(kind.name for kind in self.kinds)
+        self.shares = tuple(kind.probability for kind in self.kinds)
 
     def twin(self) -> Self:
         return self
@@ -88,7 +95,7 @@ class Walker(ABC):
 
     def quench(self, state: Any, steps: int) -> Chain:
         """Walk at T = 0 from a copy of a state, with random numbers that belong to no run."""
-        chain = Chain.at(state, self.energy(state), streams(0, 1)[0], len(self.kinds), steps)
+        chain = Chain.at(state, self.energy(state), streams(0, 1)[0], self.shares, steps)
         self.walk(chain, 0.0, steps, -math.inf)
         self.own(chain)
         return chain
@@ -149,8 +156,8 @@ class InterpretedWalker(Walker):
         moments, *counts = lists = [array.tolist() for array in arrays]
         try:
             chain.made, chain.state, chain.best, chain.ledger = loop(
-                self.problem, chain.state, chain.best, chain.ledger, moments, counts, chain.changes,
-                rng, temperature, steps, stop_at,
+                self.problem, chain.state, chain.best, chain.ledger, moments, counts,
+                chain.ceilings, chain.changes, rng, temperature, steps, stop_at,
             )  # fmt: skip
         except BaseException as error:
             if (found := best_when_raised(error)) and self._is_whole(*found[:2]):

@@ -95,7 +95,7 @@ def _compare_step(
 
 
 def _step(walker: Walker, state: Any, energy: float, stream: Streams) -> Chain:
-    chain = Chain.at(state, energy, stream, len(walker.kinds), 1)
+    chain = Chain.at(state, energy, stream, walker.shares, 1)
     # At T = inf, rounding in the energy can't tip a decision.
     walker.walk(chain, math.inf, 1, -math.inf)
     return chain

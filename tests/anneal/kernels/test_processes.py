@@ -23,7 +23,7 @@ class Stamp:
 
 
 def stamped(pool, walker):
-    chain = Chain(None, None, (), np.zeros(1), np.zeros(1), (), np.zeros(0))
+    chain = Chain(None, None, (), np.zeros(1), np.zeros(1), (), (), np.zeros(0))
     pool.walk(walker, [chain], [1.0], 1, -math.inf)
     return chain.state
 
