@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from anneal.drivers.solve import Result, Trace
 from anneal.errors import InputError
 from anneal.files import replacing
+from anneal.plot.scales import scale_energy, scale_steps, scale_temperature
 
 #: About so many small letters fit across a panel.
 _LEGEND_LETTERS = 80
@@ -20,12 +22,16 @@ def plot_energy(trace: Trace, ax: Axes) -> None:
     """Draw the mean energy, its spread and the best so far against the steps."""
     _plot_mean(trace, ax)
     _plot_best(trace, ax)
-    ax.set(xlabel="steps", ylabel="energy")
-    ax.legend(frameon=False)
+    scale_energy(ax, trace.energy, trace.best)
+    scale_steps(ax, trace)
+    ax.set_ylabel("energy")
+    # Above the panel, since restarts leave no corner of it free.
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, borderaxespad=0)
 
 
 def _plot_mean(trace: Trace, ax: Axes) -> None:
-    low, high = trace.energy - trace.spread, trace.energy + trace.spread
+    with np.errstate(invalid="ignore"):  # Infinite energies leave a gap.
+        low, high = trace.energy - trace.spread, trace.energy + trace.spread
     ax.fill_between(trace.steps, low, high, alpha=0.25, linewidth=0)
     ax.plot(trace.steps, trace.energy, label="mean")
 
@@ -36,9 +42,9 @@ def _plot_best(trace: Trace, ax: Axes) -> None:
 
 def plot_temperature(trace: Trace, ax: Axes) -> None:
     ax.plot(trace.steps, trace.temperature, color="C3")
-    ax.set(xlabel="steps", ylabel="temperature")
-    if len(trace) and 0 < 100 * trace.temperature.min() < trace.temperature.max():
-        ax.set_yscale("log")
+    scale_temperature(ax, trace)
+    scale_steps(ax, trace)
+    ax.set_ylabel("temperature")
 
 
 def plot_acceptance(trace: Trace, ax: Axes) -> None:
@@ -47,7 +53,8 @@ def plot_acceptance(trace: Trace, ax: Axes) -> None:
         dashes = ("-", "--", ":", "-.")[number // 10 % 4]  # The colours repeat after ten.
         ax.plot(trace.steps, rates, label=name, linestyle=dashes)
     ax.axhline(0, color="0.85", linewidth=0.6, zorder=0)
-    ax.set(xlabel="steps", ylabel="acceptance")
+    scale_steps(ax, trace)
+    ax.set_ylabel("acceptance")
     if len(trace.acceptance_by_move) > 1:
         # Above the panel, since the curves may be anywhere in it.
         columns = max(1, min(4, _LEGEND_LETTERS // (6 + max(map(len, trace.acceptance_by_move)))))
@@ -87,6 +94,10 @@ def _plot_trace(trace: Trace, axes: dict[Any, Axes]) -> None:
     if "best" in axes:  # The parts of a series have an energy of their own, in other units.
         _plot_best(trace, axes["best"])
         _plot_mean(trace, axes["energy"])
+        scale_energy(axes["best"], trace.best)
+        scale_energy(axes["energy"], trace.energy)
+        scale_steps(axes["best"], trace)
+        scale_steps(axes["energy"], trace)
         axes["best"].set_ylabel("best energy")
         axes["energy"].set_ylabel("part's energy")
     else:
