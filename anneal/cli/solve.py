@@ -10,6 +10,7 @@ from typer import Option
 
 import anneal
 from anneal.cli.answer import hand_over
+from anneal.cli.cores import default_workers
 from anneal.cli.delivery import Delivery, finish
 from anneal.cli.loading import is_reference, load_instance, load_object, load_schedule
 from anneal.cli.reading import Reading, named_files
@@ -41,7 +42,9 @@ def solve(
     ] = None,
     replicas: Annotated[int | None, Option(metavar="N", help="States side by side.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="With --steps, it fixes the run.")] = None,
-    workers: Annotated[int | None, Option(metavar="N", help="Cores to use. Default: 1.")] = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", help="Cores to use. With --time, all that help; else 1.")
+    ] = None,
     initial: Annotated[
         Path | None, Option(metavar="FILE", help="Improve on a solution from --output.")
     ] = None,
@@ -81,6 +84,8 @@ def solve(
     if initial:
         settings |= {"initial_state": solutions.read_state(instance, initial), "refine": True}
     echo(f"Read {file}: {instance.description}.", err=True)
+    if workers is None:
+        settings["workers"] = default_workers(instance.problem, kernel, time, settings["steps"])
 
     error: BaseException | None = None
     with contextlib.ExitStack() as bar:
