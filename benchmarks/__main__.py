@@ -2,6 +2,9 @@
 
 python -m benchmarks                           all of them
 python -m benchmarks tsp spins.update_rates    some modules, or single tables
+
+ANNEAL_PEERS names the peers that the families run again: "pyvrp", "or_tools", or "" for neither.
+The others keep the figures that the page has.
 """
 
 import argparse
@@ -11,12 +14,13 @@ import platform
 import re
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
+from benchmarks.common import PAGE
+
 MODULES = (
     "families",
+    "planning",
     "spins",
     "tsp",
     "coloring",

@@ -15,6 +15,7 @@ from anneal.native import working_time
 T = TypeVar("T")
 
 DATA = Path(os.environ.get("ANNEAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
+PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 
 
 @dataclass
@@ -30,6 +31,13 @@ class Table:
         lines = [self.header, ["---"] * len(self.header), *self.rows]
         grid = "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
         return f"### {self.title}\n\n{self.method}\n\n{grid}\n"
+
+
+def recorded(title: str) -> dict[str, dict[str, str]]:
+    """Return the page's table of this title: its rows by first cell, and their cells by header."""
+    block = PAGE.read_text("utf-8").partition(f"### {title}\n")[2].partition("<!-- end -->")[0]
+    lines = [line[2:-2].split(" | ") for line in block.splitlines() if line.startswith("|")]
+    return {row[0]: dict(zip(lines[0], row, strict=True)) for row in lines[2:]}
 
 
 def best_known(file: str) -> float:
@@ -65,3 +73,7 @@ def spread(values: Iterable[float], style: str = ",.0f") -> str:
         f"{x:{style}}" for x in (ordered[0], statistics.median(ordered), ordered[-1])
     )
     return middle if low == high else f"{middle} ({low} to {high})"
+
+
+def per_cent(gaps: Iterable[float]) -> str:
+    return spread(gaps, ".2f").replace("inf", "none")

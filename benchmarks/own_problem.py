@@ -1,19 +1,17 @@
-"""A user's own problem: beside simanneal, beside a hand-written Numba loop, and on QAPLIB."""
+"""A user's own problem: beside simanneal, and beside a hand-written Numba loop."""
 
 import math
 import random
 import signal
 import statistics
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numba
 import numpy as np
 
 import anneal
-from benchmarks.common import DATA, Table, best_known, spread, timed
-from examples.qap import QAP
+from benchmarks.common import Table, spread, timed
 from examples.queens import Board, Queens, change
 
 N, HOT, COLD = 100, 2.5, 0.1
@@ -139,24 +137,4 @@ def queens(seeds: int) -> Table:
     )
 
 
-def quadratic_assignment(seeds: int) -> Table:
-    rows = []
-    for name in ("nug30", "bur26a", "sko42", "tai50a"):
-        best = best_known(f"qap/{name}.dat")
-        problem = QAP.from_qaplib(DATA / "qap" / f"{name}.dat")
-        solve = partial(anneal.solve, problem, time_limit=10, target=best)
-        tempered, annealed = (
-            [solve(method=method, seed=seed).best_energy for seed in range(seeds)]
-            for method in ("tempering", "annealing")
-        )
-        rows.append([name, f"{best:,.0f}", spread(tempered), spread(annealed)])
-    return Table(
-        "Quadratic assignment",
-        "The cost from `examples/qap.py` in 10 s, stopping at the best known one. The example asks "
-        "for tempering; annealing is the default.",
-        ["Instance", "Best known", "Tempering", "Annealing"],
-        rows,
-    )
-
-
-TABLES = [queens, quadratic_assignment]
+TABLES = [queens]

@@ -1,11 +1,12 @@
 """How far above the best known values a run ends: beside the peers, and in other units."""
 
 import math
+import os
 import statistics
 from collections.abc import Sequence
 
 import anneal
-from benchmarks.common import Table, spread
+from benchmarks.common import Table, per_cent, recorded
 from benchmarks.families import cp_sat
 from benchmarks.families.case import Case
 from benchmarks.families.catalogue import load
@@ -19,8 +20,13 @@ def _gaps(case: Case, problem: anneal.Problem, seeds: int) -> list[float]:
     return [case.gap(anneal.solve(problem, time_limit=SECONDS, seed=s)) for s in range(seeds)]
 
 
-def per_cent(gaps: Sequence[float]) -> str:
-    return spread(gaps, ".2f").replace("inf", "none")
+def peer_gap(peer: str, title: str, name: str) -> float:
+    """Run a peer, unless ANNEAL_PEERS leaves it out and the page has its figure."""
+    figure = recorded(title).get(name, {}).get(PEERS[peer])
+    if figure and peer not in os.environ.get("ANNEAL_PEERS", peer):
+        return math.inf if figure == "none" else float(figure)
+    case = load(name)
+    return case.gap_of(getattr(case, peer)(SECONDS))
 
 
 def _beside_peers(
@@ -32,7 +38,7 @@ def _beside_peers(
         for name in names:
             case = load(name)
             gaps = [_gaps(case, case.problem, seeds)]
-            gaps += [[case.gap_of(getattr(case, peer)(SECONDS))] for peer in peers]
+            gaps += [[peer_gap(peer, title, name)] for peer in peers]
             rows.append([name, f"{case.best_known:,g}", *map(per_cent, gaps)])
             medians.append([statistics.median(solver) for solver in gaps])
         means = [statistics.fmean(solver) for solver in zip(*medians, strict=True)]

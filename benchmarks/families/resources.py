@@ -10,9 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import anneal
-from benchmarks.common import Table, spread, timed, with_peak_memory
+from benchmarks.common import Table, per_cent, spread, timed, with_peak_memory
 from benchmarks.families.catalogue import load
-from benchmarks.families.gaps import per_cent
 from benchmarks.families.larger import more_jobs, more_nurses, more_stops
 
 LARGEST = {"R1_10_1": more_stops, "Instance20": more_nurses, "tai500_20": more_jobs}
