@@ -8,8 +8,6 @@ from anneal.workers import Broadcast, Worker
 
 #: Until processes have started, which takes about a second, their replicas share one core.
 _SECONDS_FOR_PROCESSES = 5.0
-#: A slice that is divided among more gives walks that are too short to be sent.
-_MOST_PROCESSES = 4
 
 
 def default_workers(
@@ -26,7 +24,7 @@ def default_workers(
     if contract.Description(problem).compiled:
         return cores
     is_long = steps is None and time_limit >= _SECONDS_FOR_PROCESSES  # Steps may run out at once.
-    return min(cores, _MOST_PROCESSES) if cores > 1 and is_long and _can_travel(problem) else 1
+    return cores if cores > 1 and is_long and _can_travel(problem) else 1
 
 
 def _can_travel(problem: Problem) -> bool:

@@ -1,5 +1,6 @@
 """Other processes, for replicas of a problem in plain Python."""
 
+import math
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -9,8 +10,11 @@ from anneal.workers import Broadcast, ProcessPool, warn_of_one_process
 
 #: Processes take about a second to start, so a run must first show that it is not a short one.
 _START_AFTER_SECONDS = 0.2
-#: A shorter walk costs less than sending it.
+#: Less work than this costs less than sending it.
 _WORTH_SENDING_SECONDS = 0.004
+
+#: A chain, its temperature, the steps to make, and the energy to stop at.
+_Walk = tuple[Any, float, int, float]
 
 
 class CanWalk(Protocol):
@@ -51,17 +55,27 @@ class ParallelWalks:
         walks = [(c, t, steps, stop_at) for c, t in zip(chains, temperatures, strict=True)]
         if walker is not self._walker.value:
             self._walker = Broadcast(walker)
-        pool = self._ready_pool()
-        if pool and steps * self._seconds_a_step > _WORTH_SENDING_SECONDS:
-            sent = [pool.submit(_walk, self._walker, *walk) for walk in walks]
-            failures = [_collect(*pair) for pair in zip(chains, sent, strict=True)]
+        pool, size = self._ready_pool(), self._batch_size(len(walks), steps)
+        if pool and size:
+            batches = [walks[first : first + size] for first in range(0, len(walks), size)]
+            sent = [pool.submit(_walk_elsewhere, self._walker, batch) for batch in batches]
+            failures = [_collect(*pair) for pair in zip(batches, sent, strict=True)]
             for failure in filter(None, failures):
                 raise failure
-            return
-        began = time.perf_counter()
-        for walk in walks:
-            walker.walk(*walk)
-        self._seconds_a_step = (time.perf_counter() - began) / max(1, steps * len(walks))
+            seconds = sum(future.result()[1] for future in sent)
+        else:
+            seconds = _walk(walker, walks)
+        self._seconds_a_step = seconds / max(1, steps * len(walks))
+
+    def _batch_size(self, walks: int, steps: int) -> int | None:
+        """Return the fewest walks that are worth sending to one worker, if half of them are.
+
+        A slice that is too short for all workers goes to some. It then ends early, so the next
+        has more steps, and is enough for more of them.
+        """
+        sizes = range(math.ceil(walks / self._size), math.ceil(walks / 2) + 1)
+        seconds = steps * self._seconds_a_step
+        return next((size for size in sizes if size * seconds > _WORTH_SENDING_SECONDS), None)
 
     def _ready_pool(self) -> ProcessPool | None:
         if self._unavailable or time.perf_counter() - self._began < _START_AFTER_SECONDS:
@@ -79,19 +93,27 @@ class ParallelWalks:
             self._pool.close()
 
 
-def _collect(chain: Any, future: Future[Any]) -> BaseException | None:
-    """Take over what another process made of a chain, and return what it raised, if anything."""
+def _collect(batch: list[_Walk], future: Future[Any]) -> BaseException | None:
+    """Take over what another process made of some chains, and return what it raised, if any."""
     failure = future.exception()
-    done = vars(failure).pop("chain_so_far", chain) if failure else future.result()
-    chain.take_over(done)
+    done = vars(failure).pop("walks_so_far", batch) if failure else future.result()[0]
+    for (mine, *_), (theirs, *_) in zip(batch, done, strict=True):
+        mine.take_over(theirs)
     return failure
 
 
-def _walk(walker: Broadcast, chain: Any, *arguments: Any) -> Any:
-    walk = walker.open().walk
+def _walk_elsewhere(walker: Broadcast, batch: list[_Walk]) -> tuple[list[_Walk], float]:
+    opened = walker.open()
     try:
-        walk(chain, *arguments)
+        return batch, _walk(opened, batch)
     except BaseException as error:
-        vars(error)["chain_so_far"] = chain
+        vars(error)["walks_so_far"] = batch
         raise
-    return chain
+
+
+def _walk(walker: CanWalk, walks: list[_Walk]) -> float:
+    """Make the walks in turn, and return the seconds that they took."""
+    began = time.perf_counter()
+    for walk in walks:
+        walker.walk(*walk)
+    return time.perf_counter() - began

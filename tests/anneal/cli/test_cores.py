@@ -32,7 +32,7 @@ def test_a_time_limit_takes_every_core_unless_told(command, monkeypatch, options
 
 
 def test_plain_python_gets_processes_only_for_a_long_run():
-    assert default_workers(Parabola(), None, 60, None) == 4
+    assert default_workers(Parabola(), None, 60, None) == 6
     assert default_workers(Parabola(), None, 1, None) == 1
     assert default_workers(Parabola(), None, 60, 1000) == 1
 

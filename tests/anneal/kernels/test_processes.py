@@ -1,7 +1,10 @@
+import copy
 import math
 import os
 import threading
 import time
+from concurrent.futures import Future
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -10,6 +13,7 @@ import pytest
 import anneal
 from anneal.kernels import processes
 from anneal.kernels.walkers import Chain
+from anneal.search import slices
 
 
 class Stamp:
@@ -22,8 +26,12 @@ class Stamp:
         chain.state = self.mark, os.getpid()
 
 
+def new_chain(state=None):
+    return Chain(state, None, (), np.zeros(1), np.zeros(1), (), (), np.zeros(0))
+
+
 def stamped(pool, walker):
-    chain = Chain(None, None, (), np.zeros(1), np.zeros(1), (), (), np.zeros(0))
+    chain = new_chain()
     pool.walk(walker, [chain], [1.0], 1, -math.inf)
     return chain.state
 
@@ -68,3 +76,59 @@ def test_each_walk_uses_the_walker_that_it_was_given(pool):
 def test_what_cannot_be_sent_is_walked_here(pool):
     with pytest.warns(anneal.AnnealWarning, match="sent.*lock.*One process"):
         assert stamped(pool, Stamp("locked", threading.Lock())) == ("locked", os.getpid())
+
+
+class Machine:
+    """A walker, a pool and a clock, on which a step takes 10 µs and a message 0.3 ms."""
+
+    def __init__(self, workers, monkeypatch):
+        self.now, self.slowest, self.batches = 0.0, 0.0, []
+        monkeypatch.setattr(processes, "time", SimpleNamespace(perf_counter=lambda: self.now))
+        monkeypatch.setattr(slices, "working_time", lambda: self.now)
+        monkeypatch.setattr(processes.ParallelWalks, "_ready_pool", lambda _: self)
+        self.walks = processes.ParallelWalks(workers)
+
+    def walk(self, chain, temperature, steps, stop_at):
+        chain.state += steps
+        self.now += 1e-5 * steps
+        if temperature < 0:
+            raise ValueError("too cold")
+
+    def submit(self, function, walker, batch):
+        future, began = Future(), self.now
+        self.batches.append(len(batch))
+        try:
+            future.set_result(function(SimpleNamespace(open=lambda: self), copy.deepcopy(batch)))
+        except ValueError as error:
+            future.set_exception(error)
+        self.slowest, self.now = max(self.slowest, self.now - began), began + 3e-4
+        return future
+
+    def advance(self, chains, heats, steps):
+        self.slowest, self.batches = 0.0, []
+        self.walks.walk(self, chains, heats, steps, -math.inf)
+        self.now += self.slowest
+
+
+@pytest.mark.parametrize("each", [1, 4])
+@pytest.mark.parametrize(("workers", "stage"), [(2, 0.01), (6, 0.01), (6, 1), (32, 1)])
+def test_every_worker_gets_its_replicas_in_one_message(workers, each, stage, monkeypatch):
+    machine, slicer = Machine(workers, monkeypatch), slices.Slicer()
+    chains = [new_chain(0) for _ in range(workers * each)]
+    for _ in range(12):
+        began = machine.now
+        slicer.run(lambda n: machine.advance(chains, [1.0] * len(chains), n), math.inf, stage)
+        assert machine.now - began < 1.5 * slices.SLICE_SECONDS
+    assert machine.batches == [each] * workers
+    assert len({chain.state for chain in chains}) == 1
+
+
+def test_short_walks_stay_here_and_a_failure_loses_no_steps(monkeypatch):
+    machine, chains = Machine(2, monkeypatch), [new_chain(0) for _ in range(6)]
+    for _ in range(2):
+        machine.advance(chains, [1.0] * 6, 100)
+        assert not machine.batches
+    with pytest.raises(ValueError, match="too cold"):
+        machine.advance(chains, [1.0, -1.0, 1.0, 1.0, 1.0, 1.0], 200)
+    assert machine.batches == [3, 3]
+    assert [chain.state for chain in chains] == [400, 400, 200, 400, 400, 400]
