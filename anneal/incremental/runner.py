@@ -1,6 +1,5 @@
 """Walks a problem's replicas, in the interpreter or as machine code."""
 
-import copy
 import functools
 import math
 from dataclasses import dataclass
@@ -11,7 +10,6 @@ import numpy as np
 from anneal import contract
 from anneal.contract import Description
 from anneal.contract.adoption import Adopter
-from anneal.copies import private_copy
 from anneal.errors import CompileError
 from anneal.incremental import tuning
 from anneal.incremental.assembly import Blueprint
@@ -20,12 +18,12 @@ from anneal.incremental.penalties import Survey
 from anneal.incremental.pricing import LargestOf, OnState
 from anneal.incremental.replica import Replica
 from anneal.native import Rng, load_rng, store_rng, streams
-from anneal.native.compiler import Program, compile_methods
+from anneal.native.compiler import CompiledMethods, Program
 from anneal.native.fingerprint import fingerprint, source_digest
 from anneal.native.object_type import attacher, detach
 from anneal.native.objects import MemoryImage, plan_digest
 from anneal.problem import Problem
-from anneal.states import copy_state, has_single_precision
+from anneal.states import copy_state
 
 #: So many random moves show how much each rule typically changes.
 _SURVEY_MOVES = 128
@@ -125,22 +123,11 @@ class Runner:
         return self
 
 
-class CompiledRunner(Runner):
+class CompiledRunner(CompiledMethods, Runner):
     def __init__(self, problem: Problem, guided: bool, sweep: int) -> None:
-        super().__init__(problem, guided, sweep)
-        description = self.description
-        self._program, self._fields = compile_methods(
-            description.problem, description.search_methods
-        )
-        self.is_single_precision = self._program.is_single_precision or has_single_precision(
-            self._fields
-        )
+        Runner.__init__(self, problem, guided, sweep)
+        CompiledMethods.__init__(self, problem, self.description.search_methods)
         self._entry: Any = None
-
-    def twin(self) -> Self:
-        twin = copy.copy(self)
-        twin._fields = private_copy(self._fields)
-        return twin
 
     def advance(
         self, replica: Replica, stream: np.ndarray, temperature: float, steps: int, stop_at: float
@@ -148,11 +135,11 @@ class CompiledRunner(Runner):
         if (image := replica.image) is None:
             image = replica.image = MemoryImage(replica)
         if self._entry is None:
-            self._entry = self._program.entry(_build_walk, image, _digest(image))
+            self._entry = self.program.entry(_build_walk, _digest(image), image=image)
         held = image.write()
         try:
             made, held = self._entry(
-                self._fields, image.words, held, stream, temperature, steps, stop_at
+                self.fields, image.words, held, stream, temperature, steps, stop_at
             )
         except Exception as error:
             image.read(held)
@@ -171,12 +158,7 @@ class CompiledRunner(Runner):
             for part in range(each.count):
                 each.amount(part)
         if not isinstance(error, CompileError):
-            where = "".join(f"{rule}, in " for rule in suspects)
-            error.add_note(
-                f"This arose in {where}the compiled code of "
-                f"{type(self.description.problem).__name__}. "
-                "Remove @anneal.compiled and use the same seed to see the line."
-            )
+            self.note_origin(error, suspects)
 
 
 def _digest(image: MemoryImage) -> str:
@@ -186,7 +168,7 @@ def _digest(image: MemoryImage) -> str:
     return fingerprint(plan_digest(image.plan), code, constants)
 
 
-def _build_walk(program: Program, image: MemoryImage, digest: str) -> Any:
+def _build_walk(program: Program, digest: str, image: MemoryImage) -> Any:
     """The digest stands for the image in the cache's key."""
     as_record, attach = program.as_record, attacher(image.plan)
 

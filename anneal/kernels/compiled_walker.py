@@ -1,20 +1,18 @@
 """Runs the loop on one replica as machine code."""
 
-import copy
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from anneal.contract import Description, MoveKind
-from anneal.copies import private_copy
 from anneal.kernels.cross_check import confirmed_energy
 from anneal.kernels.loop import Backend, Function, build_loop
 from anneal.kernels.walkers import Chain, Walker, keep
 from anneal.native import borrow, fingerprint, load_rng, store_rng
-from anneal.native.compiler import Program, compile_methods
+from anneal.native.compiler import CompiledMethods, Program
 from anneal.native.generic import clone, overwrite
 from anneal.native.translate import internal
 from anneal.states import copy_state, has_single_precision, like
@@ -22,22 +20,15 @@ from anneal.states import copy_state, has_single_precision, like
 _TRIAL_STEPS = 64
 
 
-class CompiledWalker(Walker):
+class CompiledWalker(CompiledMethods, Walker):
     def __init__(self, description: Description) -> None:
-        super().__init__(description)
-        program, self._fields = compile_methods(self.problem, description.search_methods)
+        Walker.__init__(self, description)
+        CompiledMethods.__init__(self, self.problem, description.search_methods)
         # Machine code is cached by these, and the same code serves all probabilities.
         kinds = tuple(kind._replace(probability=0.0) for kind in self.kinds)
-        self._walk = program.entry(_build_walk, kinds, self.constrained)
-        self._energy = program.entry(_build_energy)
-        self._is_single = program.is_single_precision or has_single_precision(self._fields)
+        self._walk = self.program.entry(_build_walk, kinds, self.constrained)
+        self._energy = self.program.entry(_build_energy)
         self._largest_confirmed = 0.0
-
-    def twin(self) -> Self:
-        """Return a walker for another thread, with its own copy of each array that it may write."""
-        twin = copy.copy(self)
-        twin._fields = private_copy(self._fields)
-        return twin
 
     def raw_energy(self, state: Any) -> Any:
         return self._call(self._energy, state)
@@ -67,7 +58,7 @@ class CompiledWalker(Walker):
             state,
             compiled,
             feasible if self.constrained else None,
-            self._is_single or has_single_precision(state),
+            self.is_single_precision or has_single_precision(state),
             lambda: self._size_of_terms(state),
         )
         if abs(energy) < math.inf:
@@ -82,12 +73,9 @@ class CompiledWalker(Walker):
 
     def _call(self, entry: Function, *arguments: Any) -> Any:
         try:
-            return entry(self._fields, *arguments)
+            return entry(self.fields, *arguments)
         except (IndexError, ZeroDivisionError) as error:
-            error.add_note(
-                f"This arose in the compiled code of {type(self.problem).__name__}. Remove "
-                "@anneal.compiled and use the same seed to see the line."
-            )
+            self.note_origin(error)
             raise
 
 

@@ -1,22 +1,25 @@
 """`@compiled`: a class's methods as machine code."""
 
 import contextlib
+import copy
 import inspect
 import types
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Self, TypeVar
 
 import numba
 
+from anneal.copies import private_copy
 from anneal.errors import CompileError, InputError
 from anneal.native.bytecode import names_used, outside_values
 from anneal.native.cache import DiskCache
 from anneal.native.diagnostics import Diagnostics
-from anneal.native.fingerprint import fingerprint, source_digest
+from anneal.native.fingerprint import Digest, fingerprint, is_library, source_digest
 from anneal.native.frames import as_searched
 from anneal.native.hooks import around_compiling, is_dispatcher, python_function
 from anneal.native.record import RecordSpec
 from anneal.native.translate import Translator, as_data, is_data, is_own_function
+from anneal.states import has_single_precision
 
 C = TypeVar("C", bound=type)
 
@@ -46,10 +49,15 @@ class ReachedMembers:
         self.values: dict[str, Any] = {}
         self.unusable: dict[str, str] = {}
         self.inherited: list[Any] = []
+        #: Equal for two readings only if their code and constants are. It is much quicker to
+        #: make than a fingerprint, since it knows a function by its identity.
+        self.stamp: list[Any] = []
         self._instance = instance
         self._visited: set[Any] = set()
         for name in roots:
             self._visit_attribute(name)
+        self.stamp += tuple(self.values), tuple(self.methods), tuple(self.functions)
+        self.stamp += map(_stamp, (*self.methods.values(), *self.functions.values()))
 
     def _visit_attribute(self, name: str) -> None:
         if name in self._visited:
@@ -75,10 +83,13 @@ class ReachedMembers:
             return
         self._visited.add(function)
         function = python_function(function)
-        attributes = sorted(names_used(function.__code__)[1])
+        code, outside = function.__code__, outside_values(function)
+        attributes = sorted(names := names_used(code)[1])
+        constants = function.__defaults__, function.__kwdefaults__, *outside.values()
+        self.stamp += function, code, [_stamp(value, names) for value in constants]
         for name in attributes:
             self._visit_attribute(name)
-        for name, value in outside_values(function).items():
+        for name, value in outside.items():
             if name == "__class__":
                 value = super(value, type(self._instance))
             if isinstance(value, super | type | types.ModuleType):
@@ -91,6 +102,13 @@ class ReachedMembers:
                     self._visit_function(value)
 
 
+def _stamp(value: Any, attributes: frozenset[str] = frozenset()) -> Any:
+    """What may be edited in place is digested. A user's function gets a visit of its own."""
+    if value is None or is_own_function(value) or (inspect.ismodule(value) and is_library(value)):
+        return value
+    return Digest.of(value, attributes)
+
+
 def _member(owner: Any, name: str) -> Any:
     # A module's `__getattr__` may import or warn, and is no part of what it defines.
     return vars(owner).get(name) if inspect.ismodule(owner) else getattr(owner, name, None)
@@ -101,7 +119,7 @@ class Program:
 
     def __init__(self, owner: type, reached: ReachedMembers, key: str) -> None:
         self.key = key
-        self._entries: dict[str, Any] = {}
+        self._entries: dict[Hashable, Any] = {}
         self._diagnostics = Diagnostics(owner.__name__, reached.unusable)
         translator = Translator(owner, key, self._diagnostics)
         translate = translator.function
@@ -116,7 +134,7 @@ class Program:
         )
         #: Whether it makes or names floats of single precision, apart from those on `self`.
         self.is_single_precision = translator.saw_single_precision
-        #: In compiled code, turns the tuple from `compile_methods` into a `self`.
+        #: In compiled code, turns the fields of a `CompiledMethods` into a `self`.
         self.as_record = self._spec.constructor()
 
     def method(self, name: str) -> Any:
@@ -125,25 +143,30 @@ class Program:
             raise CompileError(f"{name} must be an ordinary method, with self, to be compiled")
         return self._spec.methods[name]
 
-    def entry(self, build: Callable[..., Any], *settings: Any) -> Any:
-        """Compile `build(program, *settings)`, a function that Python calls, and cache it."""
-        key = fingerprint(self.key, build, settings)
-        if key not in self._entries:
-            function = build(self, *settings)
+    def entry(self, build: Callable[..., Any], *settings: Hashable, **extras: Any) -> Any:
+        """Compile `build(program, *settings, **extras)`, a function that Python calls.
+
+        It is cached by the settings, so one of these must stand for any extras.
+        """
+        if (build, settings) not in self._entries:
+            key = fingerprint(self.key, build, settings)
+            function = build(self, *settings, **extras)
             function.__qualname__ = f"{function.__name__}_{key}"
             dispatcher = numba.njit(function, nogil=True, error_model="numpy")
             DiskCache(lambda: key).attach(dispatcher)
             around_compiling(dispatcher, self._diagnostics.compile_or_explain)
-            self._entries[key] = dispatcher
-        return self._entries[key]
+            self._entries[build, settings] = dispatcher
+        return self._entries[build, settings]
 
 
 _programs: dict[str, Program] = {}
+#: By a class's name, its latest stamp and program. A run asks again after every call of `tune`.
+_latest: dict[str, tuple[list[Any], Program]] = {}
 
 
-def compile_methods(instance: Any, roots: Iterable[str]) -> tuple[Program, tuple[Any, ...]]:
-    """Return the program for some of an object's methods, and the values that they read."""
-    reached = ReachedMembers(instance, roots)
+def _program_for(owner: type, reached: ReachedMembers) -> Program:
+    if (latest := _latest.get(owner.__qualname__)) and latest[0] == reached.stamp:
+        return latest[1]
     key = fingerprint(
         (reached.methods, reached.functions, reached.inherited, tuple(reached.values)),
         source_digest(
@@ -156,5 +179,30 @@ def compile_methods(instance: Any, roots: Iterable[str]) -> tuple[Program, tuple
         ),
     )
     if key not in _programs:
-        _programs[key] = Program(type(instance), reached, key)
-    return _programs[key], tuple(reached.values.values())
+        _programs[key] = Program(owner, reached, key)
+    _latest[owner.__qualname__] = reached.stamp, _programs[key]
+    return _programs[key]
+
+
+class CompiledMethods:
+    """A base for what runs some of an object's methods: their program, and the values they read."""
+
+    def __init__(self, instance: Any, roots: Iterable[str]) -> None:
+        reached, self._owner = ReachedMembers(instance, roots), type(instance)
+        self.program = program = _program_for(self._owner, reached)
+        self.fields = fields = tuple(reached.values.values())
+        self.is_single_precision = program.is_single_precision or has_single_precision(fields)
+
+    def twin(self) -> Self:
+        """Return one for another thread, with its own copy of each array that it may write."""
+        twin = copy.copy(self)
+        twin.fields = private_copy(self.fields)
+        return twin
+
+    def note_origin(self, error: Exception, suspects: Iterable[object] = ()) -> None:
+        """An error from machine code has no traceback, so say how to get one."""
+        where = "".join(f"{suspect}, in " for suspect in suspects)
+        error.add_note(
+            f"This arose in {where}the compiled code of {self._owner.__name__}. "
+            "Remove @anneal.compiled and use the same seed to see the line."
+        )

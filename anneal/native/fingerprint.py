@@ -70,9 +70,9 @@ class Digest(Hasher):
     """Folders of format 1 hold digests made by a subclass, which a change here must not alter."""
 
     @classmethod
-    def of(cls, thing: object) -> str:
+    def of(cls, thing: object, attributes: frozenset[str] = frozenset()) -> str:
         digest = cls()
-        digest.add(thing, frozenset())
+        digest.add(thing, attributes)
         return digest._hash.hexdigest()[:32]
 
     def add(self, thing: object, attributes: frozenset[str]) -> None:

@@ -6,7 +6,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from types import MethodType, SimpleNamespace
 from typing import NamedTuple
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -14,9 +16,11 @@ import pytest
 import anneal
 from anneal.contract import Description
 from anneal.kernels.compiled_walker import CompiledWalker
-from anneal.native.compiler import compile_methods
+from anneal.kernels.metropolis import MetropolisKernel
+from anneal.native import streams
+from anneal.native.compiler import CompiledMethods
 from anneal.native.rewrite import rewritten
-from tests.toys import Bits, course
+from tests.toys import Bits, Parabola, course
 
 
 class Load(NamedTuple):
@@ -137,6 +141,48 @@ def test_the_decorator_changes_nothing_but_the_speed(plain, fast):
     assert type(quick.best_state) is type(slow.best_state)
 
 
+def test_a_tune_that_changes_only_values_takes_no_fingerprint(monkeypatch):
+    kernel = MetropolisKernel(CompiledDrift(), streams(0, 1))
+    monkeypatch.setattr("anneal.native.compiler.fingerprint", Mock(side_effect=AssertionError))
+    kernel.adapt(1.0, 0.5)
+    assert kernel._walker.fields == (1.25,)
+
+
+EDITS = {
+    "value": lambda problem, _: setattr(problem, "offset", 2),
+    "type": lambda problem, _: setattr(problem, "offset", 0.5),
+    "class attribute": lambda problem, _: setattr(type(problem), "offset", 3),
+    "method": lambda problem, _: setattr(problem, "term", MethodType(lambda _, x: -x, problem)),
+    "class method": lambda problem, _: setattr(type(problem), "term", lambda _, x: -x),
+    "array in a closure": lambda _, outside: outside.table.fill(5),
+    "array as a default": lambda _, outside: outside.default.fill(7),
+    "member of a helper": lambda _, outside: setattr(outside.settings, "scale", 4),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
+def test_machine_code_follows_whatever_tune_changes(edit):
+    table, default, settings = np.ones(1), np.ones(1), SimpleNamespace(scale=1)
+
+    def helper(x, factors=default):
+        return x * table[0] * factors[0] * settings.scale
+
+    @anneal.compiled
+    class Edited(Parabola):
+        offset = 1
+
+        def term(self, x):
+            return helper(x)
+
+        def energy(self, x):
+            return self.term(x) + self.offset
+
+    problem = Edited()
+    assert CompiledWalker(Description(problem)).energy(2.0) == 3
+    edit(problem, SimpleNamespace(table=table, default=default, settings=settings))
+    assert CompiledWalker(Description(problem)).energy(2.0) == problem.energy(2.0) != 3
+
+
 def test_solves_in_two_threads_equal_their_serial_results():
     def run(seed):
         return course(anneal.solve(CompiledBits(range(-20, 20)), steps=300_000, seed=seed))
@@ -248,7 +294,9 @@ def test_a_state_that_machine_code_cannot_hold_is_named():
 
 SCRIPT = """
 import dataclasses, sys, types
+from types import MethodType, SimpleNamespace
 from typing import NamedTuple
+from unittest.mock import Mock
 import numpy as np
 import anneal
 
@@ -310,7 +358,7 @@ def test_an_edit_to_anything_that_the_code_reaches_takes_effect():
 
 
 def test_data_on_self_needs_no_new_code():
-    first, second = (compile_methods(CompiledBits(w), ["energy"])[0] for w in ([1], [2, 3]))
+    first, second = (CompiledMethods(CompiledBits(w), ["energy"]).program for w in ([1], [2, 3]))
     assert first is second
 
 

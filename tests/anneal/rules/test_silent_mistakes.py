@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import anneal
-from anneal.native.compiler import compile_methods
+from anneal.native.compiler import CompiledMethods
 from anneal.spaces import Box, Choices, Groups, Lists, Product, Subset
 
 ROSTER = Choices((["Ann", "Bob"], 2), ["X", "f"])
@@ -134,7 +134,7 @@ class CompiledBins(Bins):
 
 def test_unsigned_integers_on_self_are_signed_to_rules():
     assert anneal.explain(Bins(), [[0, 1, 2], [3]]).violations == [("overload", 0, 2)]
-    _, fields = compile_methods(CompiledBins(), ["overload"])
+    fields = CompiledMethods(CompiledBins(), ["overload"]).fields
     assert [field.dtype for field in fields] == [np.int64] * 2
 
 
