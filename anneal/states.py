@@ -74,6 +74,19 @@ def snapshot(state: object) -> Hashable:
         return None
 
 
+def holds_fractions(state: object) -> bool:
+    """Return whether there is a real number in a state that is not whole."""
+    if isinstance(state, np.ndarray) and state.dtype != object:
+        return state.dtype.kind in "fc" and bool((state != state.round()).any())
+    if isinstance(state, float | np.floating):
+        return not float(state).is_integer()
+    if isinstance(state, Mapping) or dataclasses.is_dataclass(state):
+        state = list(
+            (state if isinstance(state, Mapping) else getattr(state, "__dict__", {})).values()
+        )
+    return isinstance(state, list | tuple) and any(map(holds_fractions, state))
+
+
 def state_size(state: object) -> int:
     """Return about how many parts a state has."""
     if isinstance(state, np.ndarray):

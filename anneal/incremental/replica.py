@@ -40,12 +40,12 @@ class Replica(NativeObject):
         self._codes, self._shares, self._menu = np.array(codes), np.array(shares), _menu(shares)
         #: A move of fitted width climbs as often at any temperature, so its climbs aren't counted.
         self.is_fitted = np.array(is_fitted)
-        self.proposed, self.accepted = np.zeros((2, len(codes)), np.int64)
+        self.proposed, self.accepted, self.climbed = np.zeros((3, len(codes)), np.int64)
         #: By kind: the sum of |change| over the moves that had an effect, how many those were, and
         #: the steps that all its proposals took.
         self.travel = np.zeros(len(codes))
         self.effective, self.steps = np.zeros((2, len(codes)), np.int64)
-        self.moments, self.climbed = np.zeros(4), 0
+        self.moments = np.zeros(4)
         #: A violation of 0 means that it is feasible.
         self.cost = self.violation = self.best_cost = self.best_violation = math.inf
         # A fitting looks at every weight, which must not take longer than the steps between two.
@@ -66,7 +66,7 @@ class Replica(NativeObject):
         self._is_loaded = True
 
     def reset_counts(self) -> None:
-        self.proposed[:] = self.accepted[:] = self.moments[:] = self.climbed = 0
+        self.proposed[:] = self.accepted[:] = self.moments[:] = self.climbed[:] = 0
         self.travel[:] = self.effective[:] = self.steps[:] = 0
 
     def propose_with(self, shares: Sequence[float]) -> None:
@@ -139,7 +139,7 @@ class Replica(NativeObject):
         if is_accepted:
             ledger.post()
             self.accepted[kind] += 1
-            self.climbed += change > 1e-9 * temperature and not self.is_fitted[kind]
+            self.climbed[kind] += change > 1e-9 * temperature and not self.is_fitted[kind]
             if 1e-9 * temperature < abs(change) < _HOTTEST:  # Any larger, and it was forbidden.
                 self.travel[kind] += abs(change)
                 self.effective[kind] += 1

@@ -91,6 +91,11 @@ class Kernel(ABC, Generic[ProblemT]):
     ) -> None:
         """`starts` has a valid state for each replica. Without it the kernel makes its own."""
         self.problem = problem
+        self._executor: Executor | None = None
+        self._threads, self._is_warm = 1, False
+        self._make_room(streams)
+
+    def _make_room(self, streams: Streams) -> None:
         self.replicas = count = len(streams)
         self.streams = streams.copy()
         self.energies = np.full(count, math.inf)
@@ -106,9 +111,6 @@ class Kernel(ABC, Generic[ProblemT]):
         self.block_slices = [
             slice(first, min(first + self.lanes, count)) for first in range(0, count, self.lanes)
         ]
-        self._executor: Executor | None = None
-        self._blocks_a_thread = len(self.block_slices)
-        self._is_warm = False
 
     @classmethod
     def sweep_size(cls, problem: ProblemT) -> int:
@@ -153,16 +155,19 @@ class Kernel(ABC, Generic[ProblemT]):
     @contextlib.contextmanager
     def spread_over(self, workers: int) -> Iterator[None]:
         """Advance blocks side by side for as long as the `with` block lasts."""
-        blocks = len(self.block_slices)
-        if workers == 1 or blocks == 1:
+        if workers == 1:
             yield
             return
-        self._blocks_a_thread = math.ceil(blocks / workers)
         with ThreadPoolExecutor(workers - 1) as self._executor:
+            self._threads = workers
             try:
                 yield
             finally:
-                self._executor, self._blocks_a_thread = None, blocks
+                self._executor, self._threads = None, 1
+
+    @property
+    def _blocks_a_thread(self) -> int:
+        return math.ceil(len(self.block_slices) / self._threads)
 
     def each_block(self, move: Callable[..., int], *arguments: Any) -> list[int]:
         """Call `move(block, *arguments)` for each, on the threads of `spread_over`."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from anneal import contract
 from anneal.contract import Description
 from anneal.errors import ProblemError
+from anneal.incremental import tuning
 from anneal.incremental.replica import Replica
 from anneal.incremental.runner import CompiledRunner, Journey, Runner
 from anneal.kernels.base import ALL, Floats, Summary
@@ -31,7 +32,6 @@ _WATCHED_MOVES, _WATCHED_PARTS = 16, 256
 class IncrementalKernel(TextbookKernel[Runner]):
     """A move prices only the parts that it touched. `energies` are costs, with no penalty."""
 
-    guided: ClassVar[bool]
     version = 2
     saved = (*TextbookKernel.saved, "best_violations")
 
@@ -42,9 +42,12 @@ class IncrementalKernel(TextbookKernel[Runner]):
         states = self.starting_states(starts)
         with off_the_clock():
             self._try_in_python(states[0])
-        self._replicas = [self._walker.replica(state) for state in states]
         #: For pricing states that belong to no replica.
         self._spare = self._walker.replica(states[0])
+        self._populate(states)
+
+    def _populate(self, states: list[Any]) -> None:
+        self._replicas = [self._walker.replica(state) for state in states]
         for r in range(self.replicas):
             self._take_back(r)
 
@@ -67,7 +70,7 @@ class IncrementalKernel(TextbookKernel[Runner]):
     # Moving.
 
     def advance_blocks(self, temperatures: Floats, steps: int, stop_at: float) -> list[int]:
-        if not self._pool:
+        if not self._pool or self.replicas == 1:
             return super().advance_blocks(temperatures, steps, stop_at)
         pairs = zip(self._replicas, self.streams, strict=True)
         journeys = [Journey(replica.export(), stream) for replica, stream in pairs]
@@ -102,11 +105,19 @@ class IncrementalKernel(TextbookKernel[Runner]):
         return replica.cost
 
     def summarise(self, among: slice = ALL) -> Summary:
+        """Climbs are counted as if the moves had their first shares, for which `rates` hold."""
+        climbed = sum(replica.climbed for replica in self._replicas[among])
         for r, replica in enumerate(self._replicas):
             self.proposed[r], self.accepted[r] = replica.proposed, replica.accepted
-            self.climbed[r] = replica.climbed
             replica.reset_counts()
-        return super().summarise(among)
+        proposed, accepted = (
+            counts[among].sum(axis=0) for counts in (self.proposed, self.accepted)
+        )
+        uphill, weights = climbed + proposed - accepted, self._shares.start / proposed.clip(1)
+        rate = (
+            (weights * climbed).sum() / (weights * uphill).sum() if uphill.sum() >= 20 else math.nan
+        )
+        return super().summarise(among)._replace(uphill_acceptance=float(rate))
 
     def _stage_sums(self) -> StageSums:
         sums = [(each.travel, each.effective, each.steps, each.proposed) for each in self._replicas]
@@ -127,7 +138,7 @@ class IncrementalKernel(TextbookKernel[Runner]):
 
     @property
     def fits_widths(self) -> bool:
-        return bool(self._spare.is_fitted.any())
+        return super().fits_widths or bool(self._spare.is_fitted.any())
 
     @property
     def rates(self) -> tuple[float, float]:
@@ -229,16 +240,19 @@ class GuidedKernel(IncrementalKernel):
 
     boltzmann, guided = False, True
 
-    def soften(self, share: float) -> None:
-        """Give the penalties on totals this share of their widest margins."""
-        for replica in self._replicas:
-            replica.penalties.soften(share)
+    def steering_rates(self, refine: bool) -> tuple[float, float] | None:
+        if self.fits_widths:  # A rise in temperature would raise the weights, and call for another.
+            return None
+        hot, cold = self.rates
+        return cold * (hot / cold) ** (1 / 3) if refine else hot, cold
 
-    def harden(self, factor: float) -> None:
-        """Multiply the weights that have yet to bring their replica to a feasible state."""
+    def stiffen(self, along: float, stages: int, refine: bool) -> None:
+        """The margins on totals shrink, and weights rise that have yet to make a state feasible."""
         for replica in self._replicas:
-            if replica.best_violation:
-                replica.penalties.harden(factor)
+            replica.penalties.soften(max(1 - along, 0) * (not refine))
+            # A short run has too few fittings for the weights to find their size.
+            if replica.best_violation and along > 1 / 2:
+                replica.penalties.harden(tuning.HARDENING ** (2 / stages))
 
     def exchange_energies(self) -> Floats:
         """Replicas can be compared only under the same weights, so they take their mean."""

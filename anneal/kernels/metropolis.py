@@ -39,7 +39,12 @@ class MetropolisKernel(TextbookKernel[Walker]):
         self, problem: Problem, streams: Streams, starts: Sequence[Any] | None = None
     ) -> None:
         super().__init__(problem, streams)
-        self._take(self.starting_states(starts))
+        self._populate(self.starting_states(starts))
+        self._propose_with(self._walker.shares)
+        self._steps_to_watch = 0 if self._walker.in_place else _WATCHED_STEPS
+
+    def _populate(self, states: list[Any]) -> None:
+        self._take(states)
         self._bests = [self._walker.copy(state) for state in self._states]
         self.best_energies[:] = self.energies
         self.best_is_feasible[:] = [self._is_allowed(r) for r in range(self.replicas)]
@@ -48,8 +53,6 @@ class MetropolisKernel(TextbookKernel[Walker]):
         self.unverified = np.zeros(self.replicas, np.int64)
         #: As in `StageSums`.
         self.travel, self.effective = np.zeros(self.accepted.shape), np.zeros_like(self.accepted)
-        self._propose_with(self._walker.shares)
-        self._steps_to_watch = 0 if self._walker.in_place else _WATCHED_STEPS
 
     def _new_walker(self, description: Description) -> Walker:
         return (CompiledWalker if self.compiled else InterpretedWalker)(description)
@@ -77,7 +80,7 @@ class MetropolisKernel(TextbookKernel[Walker]):
         return super().summarise(among)
 
     def advance_blocks(self, temperatures: Floats, steps: int, stop_at: float) -> list[int]:
-        if not self._pool or self._steps_to_watch:
+        if not self._pool or self.replicas == 1 or self._steps_to_watch:
             return super().advance_blocks(temperatures, steps, stop_at)
         chains, heats = list(map(self._chain, range(self.replicas))), temperatures.tolist()
         try:

@@ -1,6 +1,7 @@
 """What the kernels share that walk by a problem's own methods."""
 
 import contextlib
+import itertools
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -25,6 +26,8 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
     """It calls the problem's `tune`, and shares its replicas out among threads or processes."""
 
     textbook = True
+    #: Its moves and penalties adapt as it runs.
+    guided: ClassVar[bool] = False
     saved: ClassVar[tuple[str, ...]] = ("climbed", "tunings")
 
     def __init__(
@@ -35,13 +38,44 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
         self._use(Description(tunable_copy(self._untuned)) if self._is_tuned else self._untuned)
         self.move_names = self._walker.move_names
         super().__init__(self.problem, streams)
-        #: The uphill moves that each replica has made since the last summary.
-        self.climbed = np.zeros((self.replicas, 1), np.int64)
         #: The arguments of each call to `tune`, from which a restored kernel tunes again.
         self.tunings: list[tuple[float, float]] = []
         self._shares = Shares(self._walker.shares)
         self._verifications = 0
         self._pool: ParallelWalks | None = None
+
+    def _make_room(self, streams: Streams) -> None:
+        super()._make_room(streams)
+        #: The uphill moves that each replica has made since the last summary.
+        self.climbed = np.zeros((self.replicas, 1), np.int64)
+
+    def renew(self, streams: Streams, starts: Sequence[Any] | None, temperature: float) -> None:
+        """Replace the replicas by new ones, one for each stream, and forget the best states.
+
+        The shares of the moves are kept. So is what `tune` learnt down to this temperature.
+        """
+        warm = list(itertools.takewhile(lambda tuning: tuning[0] >= temperature, self.tunings))
+        if len(warm) < len(self.tunings):
+            self.tunings = warm
+            self._tune(tunable_copy(self._untuned), warm)
+        self._make_room(streams)
+        self._populate(self.starting_states(starts))
+        self._propose_with(self._shares.probabilities())
+
+    @abstractmethod
+    def _populate(self, states: list[Any]) -> None: ...
+
+    @property
+    def fits_widths(self) -> bool:
+        """Whether moves follow the temperature, so that they are accepted at any."""
+        return self._is_tuned
+
+    def steering_rates(self, refine: bool) -> tuple[float, float] | None:
+        """Return the shares of proposals that should climb at each end of a cooling, if known."""
+        return None
+
+    def stiffen(self, along: float, stages: int, refine: bool) -> None:
+        """Fit any penalties to how far a cooling of so many stages has come, from 0 to 1."""
 
     @abstractmethod
     def _new_walker(self, description: Description) -> WalkerT: ...
@@ -54,12 +88,11 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
     @contextlib.contextmanager
     def spread_over(self, workers: int) -> Iterator[None]:
         """Plain Python holds the interpreter lock, so it is spread over processes, not threads."""
-        count = min(workers, self.replicas)
         with contextlib.ExitStack() as stack:
             if self.compiled:
                 stack.enter_context(super().spread_over(workers))
-            elif count > 1:
-                self._pool = stack.enter_context(contextlib.closing(ParallelWalks(count)))
+            elif workers > 1:
+                self._pool = stack.enter_context(contextlib.closing(ParallelWalks(workers)))
                 stack.callback(setattr, self, "_pool", None)
             yield
 

@@ -125,10 +125,7 @@ class ParallelTempering(Strategy):
         return self._ladder.advance(steps, partial(self.search.advance, self.kernel))
 
     def summarise(self) -> Summary:
-        """Show the coldest replica, or the lowest once some have stopped short of the others."""
-        energies = self.kernel.energies[self.search.contenders(self.kernel)]
-        energy = energies.min() if self.search.winner else energies[self._ladder.occupants[0, 0]]
-        return super().summarise()._replace(energy=float(energy), uphill_acceptance=math.nan)
+        return self._ladder.coldest(super().summarise(), self.search.contenders(self.kernel))
 
     def tempering(self) -> TemperingReport:
         return self._ladder.report()

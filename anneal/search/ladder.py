@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from anneal.errors import InputError
-from anneal.kernels import Floats, Kernel
+from anneal.kernels import Floats, Kernel, Summary
+from anneal.kernels.base import ALL
 from anneal.native import Rng
 
 __all__ = ["Ladder", "TemperingReport", "rungs_for"]
@@ -127,6 +128,12 @@ class Ladder:
         placed = cold * np.exp(np.interp(even, barrier, np.log(self.temperatures / cold)))
         self.temperatures[1:-1] = placed[1:-1]
         self.chances[:], self.rounds[1] = 0, 0
+
+    def coldest(self, summary: Summary, among: slice) -> Summary:
+        """Show the coldest replica, or the lowest `among` some that stopped short of the others."""
+        energies = self.kernel.energies
+        energy = energies[self.occupants[0, 0]] if among == ALL else energies[among].min()
+        return summary._replace(energy=float(energy), spread=0.0, uphill_acceptance=math.nan)
 
     def forget(self) -> None:
         """Count swaps and round trips afresh."""

@@ -3,18 +3,22 @@
 import dataclasses
 from typing import NamedTuple
 
+from anneal import schedules
 from anneal.contract import Description
-from anneal.kernels import Kernel, choose_kernel
+from anneal.kernels import Kernel, available_kernels, choose_kernel
 from anneal.problem import Problem
 from anneal.search.annealing import Annealing, ParallelTempering, PopulationAnnealing
+from anneal.search.auto import Auto
 from anneal.search.combinations import Method, Portfolio, Restarts
 from anneal.search.settings import Settings
 from anneal.search.strategy import Strategy, chosen, describe, version_of
 
 
 def available_methods(problem: Problem, kernel: str) -> dict[str, Strategy]:
-    """Return every strategy for a problem on one of its kernels, by name. The default is first."""
-    tuned = dict(problem.tuned_methods(kernel))
+    """Return every strategy for a problem on one of its kernels, by name.
+
+    The first is the kernel's default, which follows a schedule if it is given one.
+    """
     general: dict[str, Strategy] = {
         "annealing": Annealing(),
         "population": PopulationAnnealing(),
@@ -26,7 +30,23 @@ def available_methods(problem: Problem, kernel: str) -> dict[str, Strategy]:
         from anneal.search.guided import GuidedAnnealing
 
         general["annealing"] = GuidedAnnealing()
-    return tuned | {name: each for name, each in general.items() if name not in tuned}
+    tuned = dict(problem.tuned_methods(kernel))
+    methods = tuned | {name: each for name, each in general.items() if name not in tuned}
+    is_textbook = getattr(available_kernels(problem).get(kernel), "textbook", False)
+    return methods | {"auto": methods.get("auto", Auto() if is_textbook else _first(methods))}
+
+
+def _first(methods: dict[str, Strategy]) -> Strategy:
+    return next(iter(methods.values()))
+
+
+def _default_method(problem: Problem, settings: Settings, kernel: str) -> str | None:
+    """Return "auto", unless the user or the problem has a plan already."""
+    given = (settings.schedule, settings.temperatures, settings.stages)
+    if problem.is_series or problem.tuned_methods(kernel) or any(x is not None for x in given):
+        return None
+    kernels = (choose_kernel(problem, name, "solve")[1] for name in (kernel, None))
+    return "auto" if all(each.textbook for each in kernels) else None
 
 
 class Solver(NamedTuple):
@@ -42,18 +62,23 @@ class Solver(NamedTuple):
     def of(cls, problem: Problem, settings: Settings) -> "Solver":
         name, kernel_class = choose_kernel(problem, settings.kernel, "solve")
         methods = available_methods(problem, name)
-        default = next(iter(methods))
+        method = settings.method
+        if method is None:
+            method = _default_method(problem, settings, name) or next(iter(methods))
+        strategy = chosen(method, methods)  # A series would find a wrong name only in a part.
         if settings.steps is None and settings.time_limit is None:
-            steps = methods[default].default_steps(problem, kernel_class.sweep_size(problem))
-            settings = dataclasses.replace(settings, steps=steps)
-        method = default if settings.method is None else settings.method
-        chosen(method, methods)  # A series would find a wrong name only in its first part.
+            is_paced = strategy.is_paced and not (settings.stages or problem.is_series)
+            planner = strategy if is_paced else _first(methods)
+            steps = planner.default_steps(problem, kernel_class.sweep_size(problem))
+            settings = dataclasses.replace(settings, steps=steps, is_open_ended=is_paced)
         return cls(name, method, settings, kernel_class, methods)
 
 
 def solver_version(problem: Problem, kernel: str | None, method: Method | None) -> str:
-    """Return a text that changes whenever the same seed would give another run."""
-    solver = Solver.of(problem, Settings(0, steps=0, kernel=kernel, method=method))
+    """Return a text that changes whenever the same seed and schedule would give another run."""
+    solver = Solver.of(
+        problem, Settings(0, schedules.DEFAULT, steps=0, kernel=kernel, method=method)
+    )
 
     def versions(method: Method) -> str:
         strategy = chosen(method, solver.methods)

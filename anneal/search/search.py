@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic
 
 import numpy as np
@@ -14,13 +14,14 @@ from anneal import contract
 from anneal.errors import InputError
 from anneal.kernels import Floats, Kernel, build_kernel, checked_start
 from anneal.kernels.base import ALL
+from anneal.kernels.textbook import TextbookKernel
 from anneal.native import Rng, streams
 from anneal.problem import ProblemT
 from anneal.schedules import Schedule
 from anneal.search import calibration
 from anneal.search.best import Best, BestSoFar
 from anneal.search.goal import Goal
-from anneal.search.settings import CALIBRATION, METHOD, REPLICAS, Settings
+from anneal.search.settings import CALIBRATION, METHOD, RENEWAL, REPLICAS, Settings
 from anneal.search.strategy import Strategy, chosen
 from anneal.search.thermostat import EndPoints, given_ends, settle_ends
 from anneal.search.trace import StageRecord
@@ -63,6 +64,7 @@ class Search(Generic[ProblemT]):
         self.winner: tuple[int, int] | None = None
         self.best = BestSoFar(self.kernels, self.contenders)
         self._is_bound_tried = False
+        self._renewals = 0
 
     # What a strategy is built of.
 
@@ -96,6 +98,19 @@ class Search(Generic[ProblemT]):
             self.goal = Goal(self.settings.target, self.description.lower_bound, scale)
         self.best.admit(kernel)
         return kernel
+
+    def renew(
+        self,
+        kernel: TextbookKernel,
+        replicas: int,
+        starts: Sequence[Any] | None,
+        temperature: float,
+    ) -> None:
+        """Give a kernel new replicas. Without `starts`, they begin as its first ones did."""
+        self.best.verify()
+        self._renewals += 1
+        generators = streams(self.settings.seed, replicas, RENEWAL, self._renewals)
+        kernel.renew(generators, starts or self._given_starts(replicas), temperature)
 
     def _given_starts(self, count: int) -> list[Any] | None:
         starts = self.settings.starts
@@ -233,6 +248,7 @@ class Search(Generic[ProblemT]):
             "kernels": [kernel.export() for kernel in self.kernels],
             "stream": self.rng.stream,
             "winner": self.winner,
+            "renewals": self._renewals,
             "scale": self.goal.scale,
             "counted": counted and (contract.to_data(self.problem, counted.state), *counted[1:]),
         }
@@ -241,6 +257,7 @@ class Search(Generic[ProblemT]):
         for kernel, arrays in zip(self.kernels, data["kernels"], strict=True):
             kernel.restore(arrays)
         self.rng.stream, self.winner = data["stream"], data["winner"]
+        self._renewals = data["renewals"]
         self.goal = dataclasses.replace(self.goal, scale=data["scale"])
         state, *rank = data["counted"]
         model = self.kernels[0].state(0)

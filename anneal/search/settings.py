@@ -12,7 +12,7 @@ MOST_REPLICAS = 1_000_000
 MOST_STAGES = 200
 
 #: Each use of the seed has its own streams.
-REPLICAS, CALIBRATION, METHOD, SERIES, PART = range(5)
+REPLICAS, CALIBRATION, METHOD, SERIES, PART, RENEWAL = range(6)
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Settings:
     replicas: int | None = None
     stages: int | None = None
     workers: int = 1
+    #: No budget was given, so `steps` is only a cap.
+    is_open_ended: bool = False
 
     def fraction_used(self, steps: int, seconds: float) -> float:
         pairs = ((steps, self.steps), (seconds, self.time_limit))

@@ -18,6 +18,7 @@ from anneal.states import ATOMS, copy_state
 if TYPE_CHECKING:
     from anneal.search.ladder import TemperingReport
     from anneal.search.search import Search
+    from anneal.search.trace import Cooling
 
 
 class Strategy(Generic[ProblemT]):
@@ -46,6 +47,12 @@ class Strategy(Generic[ProblemT]):
     temperature: float = math.nan
     #: How many stages it would like. None leaves that to the budget.
     stages: int | None = None
+    #: It sets the length of each stage itself, by `stage_end`, unless it is given `stages`.
+    is_paced: ClassVar[bool] = False
+    #: The share of the budget at which the stage in hand should end, if the strategy is paced.
+    stage_end: float = 1.0
+    #: It has no use for the rest of a budget that nobody gave.
+    has_converged: bool = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -95,6 +102,10 @@ class Strategy(Generic[ProblemT]):
 
     def tempering(self) -> TemperingReport | None:
         return None
+
+    def coolings(self) -> list[Cooling]:
+        """Return what each of its coolings reached, if it keeps count."""
+        return []
 
     def export(self) -> dict[str, Any]:
         """Return a copy of everything that a run changes, apart from kernels and members."""

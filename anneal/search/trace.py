@@ -23,6 +23,22 @@ class StageRecord(NamedTuple):
     acceptance_by_move: dict[str, float]
 
 
+class Cooling(NamedTuple):
+    """One replica's way from hot to cold, or that of several that worked together."""
+
+    #: "pilot", "annealing", "restarts", "reheating", "population" or "tempering".
+    method: str
+    steps: int
+    #: The temperatures between which it spent most of its steps.
+    hot: float
+    cold: float
+    #: Of the best state that it saw.
+    energy: float
+    feasible: bool
+    #: It began from a new random state, and so owes nothing to any other.
+    is_separate: bool
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Trace:
     """Arrays with an entry for each stage."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist, pdist
 
 from benchmarks import families
@@ -74,6 +75,22 @@ class TourCase(Case):
         return sum(map(round, map(math.dist, cities, np.roll(cities, 1, axis=0))))
 
 
+class CutCase(Case):
+    """A graph of the Gset. Its value is the cut's negative, as the energy is."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(best_known=-best_known(f"maxcut/{name}.txt"))
+        ends = np.loadtxt(DATA / "maxcut" / f"{name}.txt", skiprows=1, dtype=int).T
+        self.ends, self.weights = ends[:2] - 1, ends[2]
+
+    def build(self) -> first_tries.SignedCut:
+        graph = csr_array((np.tile(self.weights, 2), np.c_[self.ends, self.ends[::-1]]))
+        return first_tries.SignedCut(graph.indptr, graph.indices, graph.data)
+
+    def score(self, solution: np.ndarray) -> float:
+        return -self.weights[np.not_equal(*solution[self.ends])].sum()
+
+
 class KnapsackCase(Case):
     """An item's value is close to its weight, which makes the choice hard."""
 
@@ -136,6 +153,8 @@ _LOADERS: dict[str, Callable[[], Case]] = {
     "tour-a280": partial(TourCase, "a280"),
     "cover-scp41": partial(_restated, PenalisedCoverCase, "scp41"),
     "assign-c10200": partial(_restated, PenalisedAssignmentCase, "c10200"),
+    "cut-G14": partial(CutCase, "G14"),
+    "cut-G32": partial(CutCase, "G32"),
     "knapsack": KnapsackCase,
     "rastrigin": partial(RastriginCase, best_known=10),
 }

@@ -335,3 +335,33 @@ class Rastrigin(anneal.Problem):
 
     def tune(self, temperature, acceptance):
         self.width *= math.exp(acceptance - 0.3)
+
+
+@anneal.compiled
+class SignedCut(anneal.Problem):
+    """The largest cut of a graph, whose rows are as in a CSR matrix."""
+
+    def __init__(self, starts, others, weights):
+        self.starts, self.others, self.weights = starts, others, weights
+
+    def initial_state(self, rng):
+        return 2 * rng.integers(2, size=len(self.starts) - 1) - 1
+
+    def energy(self, side):
+        cut = 0
+        for node in range(len(side)):
+            for k in range(self.starts[node], self.starts[node + 1]):
+                cut += self.weights[k] * (side[node] > side[self.others[k]])
+        return -cut
+
+    def propose(self, side, rng):
+        return rng.integers(len(side))
+
+    def delta(self, side, node):
+        pull = 0
+        for k in range(self.starts[node], self.starts[node + 1]):
+            pull += self.weights[k] * side[self.others[k]]
+        return -side[node] * pull
+
+    def apply(self, side, node):
+        side[node] = -side[node]

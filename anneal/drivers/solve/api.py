@@ -10,6 +10,7 @@ from typing import Any
 from anneal import contract, schedules
 from anneal.drivers.sharing import for_this_thread
 from anneal.drivers.solve.checkpoint import Checkpoint, opened
+from anneal.drivers.solve.notes import way_to_feasibility
 from anneal.drivers.solve.result import Result
 from anneal.drivers.solve.run import Run
 from anneal.drivers.solve.series import Series
@@ -64,15 +65,16 @@ def solve(
         problem: What to solve.
         schedule: A callable from a `Stage` to a temperature, or a name such as `"linear"`.
         steps: The number of proposals, over all replicas and with calibration. With neither this
-            nor `time_limit`, it follows from the problem.
+            nor `time_limit`, `"auto"` stops by itself, and other methods go by the problem's size.
         time_limit: Seconds, set-up included and compilation left out. It paces the cooling.
         target: Stop at this energy or below.
         initial_state: Where every replica starts.
         initial_states: A start for each replica. It sets `replicas` if that is left out.
         refine: Begin cool, to improve on the start instead of melting it.
         temperatures: The end points (hot, cold), which spares calibration.
-        method: A `Strategy`, or the name of one: `"annealing"`, `"population"`, `"tempering"`,
-            `"restarts"`, `"portfolio"`, or one of the problem's own.
+        method: A `Strategy`, or the name of one: `"auto"`, `"annealing"`, `"population"`,
+            `"tempering"`, `"restarts"`, `"portfolio"`, or one of the problem's own. For your own
+            problem it is `"auto"`, unless you give a schedule, `temperatures` or `stages`.
         kernel: `"metropolis"`, or one of the problem's tuned kernels.
         replicas: How many states are annealed side by side.
         stages: How many temperatures the schedule is asked for.
@@ -140,12 +142,11 @@ def solve(
 
 
 def _infeasibility(result: Result) -> str:
-    advice = "no feasible state was found; allow more steps, or"
+    message = f"no feasible state was found; {way_to_feasibility(result.problem).lower()}"
     if explanation := result.recount():
         names = ", ".join(dict.fromkeys(violation.rule for violation in explanation.violations))
-        return f"{advice} loosen the constraints. The best state breaks {names}"
-    is_penalty = result.problem.energy_is_penalty
-    return f"{advice} {'loosen the constraints' if is_penalty else 'raise the penalty'}"
+        return f"{message}. The best state breaks {names}"
+    return message
 
 
 def _job(

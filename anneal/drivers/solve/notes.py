@@ -1,4 +1,4 @@
-"""The reasons to doubt an answer, for `result.notes`."""
+"""What was amiss with a run's numbers, temperatures or constraints, for `result.notes`."""
 
 import itertools
 from typing import Any
@@ -8,7 +8,10 @@ from anneal.contract import Description
 from anneal.contract.description import LARGEST_EXACT
 from anneal.errors import ProblemError
 from anneal.native import Rng
+from anneal.problem import Problem
+from anneal.rules import has_rules
 from anneal.search import Search, calibration
+from anneal.search.best import Best
 from anneal.search.trace import Trace
 
 NOT_EXACT = (
@@ -28,6 +31,10 @@ _ALL_ALIKE = (
     "The energy never changed: every state that the run saw had the same. If it should differ, "
     "compare two plans with anneal.explain(problem, plan), and see that the space has more than "
     "one state."
+)
+_ENDED_INFEASIBLE = (
+    "The chain ended infeasible, so the best state is only one that it passed on its way. Raise the "
+    "penalty, or state the constraint as a rule, whose weight sets itself."
 )
 _TRIAL_MOVES = 32
 _ADVICE = "Subtract a constant from the energy, or scale it down."
@@ -50,16 +57,32 @@ def precision_notes(description: Description, state: Any, energy: float) -> list
     return [f"{limit}, so the last digits of this energy were not minimised. {_ADVICE}"]
 
 
+def feasibility_notes(description: Description, best: Best, last_state: Any) -> list[str]:
+    """Rules have weights that keep a chain on the edge of the feasible states, by design."""
+    if not best.feasible:
+        return [f"No feasible state was found. {way_to_feasibility(description.problem)}."]
+    if description.has_rules or not description.constrained:
+        return []
+    return [] if contract.is_feasible(description.problem, last_state) else [_ENDED_INFEASIBLE]
+
+
+def way_to_feasibility(problem: Problem) -> str:
+    is_penalised = not (has_rules(problem) or problem.energy_is_penalty)
+    return (
+        f"Allow more steps, or {'raise the penalty' if is_penalised else 'loosen the constraints'}"
+    )
+
+
 def temperature_notes(search: Search, natural: tuple[float, float] | None) -> list[str]:
     """Say if a finished run ended hot, or started frozen without being asked to `refine`.
 
     `natural` is the kernel's own range.
     """
     trace = Trace.from_rows(search.trace)
-    if not (len(trace) and search.follows_schedule):
-        return []
     if len(trace) > 1 and search.calibrated == calibration.FLAT and not trace.spread.any():
         return [_NEVER_CHANGED if search.description.space is None else _ALL_ALIKE]
+    if not (len(trace) and search.follows_schedule):
+        return []
     first, last = trace.temperature[[0, -1]]
     if natural:
         hot, cold = natural

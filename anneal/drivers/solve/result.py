@@ -2,24 +2,27 @@
 
 import contextlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from anneal.drivers.solve.doubts import agreement
 from anneal.kernels import describe_kernel
 from anneal.printing import Outline, Summarized, figure
 from anneal.problem import Problem
 from anneal.rules import Explanation, Rulebook, Violation, has_rules
 from anneal.search.ladder import TemperingReport
-from anneal.search.trace import Trace
+from anneal.search.trace import Cooling, Trace
 
 StopReason = Literal[
-    "steps", "time_limit", "target", "lower_bound", "callback", "interrupted", "error"
+    "steps", "time_limit", "converged", "target", "lower_bound", "callback", "interrupted", "error"
 ]
 
 _WHY = {
     "steps": "it used its steps",
     "time_limit": "it used its time",
+    "converged": "longer coolings had stopped paying",
     "target": "it met the target",
     "lower_bound": "it met the lower bound, so this is optimal",
     "callback": "the callback said so",
@@ -61,11 +64,18 @@ class Result(Summarized):
     #: A sentence for each reason to doubt the answer, such as temperatures that didn't suit.
     notes: list[str] = field(default_factory=list)
     tempering: TemperingReport | None = None
+    #: What each cooling of an "auto" run reached.
+    coolings: Sequence[Cooling] = ()
 
     @cached_property
     def solution(self) -> Any:
         """The best state in the user's own labels."""
         return self.problem.decode(self.best_state)
+
+    @property
+    def agreement(self) -> tuple[int, int] | None:
+        """How many separate coolings reached the best energy, and of how many, if three or more."""
+        return agreement(self.coolings, float(self.best_energy)) if self.feasible else None
 
     @property
     def costs(self) -> dict[str, float]:
@@ -106,9 +116,14 @@ class Result(Summarized):
             facts["algorithms"] = ", ".join(self.algorithms)
         if self.dropped:
             facts["dropped"] = ". Also ".join(self.dropped)
-        if len(self.trace) and not (self.tempering or math.isnan(self.trace.temperature[0])):
+        if self.coolings:
+            longest = max(self.coolings, key=lambda cooling: cooling.steps)
+            facts["temperature"] = f"mostly {longest.hot:.3g} to {longest.cold:.3g}"
+        elif len(self.trace) and not (self.tempering or math.isnan(self.trace.temperature[0])):
             first, last = self.trace.temperature[[0, -1]]
             facts["temperature"] = f"{first:.4g} to {last:.4g} in {len(self.trace)} stages"
+        if counts := self.agreement:
+            facts["agreement"] = "{} of {} separate coolings reached this energy".format(*counts)
         if self.tempering:
             facts["tempering"] = str(self.tempering)
         return facts

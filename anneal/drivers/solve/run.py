@@ -7,11 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from anneal.drivers.solve.notes import precision_notes, resumption_note, temperature_notes
+from anneal.drivers.solve.doubts import course_notes, set_up_notes
+from anneal.drivers.solve.notes import (
+    feasibility_notes,
+    precision_notes,
+    resumption_note,
+    temperature_notes,
+)
 from anneal.drivers.solve.result import Result, StopReason
 from anneal.drivers.solve.stored import Ending, Portable
 from anneal.drivers.solve.supervisor import Progress, Supervisor
-from anneal.drivers.solve.timetable import Timetable
+from anneal.drivers.solve.timetable import PacedTimetable, Timetable
 from anneal.errors import InputError, ProblemError
 from anneal.kernels import Kernel
 from anneal.problem import Problem
@@ -24,7 +30,7 @@ from anneal.search.strategy import parts, unsaved, version_of
 from anneal.search.trace import StageRecord, Trace
 
 #: Of what `Run` and `Search` put in the private part of a checkpoint.
-_PRIVATE_VERSION = 1
+_PRIVATE_VERSION = 2
 
 
 class Run:
@@ -88,36 +94,39 @@ class Run:
         return self.supervisor.elapsed() - self.began
 
     def _start(self, first_stage_began: float | None = None) -> None:
-        search, strategy, quota = self.search, self.strategy, math.inf
+        search, strategy = self.search, self.strategy
         strategy.start(search)
         if not hasattr(strategy, "kernel"):
             raise ProblemError(f"{strategy.name}.start must call super().start(search)")
-        if self.settings.steps is not None:
-            quota = (self.settings.steps - search.calibration_steps) // strategy.kernel.replicas
         now = self._elapsed() if first_stage_began is None else first_stage_began
-        self._timetable = Timetable.for_budget(
-            self.settings, strategy.stages, search.sweep, quota, now
-        )
+        settings, steps = self.settings, self.settings.steps
+        left = math.inf if steps is None else steps - search.calibration_steps
+        quota = left if steps is None else left // strategy.kernel.replicas
+        self._timetable = Timetable.for_budget(settings, strategy.stages, search.sweep, quota, now)
+        if strategy.is_paced and self._timetable.slots and not settings.stages:
+            self._timetable = PacedTimetable.open(settings, left, now)
         search.stages = self._timetable.slots
         self._is_resumable = not self._is_stopped()
 
     # Stages.
 
     def _is_over(self) -> bool:
-        stopped = self._is_stopped() or self.search.has_arrived()
+        stopped = self._is_stopped() or self.search.has_arrived() or self.strategy.has_converged
         return stopped or self._slot >= self._timetable.slots
 
     def _steps_left(self, slot: int) -> float:
         """Return the steps that each replica may still make before a slot ends."""
-        share = self._timetable.last_step(slot) * self.strategy.kernel.replicas
+        share = self._timetable.last_step(slot, self.strategy.kernel.replicas)
         left = self.search.calibration_steps + share - self.search.steps
         return left if left == math.inf else left // self.strategy.advancing()
 
     def _run_stage(self) -> None:
-        search, deadline = self.search, self._timetable.deadline(self._slot)
+        search = self.search
         if not self._in_stage:
             self.strategy.begin_stage(self._timetable.progress(self._slot))
+            self._timetable.end_at(self._slot, self.strategy.stage_end)
             self._in_stage = True
+        deadline = self._timetable.deadline(self._slot)
         while (left := self._steps_left(self._slot)) > 0:
             self._slicer.run(self._advance, left, deadline - self._elapsed())
             search.best.keep_safe()
@@ -170,7 +179,7 @@ class Run:
             if not search.has_arrived():
                 strategy.finish()
         best, reason = search.best.recounted(), self._stop_reason()
-        is_spent = reason in ("steps", "time_limit")
+        is_spent = reason in ("steps", "time_limit", "converged")
         if best.energy == math.inf and is_spent:
             raise ProblemError(
                 f"every state in {search.steps:,} steps had an energy of +inf; start from an "
@@ -179,26 +188,42 @@ class Run:
         if not (is_spent or kernel.textbook or self._is_stopped()):
             self._require_goal_met(best)
         best = best.checked(self.problem)
+        among = search.contenders(kernel)
+        final_states, lowest = (
+            list(kernel.get_states()[among]),
+            int(kernel.energies[among].argmin()),
+        )
         notes, tempering = [*search.goal.notes], strategy.tempering()
         if kernel.textbook:
             notes += precision_notes(search.description, best.state, best.energy)
         if is_spent:
-            notes += temperature_notes(search, kernel.end_points())
-        among = search.contenders(kernel)
+            notes += self._doubts(best, final_states[lowest])
         ending = Ending(
             stop_reason=reason,
-            final_states=list(kernel.get_states()[among]),
-            lowest=int(kernel.energies[among].argmin()),
+            final_states=final_states,
+            lowest=lowest,
             method=strategy.name,
             algorithms=list(dict.fromkeys(strategy.algorithms())),
             replicas=kernel.replicas,
             compiled=kernel.compiled,
             notes=notes + self.notes,
             tempering=tempering,
+            coolings=strategy.coolings(),
         )
         if reason != self.supervisor.stop_reason:
             self._ended = self._portable(best, [], ending)
         return self._result(best, ending)
+
+    def _doubts(self, best: Best, last_state: Any) -> list[str]:
+        search, kernel, settings = self.search, self.strategy.kernel, self.settings
+        notes = set_up_notes(settings, self._timetable.opens)
+        notes += temperature_notes(search, kernel.end_points())
+        if kernel.textbook and search.trace:
+            notes += feasibility_notes(search.description, best, last_state)
+            if best.feasible and not notes:  # Any note so far names the cause.
+                trace, coolings = Trace.from_rows(search.trace), self.strategy.coolings()
+                notes += course_notes(trace, coolings, float(best.energy), settings)
+        return notes
 
     def _require_goal_met(self, best: Best) -> None:
         goal = self.search.goal
@@ -230,6 +255,8 @@ class Run:
             return self.search.goal.reason
         if self.supervisor.stop_reason:
             return self.supervisor.stop_reason
+        if self.strategy.has_converged:
+            return "converged"
         slots, is_timed = self._timetable.slots, self.settings.time_limit is not None
         has_steps_left = self._steps_left(slots - 1) >= 1 if slots else self.settings.steps != 0
         return "time_limit" if is_timed and has_steps_left else "steps"
@@ -296,6 +323,7 @@ class Run:
             time_limit=stored.time_limit,
             kernel=stored.kernel,
             method=stored.method if is_offered else settings.method,
+            is_open_ended=settings.steps is settings.time_limit is None,
         )
         run = cls(problem, settings, supervisor)._take_up(stored)
         if stored.ending:
@@ -312,9 +340,8 @@ class Run:
                 # A kernel or a strategy has changed, but has kept its version.
                 run = cls(problem, settings, supervisor)._take_up(stored)
         run.notes = list(dict.fromkeys([*run.notes, resumption_note(private["unsaved"])]))
-        while run._slot < run._timetable.slots and run._steps_left(run._slot) < 1:
-            run._slot += 1
-        run._slot = run._timetable.after(run._slot - 1, run._elapsed())
+        made = run.search.steps - run.search.calibration_steps
+        run._slot = run._timetable.rejoin(made, run.strategy.kernel.replicas, run._elapsed())
         return run
 
     def _notes_of_format_1(self, ending: Ending) -> list[str]:
@@ -336,7 +363,7 @@ class Run:
         return self
 
     def _restore(self, private: dict[str, Any]) -> "Run":
-        self._timetable = Timetable(**private["timetable"])
+        self._timetable = type(self._timetable)(**private["timetable"])
         self._slot, self._in_stage = private["position"]
         self.search.stages = self._timetable.slots
         self.search.restore(private["search"])

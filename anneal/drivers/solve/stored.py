@@ -1,7 +1,7 @@
 """The portable part of a run's checkpoint, which no change to a kernel or a strategy outdates."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from anneal.search.best import Best
 from anneal.search.goal import Goal
 from anneal.search.ladder import TemperingReport
 from anneal.search.settings import Settings
-from anneal.search.trace import StageRecord
+from anneal.search.trace import Cooling, StageRecord
 
 
 class Ending(NamedTuple):
@@ -31,6 +31,7 @@ class Ending(NamedTuple):
     compiled: bool
     notes: list[str]
     tempering: TemperingReport | None = None
+    coolings: Sequence[Cooling] = ()
 
 
 class Portable(NamedTuple):
@@ -65,7 +66,9 @@ class Portable(NamedTuple):
     @classmethod
     def from_data(cls, problem: Problem, data: dict[str, Any]) -> "Portable":
         if ending := data["ending"]:
-            ending = Ending._make([*ending[:-1], ending[-1] and TemperingReport(**ending[-1])])
+            *rest, tempering, coolings = ending
+            coolings = list(map(Cooling._make, coolings))
+            ending = Ending._make([*rest, tempering and TemperingReport(**tempering), coolings])
         typed = {"trace": [StageRecord(*row) for row in data["trace"]], "best": Best(*data["best"])}
         model = contract.drawn_start(problem, Rng(0))
         stored = cls(**{**data, **typed, "ending": ending})

@@ -1,7 +1,8 @@
 """Divides a budget into stages."""
 
 import math
-from dataclasses import dataclass
+import sys
+from dataclasses import dataclass, field
 
 from anneal.search.settings import MOST_STAGES, Settings
 
@@ -27,7 +28,7 @@ class Timetable:
         cls, settings: Settings, most: int | None, sweep: int, quota: float, now: float
     ) -> "Timetable":
         """`most` is the strategy's own number of stages. Given steps, the clock plays no part."""
-        closes = math.inf if settings.time_limit is None else settings.time_limit
+        closes = _closing_time(settings)
         slots = settings.stages or most or MOST_STAGES
         if quota < math.inf:
             if not settings.stages:
@@ -38,11 +39,17 @@ class Timetable:
             slots = min(slots, max(20, int(closes / _SHORTEST_STAGE_SECONDS)))
         return cls(slots if closes else 0, quota, now, closes)
 
+    def end_at(self, slot: int, share: float) -> None:
+        """Slots are equal, whatever a strategy would like."""
+
     def progress(self, slot: int) -> float:
         return slot / (self.slots - 1) if self.slots > 1 else 1.0
 
-    def last_step(self, slot: int) -> float:
-        return self.quota if self.quota == math.inf else self.quota * (slot + 1) // self.slots
+    def last_step(self, slot: int, replicas: int = 1) -> float:
+        """Return the steps that so many replicas have made in all, when a slot ends."""
+        if self.quota == math.inf:
+            return math.inf
+        return self.quota * (slot + 1) // self.slots * replicas
 
     def deadline(self, slot: int) -> float:
         return self.opens + (self.closes - self.opens) * (slot + 1) / self.slots
@@ -57,3 +64,52 @@ class Timetable:
         while slot < self.slots - 1 and now >= self.deadline(slot):
             slot += 1
         return slot
+
+    def rejoin(self, steps: int, replicas: int, now: float) -> int:
+        """Return the slot in which a run goes on that has made so many steps."""
+        slot = 0
+        while slot < self.slots and self.last_step(slot, replicas) - steps < replicas:
+            slot += 1
+        return self.after(slot - 1, now)
+
+
+@dataclass
+class PacedTimetable(Timetable):
+    """For a strategy that says, as each stage begins, where it ends. `quota` counts all replicas."""
+
+    #: The shares of the budget at which the latest slot begins and ends.
+    span: list[float] = field(default_factory=lambda: [0.0, 0.0])
+
+    @classmethod
+    def open(cls, settings: Settings, quota: float, now: float) -> "PacedTimetable":
+        return cls(sys.maxsize, quota, now, _closing_time(settings))
+
+    def end_at(self, slot: int, share: float) -> None:
+        self.span[1] = min(max(share, self.span[0]), 1.0)
+        if self.span[1] == 1:
+            self.slots = slot + 1
+
+    def progress(self, slot: int) -> float:
+        return self.span[0]
+
+    def last_step(self, slot: int, replicas: int = 1) -> float:
+        return math.inf if self.quota == math.inf else int(self.quota * self.span[1])
+
+    def deadline(self, slot: int) -> float:
+        if self.closes == math.inf:
+            return math.inf
+        return self.opens + (self.closes - self.opens) * self.span[1]
+
+    def after(self, slot: int, now: float) -> int:
+        """A run that is late skips ahead, but its last slot still has to come."""
+        by_time = (now - self.opens) / (self.closes - self.opens) if now < self.closes else 1.0
+        self.span = [max(self.span[1], by_time)] * 2
+        return slot + 1
+
+    def rejoin(self, steps: int, replicas: int, now: float) -> int:
+        self.span[1] = steps / self.quota
+        return self.after(-1, now)
+
+
+def _closing_time(settings: Settings) -> float:
+    return math.inf if settings.time_limit is None else settings.time_limit

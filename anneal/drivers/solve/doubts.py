@@ -1,0 +1,114 @@
+"""What the course of a run says of its answer: the reasons to doubt it, and one to trust it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from anneal.search.settings import Settings
+from anneal.search.trace import Cooling, Trace
+
+#: A difference is worth a note if it is this share of the size of the energy.
+MATERIAL = 0.015
+#: Coolings are of like length if one has at least this share of the other's steps.
+_ALIKE = 1 / 3
+#: So many must agree before a result says so.
+_MANY = 3
+#: A stage is hot if more than this share of its uphill moves are accepted.
+_HOT = 0.1
+_HELP = 'See "When the answer is poor" in the manual.'
+
+
+def agreement(coolings: Sequence[Cooling], best: float) -> tuple[int, int] | None:
+    """Return how many separate coolings reached the best energy, and of how many, if many did."""
+    separate = [cooling for cooling in coolings if cooling.is_separate]
+    furthest = max((cooling.energy - best for cooling in separate if cooling.feasible), default=0)
+    rounding = max(1e-9 * abs(best), min(1e-6 * furthest, 1e-6 * abs(best) + 1e-9), 1e-12)
+    count = sum(cooling.feasible and cooling.energy <= best + rounding for cooling in separate)
+    return (count, len(separate)) if count >= _MANY else None
+
+
+def set_up_notes(settings: Settings, seconds: float) -> list[str]:
+    """`seconds` had gone when the first stage began."""
+    if not settings.time_limit or seconds < settings.time_limit / 2:
+        return []
+    return [
+        f"Set-up took {seconds:.2g} s of the time limit of {settings.time_limit:g} s, which left "
+        "little for the search. Allow more time, or make the first state and its energy quicker "
+        "to compute."
+    ]
+
+
+def course_notes(
+    trace: Trace, coolings: Sequence[Cooling], best: float, settings: Settings
+) -> list[str]:
+    """Say if a run that used its budget, and whose best is feasible, looks unfinished."""
+    energies = trace.energy[np.isfinite(trace.energy)]
+    if not len(energies) or agreement(coolings, best):
+        return []
+    # An energy near zero is no measure of what a large difference is.
+    material = MATERIAL * max(abs(best), 0.05 * (float(np.median(energies)) - best))
+    note = (
+        _hot_start(trace, coolings, best, material, settings)
+        or _still_improving(trace, coolings, best, material)
+        or _far_apart(coolings, best, material)
+    )
+    return [f"{note} {_HELP}"] if note else []
+
+
+def _hot_start(
+    trace: Trace, coolings: Sequence[Cooling], best: float, material: float, settings: Settings
+) -> str | None:
+    found = 1 + int(np.flatnonzero(trace.best != trace.best[-1]).max(initial=-1))
+    if settings.refine or (found and not trace.uphill_acceptance[found] > _HOT):
+        return None
+    # A descent sets out from the best state, so it doesn't show where the cooling led.
+    cooled = trace.temperature >= min((cooling.cold for cooling in coolings), default=0)
+    if not cooled.any() or (trace.energy - 2 * trace.spread)[cooled].min() <= best + material:
+        return None
+    if settings.starts:
+        return (
+            "The best state dates from the start, and cooling led only to worse ones. To improve "
+            "on the state that you gave instead of melting it, add refine=True."
+        )
+    return (
+        "The best state dates from the hot start, and cooling led only to worse ones. Allow more "
+        "steps, and see that a move makes a small change and that any penalty is large enough."
+    )
+
+
+def _still_improving(
+    trace: Trace, coolings: Sequence[Cooling], best: float, material: float
+) -> str | None:
+    advice = "so a larger budget should find a better state. Try ten times the steps or the time."
+    longest = max((cooling.steps for cooling in coolings), default=0)
+    shorter = [cooling for cooling in coolings if 0 < cooling.steps < _ALIKE * longest]
+    if not shorter:
+        earlier = trace.best[np.searchsorted(trace.steps, 0.75 * trace.steps[-1])]
+        is_improving = abs(earlier - best) > material / 2
+        return f"The best was still improving at the end, {advice}" if is_improving else None
+    runner_up = min(shorter, key=lambda cooling: (not cooling.feasible, cooling.energy))
+    if not runner_up.feasible:
+        return f"The best was still improving: only the longest coolings were feasible, {advice}"
+    # What is left to gain tends to fall as the square root of a cooling's length.
+    if (runner_up.energy - best) / (math.sqrt(longest / runner_up.steps) - 1) <= material:
+        return None
+    return (
+        f"The best was still improving: a cooling of {runner_up.steps:,} steps reached "
+        f"{runner_up.energy:.6g} and one of {longest:,} reached {best:.6g}, {advice}"
+    )
+
+
+def _far_apart(coolings: Sequence[Cooling], best: float, material: float) -> str | None:
+    longest = max((cooling.steps for cooling in coolings), default=0)
+    ends = sorted(
+        cooling.energy
+        for cooling in coolings
+        if cooling.is_separate and cooling.feasible and cooling.steps >= _ALIKE * longest
+    )
+    if len(ends) < 2 or ends[1] - best <= material:
+        return None
+    return (
+        f"Separate coolings ended far apart, from {ends[0]:.6g} to {ends[-1]:.6g}, so the best of "
+        "them may be far from the optimum too. Allow a larger budget, or add a kind of move."
+    )

@@ -1,0 +1,141 @@
+"""Decides, from what the coolings so far have reached, how the rest of a budget is spent."""
+
+import math
+import statistics
+from typing import NamedTuple
+
+#: A short pilot's least share of the budget, and the most that all pilots take.
+PILOT, ALL_PILOTS = 0.01, 0.1
+#: The pilots' lengths. The short ones show how far coolings scatter, the last what length gains.
+_PILOTS = (1, 1, 1, 4)
+#: The share of the trial cooling that settles whether length still pays, and of each leg after it.
+TRIAL = 0.19
+#: Length pays if it gains so many scatters: for the last pilot, and for the trial.
+CLEAR_GAIN, GAIN = 8.0, 1.0
+#: With fewer sweeps in the budget, length always pays. With the second, many replicas can be fed.
+FEWEST_SWEEPS, SWEEPS_FOR_MANY = 3000, 100_000
+#: A run with no budget stops when so many doublings in a row have ended at the best energy, or
+#: so many have not improved on it.
+CONFIRMATIONS, PATIENCE = 2, 4
+#: Among real numbers, a gain counts if it is this share of all that was gained since the first leg.
+_RESOLUTION = 1e-3
+_WORSE, _LEVEL, _BETTER = range(3)
+
+#: As `Best.rank`.
+Rank = tuple[bool, float, float]
+FORCE = None
+
+
+class Leg(NamedTuple):
+    """A part of the run: one cooling, or a ladder, and the descent after it."""
+
+    #: As in `Cooling`.
+    method: str
+    share: float
+
+
+class Plan:
+    """`shortest` is the least share of the budget in which a cooling says anything.
+
+    `replicas` is the user's own number of them, if any. Several are as good as restarts already.
+    """
+
+    def __init__(self, shortest: float, is_continuous: bool, replicas: int | None) -> None:
+        self._pilot, self._is_continuous = max(PILOT, shortest), is_continuous
+        self._may_split, self._may_multiply = (replicas or 1) == 1, replicas is None
+        #: For each leg so far: its method, the energy of each of its coolings (inf if not
+        #: feasible), and whether it did better than all before it, as well, or worse.
+        self._legs: list[tuple[str, list[float], int]] = []
+        #: The best so far, and the first that was as little broken.
+        self._best = self._first = (True, math.inf, math.inf)
+
+    def record(self, method: str, ranks: list[Rank]) -> None:
+        """A leg has ended, and these are the ranks of its coolings' best states."""
+        best, standing = min(ranks), self._standing(min(ranks))
+        self._first = best if best[:2] < self._best[:2] else self._first
+        self._best = min(self._best, best)
+        energies = [math.inf if is_broken else energy for is_broken, _, energy in ranks]
+        self._legs.append((method, energies, standing))
+
+    def _standing(self, rank: Rank) -> int:
+        gain, resolution = self._best[2] - rank[2], 1e-12 * abs(rank[2])
+        if self._is_continuous:
+            resolution = max(resolution, _RESOLUTION * (self._first[2] - self._best[2]))
+        if rank[:2] == self._best[:2] and abs(gain) <= resolution:
+            return _LEVEL
+        return _BETTER if rank < self._best else _WORSE
+
+    def next_leg(self, progress: float, sweeps: float) -> Leg:
+        """`sweeps` is the whole budget, for each replica."""
+        done, rest = len(self._legs), Leg("annealing", 1 - progress)
+        if done < len(_PILOTS):
+            share = self._pilot * _PILOTS[done]
+            return Leg("pilot", share) if progress + share <= ALL_PILOTS else rest
+        if FORCE:
+            n = FORCE.split()
+            total = sum(float(x[1:] or 1) for x in n)
+            x = n[min(done - 4, len(n) - 1)]
+            m = dict(a="annealing", s="restarts", r="reheating", p="population", t="tempering")[
+                x[0]
+            ]
+            return Leg(
+                m, 1 - progress if done - 4 == len(n) - 1 else 0.93 * float(x[1:] or 1) / total
+            )
+        if done == len(_PILOTS):
+            is_small = self._may_split and sweeps >= FEWEST_SWEEPS
+            return Leg("restarts", TRIAL) if is_small and not self._pays(CLEAR_GAIN) else rest
+        if done == len(_PILOTS) + 1 and self._pays(GAIN):
+            return rest
+        share = rest.share / max(1, round(rest.share / TRIAL))
+        return Leg(self._next_method(self._may_multiply and sweeps >= SWEEPS_FOR_MANY), share)
+
+    def _pays(self, scatters: float) -> bool:
+        """Whether the latest coolings, being longer than those before, ended so much lower."""
+        short = [energy for _, energies, _ in self._legs[: len(_PILOTS) - 1] for energy in energies]
+        before, latest = (statistics.median(energies) for _, energies, _ in self._legs[-2:])
+        if len(self._legs) == len(_PILOTS):
+            before = statistics.median(short)
+        if math.inf in (before, latest):
+            return True
+        feasible = [energy for energy in short if energy < math.inf]
+        return len(feasible) < 2 or before - latest > scatters * statistics.stdev(feasible)
+
+    def _next_method(self, has_many: bool) -> str:
+        """A method goes on while it finds better states, and otherwise the next has its turn."""
+        methods = ["tempering", "population"] * has_many + ["restarts", "reheating"]
+        if len(self._legs) == len(_PILOTS) + 1:
+            return methods[0]
+        method, _, standing = self._legs[-1]
+        if standing == _BETTER or method not in methods:
+            return method
+        return methods[(methods.index(method) + 1) % len(methods)]
+
+    @property
+    def has_converged(self) -> bool:
+        return False
+
+
+class OpenPlan(Plan):
+    """For a run with no budget. Coolings double until that stops paying, or the cap is reached.
+
+    It spends at least the share `least` of the cap.
+    """
+
+    def __init__(self, shortest: float, is_continuous: bool, least: float) -> None:
+        super().__init__(shortest, is_continuous, 1)
+        self._pilot, self._least, self._spent = max(shortest, PILOT * least), least, 0.0
+
+    def next_leg(self, progress: float, sweeps: float) -> Leg:
+        is_pilot = len(self._legs) < len(_PILOTS) - 1
+        share = self._pilot if is_pilot else progress
+        if progress + 2.5 * share > 1:  # Too little would be left for a longer one.
+            is_pilot, share = False, 1 - progress
+        self._spent = progress + share
+        return Leg("pilot" if is_pilot else "annealing", share)
+
+    @property
+    def has_converged(self) -> bool:
+        standings = [standing for method, _, standing in self._legs if method != "pilot"]
+        is_confirmed = not self._best[0] and standings[-CONFIRMATIONS:] == [_LEVEL] * CONFIRMATIONS
+        is_stalled = len(standings) >= PATIENCE and _BETTER not in standings[-PATIENCE:]
+        return (is_confirmed or is_stalled) and self._spent >= self._least

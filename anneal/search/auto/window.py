@@ -1,0 +1,62 @@
+"""Finds, from earlier coolings, the temperatures at which the answer is decided."""
+
+import math
+
+import numpy as np
+
+from anneal.kernels import Summary
+
+_CELLS = 64
+#: A chain is freezing when it climbs so many times in a sweep. Among real numbers it is the width
+#: of the moves that sets the rate, and they are too wide once less than this share climbs.
+FREEZING_CLIMBS, FREEZING_RATE = 0.2, 0.1
+#: This share of a cooling is spread evenly between the end points, in case the pilots misled.
+HEDGE = 0.1
+
+
+class Window:
+    """A cooling that lingers at each temperature for as long as the chain takes to relax there.
+
+    That time is about the heat that is still to be given off, in units of T, over the rate of
+    climbing (compare Lam and Delosme, 1988). So it passes quickly where the chain is molten, and
+    where it is frozen. Until a cooling has been observed, it is geometric.
+    """
+
+    def __init__(self, hot: float, cold: float, sweep: int, is_continuous: bool) -> None:
+        self._hot, self._is_continuous = hot, is_continuous
+        self._freezing_rate = FREEZING_RATE if is_continuous else FREEZING_CLIMBS / sweep
+        #: The edges of the cells, as ln(hot / T), and how far along a cooling passes each.
+        self._depths = np.linspace(0, math.log(hot / cold), _CELLS + 1)
+        self._alongs = np.linspace(0, 1, _CELLS + 1)
+        #: For each cell, the steps of the coolings that crossed it, and their heats and rates.
+        self._sums = np.zeros((3, _CELLS))
+        self._stages: list[tuple[float, float, float, int]] = []
+
+    def temperature(self, along: float) -> float:
+        return self._hot * math.exp(-np.interp(along, self._alongs, self._depths))
+
+    def observe(self, along: float, temperature: float, stage: Summary, steps: int) -> None:
+        if math.isfinite(stage.energy):
+            rate = 0.0 if math.isnan(stage.uphill_acceptance) else stage.uphill_acceptance
+            self._stages.append((temperature, stage.energy, rate, steps))
+
+    def conclude(self) -> None:
+        """Learn from a cooling that has ended. Its first stage tells only of its start."""
+        stages, self._stages = self._stages[1:], []
+        if len(stages) < 2:
+            return
+        temperatures, energies, rates, steps = np.array(stages).T
+        heats = (energies - energies[-1]).clip(0) / temperatures
+        if self._is_continuous:  # What a short cooling loses when cold is descent, and not heat.
+            heats = heats.clip(max=np.median(heats))
+        depths = [math.log(self._hot / temperature) for temperature in temperatures]
+        cells = (self._depths[1:] + self._depths[:-1]) / 2
+        weights = steps.sum() * np.where((depths[0] <= cells) & (cells <= depths[-1]), 1, 1e-9)
+        seen = [np.ones(_CELLS), np.interp(cells, depths, heats), np.interp(cells, depths, rates)]
+        self._sums += weights * seen
+        heats, rates = self._sums[1:] / self._sums[0]
+        times = heats * rates / np.square(rates + self._freezing_rate)
+        if self._is_continuous:
+            times *= rates / (rates + self._freezing_rate)
+        if 0 < times.sum() < math.inf:
+            self._alongs[1:] = np.cumsum((1 - HEDGE) * times / times.sum() + HEDGE / _CELLS)

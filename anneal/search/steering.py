@@ -1,0 +1,40 @@
+"""Corrects a cooling's temperature as it goes, for kernels that know how often moves should climb."""
+
+import math
+
+from anneal.incremental import tuning
+from anneal.kernels import Summary
+
+#: A flat energy never climbs, however hot, and one with changing weights always does.
+_MOST_CORRECTION = 1000.0
+#: By this far along a cooling, the correction has found its size.
+_SETTLED = 0.25
+
+
+class Steering:
+    """Makes the rate of climbing fall geometrically between `rates`, unless they are None.
+
+    The trial cooling that finds the end points is far from equilibrium on a large problem, so they
+    are only a first guess. `along` is how far a cooling has come, from 0 to 1.
+    """
+
+    def __init__(self, hot: float, cold: float, rates: tuple[float, float] | None) -> None:
+        self._hot, self._cold, self._rates = hot, cold, rates
+        self.correction = self._early_correction = 1.0
+
+    def temperature(self, along: float) -> float:
+        return self._hot * (self._cold / self._hot) ** along * self.correction
+
+    def observe(self, along: float, temperature: float, stage: Summary, steps: int) -> None:
+        if self._rates and not math.isnan(rate := stage.uphill_acceptance):
+            hot, cold = self._rates
+            # The few extra climbs keep a short stage from saying much.
+            ratio = (hot * (cold / hot) ** along * steps + 3) / (rate * steps + 3)
+            correction = self.correction * min(max(ratio**tuning.FEEDBACK, 0.6), 1.3)
+            self.correction = min(max(correction, 1 / _MOST_CORRECTION), _MOST_CORRECTION)
+        if along < _SETTLED:
+            self._early_correction = self.correction
+
+    def conclude(self) -> None:
+        """A cooling has ended. The next begins with what this one learnt near its hot end."""
+        self.correction = self._early_correction
