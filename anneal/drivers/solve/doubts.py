@@ -64,6 +64,8 @@ def _hot_start(
         return None
     # A descent sets out from the best state, so it doesn't show where the cooling led.
     cooled = trace.temperature >= min((cooling.cold for cooling in coolings), default=0)
+    cooled[1:] &= trace.temperature[1:] <= trace.temperature[:-1]
+    cooled[0] = False  # Nor does a cooling's first stage, in which the start melts.
     if not cooled.any() or (trace.energy - 2 * trace.spread)[cooled].min() <= best + material:
         return None
     if settings.starts:
