@@ -63,6 +63,8 @@ class Solver(NamedTuple):
         name, kernel_class = choose_kernel(problem, settings.kernel, "solve")
         methods = available_methods(problem, name)
         method = settings.method
+        if method == "auto" and isinstance(methods["auto"], Auto) and settings.schedule is not None:
+            method = None  # It would have no use for the schedule, which must be followed.
         if method is None:
             method = _default_method(problem, settings, name) or next(iter(methods))
         strategy = chosen(method, methods)  # A series would find a wrong name only in a part.
