@@ -114,8 +114,6 @@ def scale_steps(ax: Axes, trace: Trace) -> None:
     if not (pilots := _steps_of_pilots(trace)):
         return
     zoom = _PILOTS_SHARE / (1 - _PILOTS_SHARE) * (trace.steps[-1] - pilots) / pilots
-    if zoom < 2:
-        return
 
     def forward(steps: Floats) -> Floats:
         return steps + (zoom - 1) * np.minimum(steps, pilots)
@@ -129,11 +127,15 @@ def scale_steps(ax: Axes, trace: Trace) -> None:
 
 
 def _steps_of_pilots(trace: Trace) -> int:
-    """Return where the first cooling begins that is not much shorter than the typical one."""
+    """Return where the first coolings end that are much shorter than the typical one.
+
+    Only so many count as would fill well under their share of the axis.
+    """
     reheats = trace.temperature[1:] > _REHEATING * trace.temperature[:-1]
     if not reheats.any():
         return 0
     bounds = np.array([trace.steps[0], *trace.steps[:-1][reheats], trace.steps[-1]])
     lengths = np.diff(bounds)
-    first = np.argmax(lengths >= _quantile(lengths, lengths, 0.5) / 4)
+    is_short = lengths < _quantile(lengths, lengths, 0.5) / 4
+    first = np.argmin(is_short & (bounds[1:] < 0.6 * _PILOTS_SHARE * bounds[-1]))
     return int(bounds[first]) if first else 0

@@ -110,6 +110,11 @@ def test_pilots_are_magnified_in_every_panel(coolings):
     assert share(axes["energy"].yaxis, trace.best[-1], 7000) > 0.1
 
 
+def test_so_are_the_first_of_coolings_that_double():
+    trace = trace_of([row for k in range(11) for row in cooling(1000 * 2**k, 20)])
+    assert share(panels(trace)["energy"].xaxis, 0, 63_000) > 0.045
+
+
 def test_equal_restarts_are_no_pilots():
     assert panels(trace_of(cooling(1000, 10) * 60))["energy"].get_xscale() == "linear"
 
