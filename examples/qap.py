@@ -61,8 +61,7 @@ problem = workshop()
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        # One cooling would freeze in a single valley. Tempering uses the time to try many.
-        result = anneal.solve(QAP.from_qaplib(sys.argv[1]), method="tempering", time_limit=10)
+        result = anneal.solve(QAP.from_qaplib(sys.argv[1]), time_limit=10)
     else:
         result = anneal.solve(problem, steps=2_000_000, seed=1)
     print(result)
