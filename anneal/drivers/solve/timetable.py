@@ -75,7 +75,7 @@ class Timetable:
 
 @dataclass
 class PacedTimetable(Timetable):
-    """For a strategy that says, as each stage begins, where it ends. `quota` counts all replicas."""
+    """For a strategy that says where each stage ends as it begins. `quota` counts all replicas."""
 
     #: The shares of the budget at which the latest slot begins and ends.
     span: list[float] = field(default_factory=lambda: [0.0, 0.0])

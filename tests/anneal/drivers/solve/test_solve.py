@@ -230,7 +230,11 @@ def test_it_works_in_any_thread_and_prints_nothing(capsys):
 
 @pytest.mark.parametrize(
     ("schedule", "words"),
-    [(None, []), ("geometric(1e-4, 1e-5)", ["started frozen"]), ("constant(50)", ["ended hot"])],
+    [
+        ("geometric", []),
+        ("geometric(1e-4, 1e-5)", ["started frozen"]),
+        ("constant(50)", ["ended hot"]),
+    ],
 )
 def test_unsuitable_temperatures_are_said(schedule, words):
     result = anneal.solve(Rugged(), schedule, steps=10_000, seed=0)
