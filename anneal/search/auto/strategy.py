@@ -121,6 +121,7 @@ class Auto(Strategy):
             starts = [search.best_state] * replicas if self._onset else None
             search.renew(kernel, replicas, starts, self._heat.temperature(self._onset))
         steps = share * self._steps / replicas
+        self._ladder = None  # A run that is late may have missed the last leg's descent.
         if self._method == "tempering":
             interval = max(int(steps / SWAP_ROUNDS), search.sweep)
             self._ladder = Ladder(kernel, *self._ladder_ends(), search.rng, interval=interval)

@@ -6,6 +6,7 @@ import pytest
 import anneal
 from anneal.search import Strategy
 from anneal.search.auto import Auto
+from anneal.search.auto.plan import Leg, Plan
 from tests.anneal.search.auto.toys import TOYS, AdaptiveBowl, Bowl, Glass, Kinds, Timed
 from tests.toys import Parabola
 
@@ -50,6 +51,20 @@ def test_every_leg_ends_on_time(workers, every_leg, monkeypatch):
     result = anneal.solve(problem, time_limit=5, workers=workers, seed=0)
     assert 4.9 < problem.now < 5.1
     assert {cooling.method for cooling in result.coolings} == set(every_leg)
+
+
+def test_a_run_that_is_held_up_may_miss_the_descent_of_a_ladder(monkeypatch):
+    def next_leg(plan, progress, *_):
+        return Leg("tempering" if 0 < progress < 0.4 else "annealing", min(0.25, 1 - progress))
+
+    def hold_up(now):
+        if 0.4 < now.fraction < 0.6:
+            problem.now = 0.6
+
+    monkeypatch.setattr(Plan, "next_leg", next_leg)
+    problem = Timed(monkeypatch, 1e-3)
+    result = anneal.solve(problem, time_limit=1, callback=hold_up, seed=0)
+    assert [cooling.method for cooling in result.coolings[1:3]] == ["tempering", "annealing"]
 
 
 @pytest.mark.parametrize("steps", [900, 40_000])
