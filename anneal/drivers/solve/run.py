@@ -317,14 +317,10 @@ class Run:
         else:
             stored = Portable.from_format_1(problem, settings, data)
         is_offered = stored.method in available_methods(problem, stored.kernel)
-        settings = dataclasses.replace(
-            settings,
-            steps=stored.steps,
-            time_limit=stored.time_limit,
-            kernel=stored.kernel,
-            method=stored.method if is_offered else settings.method,
-            is_open_ended=settings.steps is settings.time_limit is None,
-        )
+        method = stored.method if is_offered else settings.method
+        settings = dataclasses.replace(settings, kernel=stored.kernel, method=method)
+        settings = Solver.of(problem, settings).settings  # It knows if the run is open-ended.
+        settings = dataclasses.replace(settings, steps=stored.steps, time_limit=stored.time_limit)
         run = cls(problem, settings, supervisor)._take_up(stored)
         if stored.ending:
             if "portable" not in data:

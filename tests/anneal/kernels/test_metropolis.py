@@ -180,7 +180,7 @@ def test_tune_works_on_a_copy():
 
     problem = Tuned()
     problem.width, problem.log = [1.0], []
-    runs = [anneal.solve(problem, steps=20_000, seed=0) for _ in range(2)]
+    runs = [anneal.solve(problem, steps=20_000, seed=0, method="annealing") for _ in range(2)]
     assert problem.width == [1] and problem.log and runs[0].best_state == runs[1].best_state
     assert 0.3 < runs[0].trace.acceptance[-50:].mean() < 0.5
 

@@ -7,7 +7,7 @@ import pytest
 
 import anneal
 from anneal.drivers.solve.notes import NOT_EXACT
-from anneal.search import Strategy
+from anneal.search import Restarts, Strategy
 from anneal.search.auto import Auto
 from tests.anneal.search.auto.toys import TOYS, Glass, whole
 from tests.ruled import CompiledErrands, Errands
@@ -89,8 +89,20 @@ def test_a_run_resumes_exactly_in_every_leg(name, steps, every_leg, low_cap, cut
         assert whole(resumed) == whole(unbroken) and resumed.stop_reason == unbroken.stop_reason
 
 
+@pytest.mark.parametrize(
+    "given", [{"method": "auto", "stages": 400}, {"method": Restarts("auto", 2)}]
+)
+def test_one_whose_stages_are_not_its_own_keeps_the_usual_budget(given, low_cap, tmp_path):
+    unbroken = anneal.solve(Glass(8), seed=2, **given)
+    options = {"seed": 2, "checkpoint": tmp_path / "run", **given}
+    anneal.solve(Glass(8), callback=stop_at(500), **options)
+    assert whole(anneal.solve(Glass(8), **options)) == whole(unbroken) and unbroken.steps == 4000
+
+
 @pytest.mark.parametrize(("name", "steps"), [("tuned", STEPS), ("rules", 2000), ("plain", None)])
-def test_and_goes_on_from_the_portable_part(name, steps, every_leg, low_cap, tmp_path, monkeypatch):
+def test_a_run_goes_on_from_the_portable_part(
+    name, steps, every_leg, low_cap, tmp_path, monkeypatch
+):
     options = {"steps": steps, "seed": 2}
     cuts = cuts_in(anneal.solve(TOYS[name](), **options))
     file, copy = tmp_path / "run", tmp_path / "copy"
