@@ -73,7 +73,7 @@ def compare_exactly(
     table = explore(problem)
     ends = temperatures or find_end_points(problem, "metropolis", seed)
     sweep = MetropolisKernel.sweep_size(problem)
-    timetable = Timetable.for_budget(Settings(seed, steps=steps), None, sweep, steps, 0.0)
+    timetable = Timetable.for_budget(Settings(seed, steps=steps), None, sweep, steps, 1, 0.0)
     counts = np.diff([0, *map(timetable.last_step, range(timetable.slots))]).tolist()
     courses = {name: _temperatures(name, each, timetable, ends) for name, each in named.items()}
     if (work := sum(min(_by_steps(table, n), _by_squaring(table, n)) for n in counts)) > _MOST_WORK:

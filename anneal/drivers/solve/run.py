@@ -101,8 +101,9 @@ class Run:
         now = self._elapsed() if first_stage_began is None else first_stage_began
         settings, steps = self.settings, self.settings.steps
         left = math.inf if steps is None else steps - search.calibration_steps
-        quota = left if steps is None else left // strategy.kernel.replicas
-        self._timetable = Timetable.for_budget(settings, strategy.stages, search.sweep, quota, now)
+        self._timetable = Timetable.for_budget(
+            settings, strategy.stages, search.sweep, left, strategy.kernel.replicas, now
+        )
         if strategy.is_paced and self._timetable.slots and not settings.stages:
             self._timetable = PacedTimetable.open(settings, left, now)
         search.stages = self._timetable.slots
@@ -116,8 +117,7 @@ class Run:
 
     def _steps_left(self, slot: int) -> float:
         """Return the steps that each replica may still make before a slot ends."""
-        share = self._timetable.last_step(slot, self.strategy.kernel.replicas)
-        left = self.search.calibration_steps + share - self.search.steps
+        left = self.search.calibration_steps + self._timetable.last_step(slot) - self.search.steps
         return left if left == math.inf else left // self.strategy.advancing()
 
     def _run_stage(self) -> None:
@@ -337,7 +337,7 @@ class Run:
                 run = cls(problem, settings, supervisor)._take_up(stored)
         run.notes = list(dict.fromkeys([*run.notes, resumption_note(private["unsaved"])]))
         made = run.search.steps - run.search.calibration_steps
-        run._slot = run._timetable.rejoin(made, run.strategy.kernel.replicas, run._elapsed())
+        run._slot = run._timetable.rejoin(made, run._elapsed())
         return run
 
     def _notes_of_format_1(self, ending: Ending) -> list[str]:

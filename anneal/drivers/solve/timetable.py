@@ -17,17 +17,26 @@ class Timetable:
     """Each stage has a slot, which ends at a count of steps or a time, whichever comes first."""
 
     slots: int
-    #: The steps for each replica, or inf.
+    #: The steps for each replica, or inf, and the replicas at the start. A strategy may go on with
+    #: another number of them, which share the same steps.
     quota: float
+    replicas: int
     #: When the first slot begins and the last ends, in seconds. The end may be inf.
     opens: float
     closes: float
 
     @classmethod
     def for_budget(
-        cls, settings: Settings, most: int | None, sweep: int, quota: float, now: float
+        cls,
+        settings: Settings,
+        most: int | None,
+        sweep: int,
+        steps: float,
+        replicas: int,
+        now: float,
     ) -> "Timetable":
         """`most` is the strategy's own number of stages. Given steps, the clock plays no part."""
+        quota = steps if steps == math.inf else steps // replicas
         closes = _closing_time(settings)
         slots = settings.stages or most or MOST_STAGES
         if quota < math.inf:
@@ -37,7 +46,7 @@ class Timetable:
             slots = min(slots, int(quota))
         elif not (settings.stages or most):
             slots = min(slots, max(20, int(closes / _SHORTEST_STAGE_SECONDS)))
-        return cls(slots if closes else 0, quota, now, closes)
+        return cls(slots if closes else 0, quota, replicas, now, closes)
 
     def end_at(self, slot: int, share: float) -> None:
         """Slots are equal, whatever a strategy would like."""
@@ -45,11 +54,11 @@ class Timetable:
     def progress(self, slot: int) -> float:
         return slot / (self.slots - 1) if self.slots > 1 else 1.0
 
-    def last_step(self, slot: int, replicas: int = 1) -> float:
-        """Return the steps that so many replicas have made in all, when a slot ends."""
+    def last_step(self, slot: int) -> float:
+        """Return the steps that the replicas have made in all, when a slot ends."""
         if self.quota == math.inf:
             return math.inf
-        return self.quota * (slot + 1) // self.slots * replicas
+        return self.quota * (slot + 1) // self.slots * self.replicas
 
     def deadline(self, slot: int) -> float:
         return self.opens + (self.closes - self.opens) * (slot + 1) / self.slots
@@ -65,10 +74,10 @@ class Timetable:
             slot += 1
         return slot
 
-    def rejoin(self, steps: int, replicas: int, now: float) -> int:
+    def rejoin(self, steps: int, now: float) -> int:
         """Return the slot in which a run goes on that has made so many steps."""
         slot = 0
-        while slot < self.slots and self.last_step(slot, replicas) - steps < replicas:
+        while slot < self.slots and self.last_step(slot) - steps < self.replicas:
             slot += 1
         return self.after(slot - 1, now)
 
@@ -82,7 +91,7 @@ class PacedTimetable(Timetable):
 
     @classmethod
     def open(cls, settings: Settings, quota: float, now: float) -> "PacedTimetable":
-        return cls(sys.maxsize, quota, now, _closing_time(settings))
+        return cls(sys.maxsize, quota, 1, now, _closing_time(settings))
 
     def end_at(self, slot: int, share: float) -> None:
         self.span[1] = min(max(share, self.span[0]), 1.0)
@@ -92,7 +101,7 @@ class PacedTimetable(Timetable):
     def progress(self, slot: int) -> float:
         return self.span[0]
 
-    def last_step(self, slot: int, replicas: int = 1) -> float:
+    def last_step(self, slot: int) -> float:
         return math.inf if self.quota == math.inf else int(self.quota * self.span[1])
 
     def deadline(self, slot: int) -> float:
@@ -106,7 +115,7 @@ class PacedTimetable(Timetable):
         self.span = [max(self.span[1], by_time)] * 2
         return slot + 1
 
-    def rejoin(self, steps: int, replicas: int, now: float) -> int:
+    def rejoin(self, steps: int, now: float) -> int:
         self.span[1] = steps / self.quota
         return self.after(-1, now)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import anneal
-from anneal.search import Strategy
+from anneal.search import Restarts, Strategy
 from anneal.search.auto import Auto
 from anneal.search.auto.plan import Leg, Plan
 from tests.anneal.search.auto.toys import TOYS, AdaptiveBowl, Bowl, Glass, Kinds, Timed
@@ -20,15 +20,18 @@ def test_it_makes_exactly_its_steps(name, steps):
     assert (result.steps, result.stop_reason) == (steps, "steps") and str(result)
 
 
+@pytest.mark.parametrize("given", [{}, {"stages": 400}, {"method": Restarts("auto", 2)}])
 @pytest.mark.parametrize("steps", [5, 30, 200, 4999])
-def test_so_it_does_with_legs_of_many_replicas(steps, every_leg):
+def test_so_it_does_with_legs_of_many_replicas(steps, given, every_leg):
     class Counted(Glass):
         def propose(self, spins, rng):
             proposals.append(1)
             return super().propose(spins, rng)
 
     proposals = []
-    assert anneal.solve(Counted(), steps=steps, seed=0).steps == steps == len(proposals)
+    result = anneal.solve(Counted(), **{"method": "auto", **given}, steps=steps, seed=0)
+    assert steps - result.replicas < result.steps == len(proposals) <= steps
+    assert all(cooling.steps < 0.3 * steps for cooling in result.coolings) or steps < 1000
 
 
 @pytest.mark.parametrize("workers", [1, 2])
