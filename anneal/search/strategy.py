@@ -18,7 +18,7 @@ from anneal.states import ATOMS, copy_state
 if TYPE_CHECKING:
     from anneal.search.ladder import TemperingReport
     from anneal.search.search import Search
-    from anneal.search.trace import Cooling
+    from anneal.search.trace import CoolingRecord
 
 
 class Strategy(Generic[ProblemT]):
@@ -103,7 +103,7 @@ class Strategy(Generic[ProblemT]):
     def tempering(self) -> TemperingReport | None:
         return None
 
-    def coolings(self) -> list[Cooling]:
+    def coolings(self) -> list[CoolingRecord]:
         """Return what each of its coolings reached, if it keeps count."""
         return []
 

@@ -23,7 +23,7 @@ class StageRecord(NamedTuple):
     acceptance_by_move: dict[str, float]
 
 
-class Cooling(NamedTuple):
+class CoolingRecord(NamedTuple):
     """One replica's way from hot to cold, or that of several that worked together."""
 
     #: "pilot", "annealing", "restarts", "reheating", "population" or "tempering".

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from anneal.search.settings import Settings
-from anneal.search.trace import Cooling, Trace
+from anneal.search.trace import CoolingRecord, Trace
 
 #: A difference is worth a note if it is this share of the size of the energy.
 MATERIAL = 0.015
@@ -19,7 +19,7 @@ _HOT = 0.1
 _HELP = 'See "When the answer is poor" in the manual.'
 
 
-def agreement(coolings: Sequence[Cooling], best: float) -> tuple[int, int] | None:
+def agreement(coolings: Sequence[CoolingRecord], best: float) -> tuple[int, int] | None:
     """Return how many separate coolings reached the best energy, and of how many, if many did."""
     separate = [cooling for cooling in coolings if cooling.is_separate]
     furthest = max((cooling.energy - best for cooling in separate if cooling.feasible), default=0)
@@ -40,7 +40,7 @@ def set_up_notes(settings: Settings, seconds: float) -> list[str]:
 
 
 def course_notes(
-    trace: Trace, coolings: Sequence[Cooling], best: float, settings: Settings
+    trace: Trace, coolings: Sequence[CoolingRecord], best: float, settings: Settings
 ) -> list[str]:
     """Say if a run that used its budget, and whose best is feasible, looks unfinished."""
     energies = trace.energy[np.isfinite(trace.energy)]
@@ -57,7 +57,11 @@ def course_notes(
 
 
 def _hot_start(
-    trace: Trace, coolings: Sequence[Cooling], best: float, material: float, settings: Settings
+    trace: Trace,
+    coolings: Sequence[CoolingRecord],
+    best: float,
+    material: float,
+    settings: Settings,
 ) -> str | None:
     found = 1 + int(np.flatnonzero(trace.best != trace.best[-1]).max(initial=-1))
     if settings.refine or (found and not trace.uphill_acceptance[found] > _HOT):
@@ -80,7 +84,7 @@ def _hot_start(
 
 
 def _still_improving(
-    trace: Trace, coolings: Sequence[Cooling], best: float, material: float
+    trace: Trace, coolings: Sequence[CoolingRecord], best: float, material: float
 ) -> str | None:
     advice = "so a larger budget should find a better state. Try ten times the steps or the time."
     longest = max((cooling.steps for cooling in coolings), default=0)
@@ -101,7 +105,7 @@ def _still_improving(
     )
 
 
-def _far_apart(coolings: Sequence[Cooling], best: float, material: float) -> str | None:
+def _far_apart(coolings: Sequence[CoolingRecord], best: float, material: float) -> str | None:
     longest = max((cooling.steps for cooling in coolings), default=0)
     ends = sorted(
         cooling.energy

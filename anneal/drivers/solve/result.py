@@ -13,7 +13,7 @@ from anneal.printing import Outline, Summarized, figure
 from anneal.problem import Problem
 from anneal.rules import Explanation, Rulebook, Violation, has_rules
 from anneal.search.ladder import TemperingReport
-from anneal.search.trace import Cooling, Trace
+from anneal.search.trace import CoolingRecord, Trace
 
 StopReason = Literal[
     "steps", "time_limit", "converged", "target", "lower_bound", "callback", "interrupted", "error"
@@ -65,7 +65,7 @@ class Result(Summarized):
     notes: list[str] = field(default_factory=list)
     tempering: TemperingReport | None = None
     #: What each cooling of an "auto" run reached.
-    coolings: Sequence[Cooling] = ()
+    coolings: Sequence[CoolingRecord] = ()
 
     @cached_property
     def solution(self) -> Any:

@@ -15,7 +15,7 @@ from anneal.search.best import Best
 from anneal.search.goal import Goal
 from anneal.search.ladder import TemperingReport
 from anneal.search.settings import Settings
-from anneal.search.trace import Cooling, StageRecord
+from anneal.search.trace import CoolingRecord, StageRecord
 
 
 class Ending(NamedTuple):
@@ -31,7 +31,7 @@ class Ending(NamedTuple):
     compiled: bool
     notes: list[str]
     tempering: TemperingReport | None = None
-    coolings: Sequence[Cooling] = ()
+    coolings: Sequence[CoolingRecord] = ()
 
 
 class Portable(NamedTuple):
@@ -67,7 +67,7 @@ class Portable(NamedTuple):
     def from_data(cls, problem: Problem, data: dict[str, Any]) -> "Portable":
         if ending := data["ending"]:
             *rest, tempering, coolings = ending
-            coolings = list(map(Cooling._make, coolings))
+            coolings = list(map(CoolingRecord._make, coolings))
             ending = Ending._make([*rest, tempering and TemperingReport(**tempering), coolings])
         typed = {"trace": [StageRecord(*row) for row in data["trace"]], "best": Best(*data["best"])}
         model = contract.drawn_start(problem, Rng(0))

@@ -29,7 +29,7 @@ FORCE = None
 class Leg(NamedTuple):
     """A part of the run: one cooling, or a ladder, and the descent after it."""
 
-    #: As in `Cooling`.
+    #: As in `CoolingRecord`.
     method: str
     share: float
 

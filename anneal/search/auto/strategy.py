@@ -16,7 +16,7 @@ from anneal.search.resampling import resample
 from anneal.search.search import Search
 from anneal.search.steering import Steering
 from anneal.search.strategy import Strategy
-from anneal.search.trace import Cooling
+from anneal.search.trace import CoolingRecord
 from anneal.states import copy_state, holds_fractions
 
 #: A run with no budget may take so many times the usual one, up to so many steps.
@@ -70,7 +70,7 @@ class Auto(Strategy):
             rates = None if settings.temperatures else kernel.steering_rates(settings.refine)
             self._heat = Steering(hot, cold, rates)
         self._plan = self._new_plan()
-        self._coolings: list[Cooling] = []
+        self._coolings: list[CoolingRecord] = []
         self._ladder: Ladder | None = None
         self._methods_used: list[str] = []
         #: The leg in hand: its method, and where it begins, starts to descend and ends.
@@ -179,7 +179,7 @@ class Auto(Strategy):
         hot, cold = (self._heat.temperature(max(along, self._onset)) for along in (0.1, 0.9))
         is_separate = not (self._onset or self.search.settings.starts)
         self._coolings += [
-            Cooling(self._method, steps // len(bests), hot, cold, *best[1:3], is_separate)
+            CoolingRecord(self._method, steps // len(bests), hot, cold, *best[1:3], is_separate)
             for best in bests
         ]
         self._plan.record(self._method, [best.rank for best in bests])
@@ -247,7 +247,7 @@ class Auto(Strategy):
         self.search.renew(self.kernel, self._replicas, states or self.kernel.get_states(), math.inf)
         self._method, self._onset, self._ladder, self._plan = "", 0.0, None, self._new_plan()
 
-    def coolings(self) -> list[Cooling]:
+    def coolings(self) -> list[CoolingRecord]:
         return list(self._coolings)
 
     def algorithms(self) -> list[str]:
@@ -267,7 +267,7 @@ class Auto(Strategy):
         super().restore(data)
         for name in _HELPERS:
             vars(getattr(self, name)).update(copy_state(data[name]))
-        self._coolings = list(map(Cooling._make, data["_coolings"]))
+        self._coolings = list(map(CoolingRecord._make, data["_coolings"]))
         if data["_ladder"]:
             interval, ladder = data["_ladder"]
             self._ladder = Ladder(self.kernel, 1.0, 1.0, self.search.rng, interval=interval)
