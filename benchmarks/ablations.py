@@ -185,8 +185,8 @@ def rules(seeds: int) -> Table:
     no_ruin = tuning.LISTS_SHARES | {"ruin and recreate": 0}
     ablations = [
         without("Ruin and recreate", routes, LISTS_SHARES=no_ruin),
-        without("Falling gains", covers | rosters, RULE_GAIN=(0.02, 1e9), PART_GAIN=(0.05, 1e9)),
-        without("Penalties that steepen", tight, CONVEXITY=0),
+        without("Falling gains", assignments, RULE_GAIN=(0.02, 1e9), PART_GAIN=(0.05, 1e9)),
+        without("Links between items", routes, LINKED=0, NEAR_PLACES=22, LINKED_PLACES=0),
         without("Margins on totals", assignments, MARGIN=0),
         without("Recent choices", assignments, RECALLED=0, PAIRED=0),
         without("Correcting the temperature", assignments, FEEDBACK=0),
@@ -194,7 +194,7 @@ def rules(seeds: int) -> Table:
         without("Aiming at broken parts", rosters, AIMED=0),
         without("A weight for each part", rosters, PART_GAIN=(0.0, 0.0)),
         without("Smoothing the weights", rosters, SMOOTHING=0),
-        without("Faster rises on parts that stay broken", tight, IMPATIENCE=0),
+        without("Fewer broken parts toward the end", tight | assignments, TOLERATED=(1.0, 1.0)),
     ]
     score = "Per cent above the best known value after 3 million steps, or 100 if not feasible"
     return _table("Parts of the search on spaces and rules", score, ablations, seeds)

@@ -18,7 +18,6 @@ FORBIDDEN = 2.0**480
 COST, GUIDE, VIOLATION = 0, 2, 4
 #: So many changes of a rule's amount show how large a typical one is.
 _SAMPLES = 64
-_STEEPEST = 16.0
 #: A change by less than this share of an amount comes from adding in another order.
 _ROUNDING = 1e-9
 
@@ -36,7 +35,6 @@ class Ledger(NativeObject):
         "amounts",
         "scales",
         "safety",
-        "convexity",
         "weights",
         "sums",
         "broken",
@@ -74,8 +72,6 @@ class Ledger(NativeObject):
         self.scales = np.ones(len(sizes))
         #: What is added to each rule's amounts, so that rounding can't carry one over its limit.
         self.safety = np.zeros(len(sizes))
-        #: For each rule, how much steeper its penalty gets with each unit that it is broken by.
-        self.convexity = np.zeros(len(sizes))
         self.sums = np.zeros(6)
         #: The terms that are broken, with the latest last, and where each is in that list.
         self.broken, self._places, self._changed = np.zeros((3, len(self.rule_of)), np.int64)
@@ -136,12 +132,14 @@ class Ledger(NativeObject):
     def _penalty(self, rule: int, term: int, amount: float) -> float:
         """It grows with the amount, and sets in smoothly within a margin of being broken."""
         inside = max(min(amount, 0.0) + self._margins[rule], 0.0)
-        excess = max(amount, 0.0)
-        shape = (
-            excess * min(1 + excess * self.convexity[rule], _STEEPEST)
-            + inside * self._curvatures[rule] * inside
-        )
+        shape = max(amount, 0.0) + inside * self._curvatures[rule] * inside
         return self.severity * self.weights[term] * shape
+
+    def swap_weights(self, partition: int, one: int, other: int) -> None:
+        for rule in range(self.first_constraint, len(self.rules)):
+            if self.partitions[rule] == partition:
+                a, b = self.first[rule] + one, self.first[rule] + other
+                self.weights[a], self.weights[b] = self.weights[b], self.weights[a]
 
     def set_margins(self, margins: np.ndarray) -> None:
         self._margins[:] = margins

@@ -15,7 +15,6 @@ from anneal.native.objects import NativeObject
 _LIGHTEST, _HEAVIEST_MEAN, _HEAVIEST_REAL_MEAN = 1e-4, 1e5, 1e20
 #: The most of any part, in units of that mean.
 _HEAVIEST = 1e4
-_FASTEST_RISE = 0.1
 
 
 class Survey(NamedTuple):
@@ -39,10 +38,10 @@ class Penalties(NativeObject):
         "cost_step",
         "_first_weights",
         "_widest_margins",
-        "_streaks",
         "_fittings",
         "_least_violation",
         "_heaviest_mean",
+        "_tolerated",
     )
 
     def __init__(
@@ -52,10 +51,9 @@ class Penalties(NativeObject):
         #: How much a move typically changes the costs.
         self.cost_step = 1.0
         self._first_weights, self._widest_margins = np.zeros((2, len(ledger.typical)))
-        #: For each term, at how many fittings in a row it has been broken.
-        self._streaks, self._fittings = np.zeros(len(ledger.amounts), np.int64), 1
+        self._fittings = 1
         self._heaviest_mean = _HEAVIEST_MEAN if may_grow else 1.0
-        self._least_violation = math.inf
+        self._least_violation, self._tolerated = math.inf, tuning.TOLERATED[0]
 
     def begin(self, survey: Survey) -> None:
         ledger, typical = self.ledger, survey.typical
@@ -67,11 +65,9 @@ class Penalties(NativeObject):
                 ledger.weights[ledger.rule_of == rule] = self._first_weights[rule]
 
     def shape(self, survey: Survey) -> None:
-        """A search does better with penalties that are not quite linear."""
-        ledger, typical = self.ledger, survey.typical
-        ledger.convexity[:] = ~self._on_totals * tuning.CONVEXITY * ledger.scales * (typical > 0)
+        """A search does better with penalties on totals that set in before their limits."""
         # An amount that only ever changes by one unit, such as a count, gets none.
-        self._widest_margins[:] = self._on_totals * (typical - survey.smallest).clip(0)
+        self._widest_margins[:] = self._on_totals * (survey.typical - survey.smallest).clip(0)
 
     def allow_for_real_numbers(self) -> None:
         """A descent among them ends on a limit, which Python may round the other way."""
@@ -87,6 +83,8 @@ class Penalties(NativeObject):
         Room in a nearly full total then has a price, and moves that trade such room are cheap.
         """
         self.ledger.set_margins(share * tuning.MARGIN * self._widest_margins)
+        early, late = tuning.TOLERATED
+        self._tolerated = late + share * (early - late)
 
     def harden(self, factor: float) -> None:
         """Multiply the weights of the rules that are broken, as far as they may grow."""
@@ -135,7 +133,7 @@ class Penalties(NativeObject):
             reciprocals += 1 / ledger.weights[term]
         mean = count / reciprocals  # Harmonic, since a rule gives way at its lightest parts.
         # Less than all of its parts, or the weight of a rule with one part could never rise.
-        tolerated = min(tuning.TOLERATED / (len(ledger.rules) - ledger.first_constraint), count / 2)
+        tolerated = min(self._tolerated / (len(ledger.rules) - ledger.first_constraint), count / 2)
         excess = min(broken, tuning.MOST_COUNTED) - tolerated
         if not ledger.broken_count[0]:
             excess = min(excess, -tuning.EASE)
@@ -145,10 +143,8 @@ class Penalties(NativeObject):
         ease = math.exp(rule_gain * excess - part_gain * broken / count)
         for term in range(first, first + count):
             weight = ledger.weights[term] * ease
-            self._streaks[term] = self._streaks[term] + 1 if ledger.amounts[term] > 0 else 0
-            if self._streaks[term]:
-                rise = part_gain * (1 + tuning.IMPATIENCE * self._streaks[term])
-                weight *= 1 + min(rise, _FASTEST_RISE)
+            if ledger.amounts[term] > 0:
+                weight *= 1 + part_gain
             weight *= 1 + tuning.SMOOTHING * part_gain * (mean - weight) / (mean + weight)
             ledger.weights[term] = min(max(weight, _LIGHTEST * start), _HEAVIEST * ceiling)
 

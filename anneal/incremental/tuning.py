@@ -11,17 +11,13 @@ URGENCY = 4.0
 EASE = 0.5
 #: Until a state is feasible, the weights grow by this factor over the second half of a cooling.
 HARDENING = 1e8
-#: Any other constraint than one on totals weighs so much more for each typical change that it is
-#: broken by. That keeps one route from taking over another's stops whenever its weight dips.
-CONVEXITY = 1.0
-#: A rule's weights rise while more parts than this are broken, shared among all constraints.
-TOLERATED = 1.0
+#: A rule's weights rise while more parts than this are broken, shared among all constraints, at the
+#: start and the end of a cooling. With 1 at the end, a chain could freeze with one part broken.
+TOLERATED = 1.0, 0.5
 #: More broken parts than this make them rise no faster.
 MOST_COUNTED = 3
 #: At the n-th fitting, the gain is the first of each pair, or the second over n if that is less.
 RULE_GAIN, PART_GAIN = (0.02, 15.0), (0.05, 30.0)
-#: A part's gain grows by this share for each fitting at which it was still broken.
-IMPATIENCE = 0.02
 #: The pull of a part's weight toward its rule's mean, as a share of its gain.
 SMOOTHING = 0.3
 #: A constraint on a total begins with a margin of this many typical changes.
@@ -58,8 +54,11 @@ ANY_LIST = 32
 MOST_REMOVED, LONGEST_STRING, RUIN_REACH = 15, 10, 20
 #: One ruin in so many takes up to so many items, and puts the first in a short or empty list.
 FOUNDING, MOST_FOUNDED = 16, 24
-#: The places beside near items that are tried for each.
-PLACES = 16
+#: The places that are tried for each: beside its nearest items, and beside those it is linked to.
+NEAR_PLACES, LINKED_PLACES = 6, 16
+#: An item is linked to so many that it has lately stood beside, on each side. This share of the
+#: moves put it there again.
+LINKS, LINKED = 12, 0.5
 
 CELL_SHARES = {"change": 25.0, "swap": 30.0, "chain": 15.0, "repair": 0.5}
 RUN_SHARES = {"fill": 15.0, "trade": 60.0, "slide": 25.0}

@@ -32,7 +32,7 @@ _WATCHED_MOVES, _WATCHED_PARTS = 16, 256
 class IncrementalKernel(TextbookKernel[Runner]):
     """A move prices only the parts that it touched. `energies` are costs, with no penalty."""
 
-    version = 2
+    version = 3
     saved = (*TextbookKernel.saved, "best_violations")
 
     def __init__(

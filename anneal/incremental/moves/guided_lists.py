@@ -23,6 +23,7 @@ class GuidedListsMover(ListsMover):
         "trade lists",
         "ruin and recreate",
     )
+    saved = ("_links",)
 
     def __init__(
         self, space: Lists, ledger: Ledger, partitions: Mapping[int, Partition], is_shown: bool
@@ -30,6 +31,9 @@ class GuidedListsMover(ListsMover):
         super().__init__(space, ledger, partitions, is_shown)
         self.rates = tuning.LISTS_RATES
         self._near, self._removed = space.near, np.zeros(tuning.MOST_FOUNDED, np.int64)
+        #: The items that each has lately stood before (side 0) and behind (side 1), latest first.
+        self._links = np.full((2, space.item_count, tuning.LINKS), NOBODY)
+        self._traded = np.zeros(2, np.int64)
 
     def shares(self) -> dict[str, float]:
         shares = dict(tuning.LISTS_SHARES)
@@ -46,6 +50,34 @@ class GuidedListsMover(ListsMover):
             return self._ruin_and_recreate(rng, allowance)
         return 0.0 if self._move_strings(kind, rng) else math.inf
 
+    def conclude(self, kind: int, is_accepted: bool) -> None:
+        """Weights go with the items, or a broken list could dodge them by trading places."""
+        if kind == _TRADE_LISTS and is_accepted:
+            self.ledger.swap_weights(self._lists, self._traded[0], self._traded[1])
+
+    def tune(self) -> None:
+        for number in range(len(self.pool.sizes)):
+            start = self.pool.starts[number]
+            for place in range(start + 1, start + self.pool.sizes[number]):
+                self._link(0, self.pool.items[place - 1], self.pool.items[place])
+                self._link(1, self.pool.items[place], self.pool.items[place - 1])
+
+    def _link(self, side: int, item: int, other: int) -> None:
+        """Move another item to the front of an item's links."""
+        carried = other
+        for rank in range(tuning.LINKS):
+            self._links[side, item, rank], carried = carried, self._links[side, item, rank]
+            if carried == other:
+                break
+
+    def _neighbour(self, item: int, side: int, rng: Rng) -> int:
+        """Of all items, few suit as a neighbour on one side, and those tend to come back."""
+        if rng.random() < tuning.LINKED:
+            other = self._links[side, item, 1 + rng.integers(tuning.LINKS - 1)]
+            if other != NOBODY:
+                return other
+        return self._near_item(item, rng.integers(1 + rng.integers(self._near.shape[1] + 1)), rng)
+
     def _near_item(self, item: int, rank: int, rng: Rng) -> int:
         if rank < self._near.shape[1]:
             return self._near[item, rank]
@@ -53,9 +85,9 @@ class GuidedListsMover(ListsMover):
 
     def _move_strings(self, kind: int, rng: Rng) -> bool:
         """Put a string that begins at an item beside a near item, or anywhere in any list."""
-        pool, item = self.pool, rng.integers(len(self.owners))
-        other = self._near_item(item, rng.integers(1 + rng.integers(self._near.shape[1] + 1)), rng)
-        a, b, side = self.owners[item], self.owners[other], rng.integers(2)
+        pool, item, side = self.pool, rng.integers(len(self.owners)), rng.integers(2)
+        other = self._neighbour(item, side, rng)
+        a, b = self.owners[item], self.owners[other]
         i, j = self.place(item), self.place(other) + side
         if kind == _TRADE_LISTS or not rng.integers(tuning.ANY_LIST):
             b = rng.integers(len(pool.sizes))
@@ -63,13 +95,17 @@ class GuidedListsMover(ListsMover):
         if a == NOBODY or b == NOBODY:
             return False
         if kind == _TRADE_LISTS:
+            self._traded[0], self._traded[1] = a, b
             return a != b and self._trade(a, 0, pool.sizes[a], 1, b, 0, pool.sizes[b], 1)
         step, back = 2 * rng.integers(2) - 1, 2 * rng.integers(2) - 1
         if kind == _TWO_OPT:
             if a == b:
                 return self.reverse(a, min(i + side, j), max(i + side, j))
-            if step > 0:
-                return self._trade(a, i + 1 - side, pool.sizes[a], 1, b, j, pool.sizes[b], 1)
+            if step > 0:  # Heads or tails, whichever are shorter, so that a list keeps its weights.
+                i += 1 - side
+                if 2 * (i + j) < pool.sizes[a] + pool.sizes[b]:
+                    return self._trade(a, 0, i, 1, b, 0, j, 1)
+                return self._trade(a, i, pool.sizes[a], 1, b, j, pool.sizes[b], 1)
             return self._trade(a, i + side, pool.sizes[a], -1, b, 0, j, -1)
         end = min(i + 1 + rng.integers(1 + rng.integers(4)), pool.sizes[a])
         length = 0 if kind == _MOVE_STRING else 1 + rng.integers(1 + rng.integers(3))
@@ -152,9 +188,12 @@ class GuidedListsMover(ListsMover):
         """Put an item in the cheapest of some places. Return inf if all cost more than `limit`."""
         may_stay_out = self.optional and self._pins[item] == NOBODY
         lowest, chosen, where, mark = 0.0 if may_stay_out else limit, NOBODY, 0, self.trail.size
-        for candidate in range(tuning.PLACES + 1):
-            if candidate < tuning.PLACES:
-                other = self._near_item(item, candidate // 2, rng)
+        places = tuning.NEAR_PLACES + tuning.LINKED_PLACES
+        for candidate in range(places + 1):
+            if candidate < places:
+                rank = (candidate - tuning.NEAR_PLACES) // 2
+                other = self._links[candidate % 2, item, rank] if rank >= 0 else NOBODY
+                other = self._near_item(item, candidate // 2, rng) if other == NOBODY else other
                 number, place = self.owners[other], self.place(other) + candidate % 2
             else:
                 number = home if self._pins[item] == NOBODY else self._pins[item]
