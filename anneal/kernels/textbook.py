@@ -70,6 +70,11 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
         """Whether moves follow the temperature, so that they are accepted at any."""
         return self._is_tuned
 
+    @property
+    def has_weights(self) -> bool:
+        """Whether it adds penalties of its own to the energy."""
+        return False
+
     def steering_rates(self, refine: bool) -> tuple[float, float] | None:
         """Return the shares of proposals that should climb at each end of a cooling, if known."""
         return None

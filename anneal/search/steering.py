@@ -1,4 +1,4 @@
-"""Corrects a cooling's temperature as it goes, for kernels that know how often moves should climb."""
+"""Corrects a cooling as it goes, for kernels that know how often moves should climb."""
 
 import math
 

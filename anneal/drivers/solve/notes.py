@@ -33,8 +33,8 @@ _ALL_ALIKE = (
     "one state."
 )
 _ENDED_INFEASIBLE = (
-    "The chain ended infeasible, so the best state is only one that it passed on its way. Raise the "
-    "penalty, or state the constraint as a rule, whose weight sets itself."
+    "The chain ended infeasible, so the best state is only one that it passed on its way. Raise "
+    "the penalty, or state the constraint as a rule, whose weight sets itself."
 )
 _TRIAL_MOVES = 32
 _ADVICE = "Subtract a constant from the energy, or scale it down."

@@ -10,10 +10,11 @@ PILOT, ALL_PILOTS = 0.01, 0.1
 _PILOTS = (1, 1, 1, 4)
 #: The share of the trial cooling that settles whether length still pays, and of each leg after it.
 TRIAL = 0.19
-#: Length pays if it gains so many scatters: for the last pilot, and for the trial.
-CLEAR_GAIN, GAIN = 8.0, 1.0
+#: Length pays if it gains so many times the scatter of the short pilots: for the last pilot, and
+#: for the trial. The third is in units of the difference between two trials.
+CLEAR_GAIN, GAIN, SECOND_GAIN = 7.0, 0.7, 1.5
 #: With fewer sweeps in the budget, length always pays. With the second, many replicas can be fed.
-FEWEST_SWEEPS, SWEEPS_FOR_MANY = 3000, 100_000
+FEWEST_SWEEPS, SWEEPS_FOR_MANY = 3000, 300_000
 #: A run with no budget stops when so many doublings in a row have ended at the best energy, or
 #: so many have not improved on it.
 CONFIRMATIONS, PATIENCE = 2, 4
@@ -23,7 +24,6 @@ _WORSE, _LEVEL, _BETTER = range(3)
 
 #: As `Best.rank`.
 Rank = tuple[bool, float, float]
-FORCE = None
 
 
 class Leg(NamedTuple):
@@ -71,40 +71,33 @@ class Plan:
         if done < len(_PILOTS):
             share = self._pilot * _PILOTS[done]
             return Leg("pilot", share) if progress + share <= ALL_PILOTS else rest
-        if FORCE:
-            n = FORCE.split()
-            total = sum(float(x[1:] or 1) for x in n)
-            x = n[min(done - 4, len(n) - 1)]
-            m = dict(a="annealing", s="restarts", r="reheating", p="population", t="tempering")[
-                x[0]
-            ]
-            return Leg(
-                m, 1 - progress if done - 4 == len(n) - 1 else 0.93 * float(x[1:] or 1) / total
-            )
-        if done == len(_PILOTS):
-            is_small = self._may_split and sweeps >= FEWEST_SWEEPS
-            return Leg("restarts", TRIAL) if is_small and not self._pays(CLEAR_GAIN) else rest
-        if done == len(_PILOTS) + 1 and self._pays(GAIN):
+        has_many = self._may_multiply and sweeps >= SWEEPS_FOR_MANY
+        if not self._may_split or sweeps < FEWEST_SWEEPS or self._length_pays(has_many):
             return rest
         share = rest.share / max(1, round(rest.share / TRIAL))
-        return Leg(self._next_method(self._may_multiply and sweeps >= SWEEPS_FOR_MANY), share)
+        return Leg(self._next_method(has_many), share)
 
-    def _pays(self, scatters: float) -> bool:
-        """Whether the latest coolings, being longer than those before, ended so much lower."""
+    def _length_pays(self, has_many: bool) -> bool:
+        """Whether longer coolings have gained more than the best of several short ones would."""
         short = [energy for _, energies, _ in self._legs[: len(_PILOTS) - 1] for energy in energies]
-        before, latest = (statistics.median(energies) for _, energies, _ in self._legs[-2:])
-        if len(self._legs) == len(_PILOTS):
-            before = statistics.median(short)
-        if math.inf in (before, latest):
+        pilot, *trials = (statistics.median(leg[1]) for leg in self._legs[len(_PILOTS) - 1 :])
+        if math.inf in (*short, pilot):
             return True
-        feasible = [energy for energy in short if energy < math.inf]
-        return len(feasible) < 2 or before - latest > scatters * statistics.stdev(feasible)
+        scatter = statistics.stdev(short)
+        match trials:
+            case []:
+                return not has_many and min(short) - pilot > CLEAR_GAIN * scatter
+            case [trial]:
+                return not has_many and min(*short, pilot) - trial > GAIN * scatter
+            case [one, other] if self._legs[-1][0] == "restarts" or other > one:
+                return min(*short, pilot) - max(one, other) > SECOND_GAIN * abs(one - other) > 0
+        return False
 
     def _next_method(self, has_many: bool) -> str:
         """A method goes on while it finds better states, and otherwise the next has its turn."""
         methods = ["tempering", "population"] * has_many + ["restarts", "reheating"]
-        if len(self._legs) == len(_PILOTS) + 1:
-            return methods[0]
+        if len(self._legs) <= len(_PILOTS) + 1:
+            return methods[0] if len(self._legs) > len(_PILOTS) else "restarts"
         method, _, standing = self._legs[-1]
         if standing == _BETTER or method not in methods:
             return method

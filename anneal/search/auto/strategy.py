@@ -31,11 +31,12 @@ _STAGE_SECONDS, _STAGE_SECONDS_APART = 0.0005, 0.025
 DESCENT, CONTINUOUS_DESCENT = 0.02, 0.15
 #: A descent cools by this factor, since a problem's `tune` may not be ready for T = 0.
 DEPTH = 1e-12
+#: A box's trial cooling may put its hot end below where the state melts.
+BOX_HEADROOM = 8
 POPULATION = 8
 #: How far along a cooling a reheating begins, and where the ends of a ladder lie.
 REHEAT, LADDER = 0.4, (0.1, 0.8)
 SWAP_ROUNDS = 500
-LEARN = SHARE = True
 _HELPERS = ("_plan", "_heat")
 
 
@@ -65,10 +66,7 @@ class Auto(Strategy):
         #: The replicas of a plain cooling. Those that a user asked for are kept apart.
         self._replicas = settings.replicas or self.default_replicas(search)
         self._is_continuous = kernel.fits_widths or holds_fractions(kernel.state(0))
-        self._heat: Window | Steering = Window(hot, cold, search.sweep, self._is_continuous)
-        if kernel.guided:
-            rates = None if settings.temperatures else kernel.steering_rates(settings.refine)
-            self._heat = Steering(hot, cold, rates)
+        self._heat = self._new_heat(hot, cold)
         self._plan = self._new_plan()
         self._coolings: list[CoolingRecord] = []
         self._ladder: Ladder | None = None
@@ -84,6 +82,16 @@ class Auto(Strategy):
             self._plan = Plan(1.0, self._is_continuous, 1)
             depth = math.log(hot / max(search.trace[-1].temperature, cold))
             self._onset = min(max(depth / (math.log(hot / cold) or 1), 0), 1)
+
+    def _new_heat(self, hot: float, cold: float) -> Window | Steering:
+        """Where penalties adapt, energies say little of the temperature, but rates still do."""
+        kernel, settings = self.kernel, self.search.settings
+        if kernel.guided and (kernel.has_weights or not kernel.fits_widths):
+            rates = None if settings.temperatures else kernel.steering_rates(settings.refine)
+            return Steering(hot, cold, rates)
+        if kernel.guided and not (settings.temperatures or settings.refine):
+            hot *= BOX_HEADROOM
+        return Window(hot, cold, self.search.sweep, self._is_continuous)
 
     def _new_plan(self) -> Plan:
         search, settings = self.search, self.search.settings
@@ -216,12 +224,7 @@ class Auto(Strategy):
         if self._ladder:
             self._ladder.adapt()
             self.temperature = float(self._ladder.temperatures[0])
-        elif (
-            self._works_together
-            and self.kernel.replicas > 1
-            and self.temperature < before
-            and SHARE
-        ):
+        elif self._works_together and self.kernel.replicas > 1 and self.temperature < before:
             resample(self.kernel, before, self.temperature, self.search.rng)
 
     def advance(self, steps: int) -> int:
@@ -230,7 +233,7 @@ class Auto(Strategy):
         return super().advance(steps)
 
     def end_stage(self) -> Summary:
-        if not self._is_descending and LEARN:
+        if not self._is_descending:
             self.kernel.learn_shares()
         summary, steps = self.summarise(), self.search.steps - self._stage_began
         if self._ladder:  # No one width of move suits every rung, so none is adapted.

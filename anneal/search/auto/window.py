@@ -4,13 +4,16 @@ import math
 
 import numpy as np
 
-from anneal.kernels import Summary
+from anneal.kernels import Floats, Summary
 
 _CELLS = 64
 #: A chain is freezing when it climbs so many times in a sweep. Among real numbers it is the width
 #: of the moves that sets the rate, and they are too wide once less than this share climbs.
 FREEZING_CLIMBS, FREEZING_RATE = 0.2, 0.1
-#: This share of a cooling is spread evenly between the end points, in case the pilots misled.
+#: Among real numbers, a cooling is decided when its spread is this share of the coolings' scatter.
+DECIDED = 0.25
+#: In case the pilots misled, half of a cooling is spread evenly between the end points. That share
+#: halves with each that is observed, down to this.
 HEDGE = 0.1
 
 
@@ -30,7 +33,9 @@ class Window:
         self._alongs = np.linspace(0, 1, _CELLS + 1)
         #: For each cell, the steps of the coolings that crossed it, and their heats and rates.
         self._sums = np.zeros((3, _CELLS))
-        self._stages: list[tuple[float, float, float, int]] = []
+        self._stages: list[tuple[float, float, float, float, int]] = []
+        #: The energy at which each cooling ended.
+        self._ends: list[float] = []
 
     def temperature(self, along: float) -> float:
         return self._hot * math.exp(-np.interp(along, self._alongs, self._depths))
@@ -38,25 +43,39 @@ class Window:
     def observe(self, along: float, temperature: float, stage: Summary, steps: int) -> None:
         if math.isfinite(stage.energy):
             rate = 0.0 if math.isnan(stage.uphill_acceptance) else stage.uphill_acceptance
-            self._stages.append((temperature, stage.energy, rate, steps))
+            if (
+                self._is_continuous
+            ):  # A box doesn't count the climbs of moves whose width is fitted.
+                rate = stage.acceptance / 2
+            self._stages.append((temperature, stage.energy, stage.spread, rate, steps))
 
     def conclude(self) -> None:
         """Learn from a cooling that has ended. Its first stage tells only of its start."""
         stages, self._stages = self._stages[1:], []
         if len(stages) < 2:
             return
-        temperatures, energies, rates, steps = np.array(stages).T
+        temperatures, energies, spreads, rates, steps = np.array(stages).T
         heats = (energies - energies[-1]).clip(0) / temperatures
-        if self._is_continuous:  # What a short cooling loses when cold is descent, and not heat.
-            heats = heats.clip(max=np.median(heats))
+        if self._is_continuous:  # Much of what a short cooling loses is descent, and not heat.
+            heats = np.minimum(heats, np.square(spreads / temperatures))
         depths = [math.log(self._hot / temperature) for temperature in temperatures]
         cells = (self._depths[1:] + self._depths[:-1]) / 2
         weights = steps.sum() * np.where((depths[0] <= cells) & (cells <= depths[-1]), 1, 1e-9)
         seen = [np.ones(_CELLS), np.interp(cells, depths, heats), np.interp(cells, depths, rates)]
         self._sums += weights * seen
+        self._ends.append(float(energies[-1]))
         heats, rates = self._sums[1:] / self._sums[0]
         times = heats * rates / np.square(rates + self._freezing_rate)
         if self._is_continuous:
-            times *= rates / (rates + self._freezing_rate)
+            times *= rates / (rates + self._freezing_rate) * self._undecided(heats, cells)
         if 0 < times.sum() < math.inf:
-            self._alongs[1:] = np.cumsum((1 - HEDGE) * times / times.sum() + HEDGE / _CELLS)
+            hedge = max(HEDGE, 0.5 ** len(self._ends))
+            self._alongs[1:] = np.cumsum((1 - hedge) * times / times.sum() + hedge / _CELLS)
+
+    def _undecided(self, heats: Floats, depths: Floats) -> Floats:
+        """Real numbers never freeze. But tremors far smaller than the differences between the
+        coolings' ends can no longer change the answer."""
+        scatter = np.median(np.abs(np.diff(self._ends))) if len(self._ends) > 1 else 0.0
+        variances = heats * [math.exp(-2 * depth) for depth in depths]
+        total = variances + (DECIDED * scatter / self._hot) ** 2
+        return np.divide(variances, total, out=np.zeros(_CELLS), where=total > 0)
