@@ -83,14 +83,16 @@ class Plan:
         pilot, *trials = (statistics.median(leg[1]) for leg in self._legs[len(_PILOTS) - 1 :])
         if math.inf in (*short, pilot):
             return True
-        scatter = statistics.stdev(short)
+        scatter, best = statistics.stdev(short), min(*short, pilot)
         match trials:
             case []:
                 return not has_many and min(short) - pilot > CLEAR_GAIN * scatter
             case [trial]:
-                return not has_many and min(*short, pilot) - trial > GAIN * scatter
-            case [one, other] if self._legs[-1][0] == "restarts" or other > one:
-                return min(*short, pilot) - max(one, other) > SECOND_GAIN * abs(one - other) > 0
+                return not has_many and best - trial > GAIN * scatter
+            case [trial, ladder] if self._legs[-1][0] == "tempering":
+                return trial < ladder and best - trial > GAIN * scatter
+            case [one, other]:
+                return best - max(one, other) > SECOND_GAIN * abs(one - other)
         return False
 
     def _next_method(self, has_many: bool) -> str:

@@ -52,7 +52,13 @@ def test_the_legs_fill_the_budget_and_pilots_take_little_of_it(reached):
 
 @pytest.mark.parametrize("reached", [lower_if_longer, never_feasible])
 def test_while_length_pays_one_cooling_has_most_of_the_budget(reached):
-    assert max(leg.share for leg in follow(Plan(0, False, None), reached)) > 0.5
+    assert max(leg.share for leg in follow(Plan(0, False, None), reached, 1e4)) > 0.9
+
+
+@pytest.mark.parametrize(("handicap", "is_split"), [(5, False), (-5, True)])
+def test_with_very_many_sweeps_tempering_is_tried_before_one_long_cooling(handicap, is_split):
+    legs = follow(Plan(0, False, None), lambda n, share: 100 / share**0.5 + handicap * (n == 5))
+    assert legs[5].method == "tempering" and (legs[-1].share < 0.5) == is_split
 
 
 def test_so_it_has_if_there_are_few_sweeps():

@@ -17,21 +17,30 @@ def melting(temperature):
     return 100 * chance / (1 + chance), chance
 
 
-def taught(behaviour, is_continuous=False, stages=40):
+def taught(behaviour, is_continuous=False, stages=40, valleys=(0, 0, 0)):
     window = Window(1e6, 1e-6, 100, is_continuous)
-    for along in np.linspace(0, 1, stages):
-        energy, rate = behaviour(temperature := window.temperature(along))
-        window.observe(along, temperature, Summary(energy, 1.0, 0.5, {}, rate), 1000)
-    window.conclude()
+    for valley in valleys:
+        for along in np.linspace(0, 1, stages):
+            energy, rate = behaviour(temperature := window.temperature(along))
+            stage = Summary(valley + energy, 3 * min(temperature, 10), 0.5, {}, rate)
+            window.observe(along, temperature, stage, 1000)
+        window.conclude()
     return np.array([window.temperature(along) for along in ALONGS])
 
 
-@pytest.mark.parametrize("is_continuous", [False, True])
-def test_a_cooling_falls_from_end_to_end_and_lingers_where_the_chain_freezes(is_continuous):
-    heats = taught(melting, is_continuous)
+def test_a_cooling_falls_from_end_to_end_and_lingers_where_the_chain_freezes():
+    heats = taught(melting)
     assert heats[[0, -1]] == pytest.approx([1e6, 1e-6]) and (np.diff(heats) < 0).all()
     # These two decades are a sixth of the range.
-    assert is_continuous or ((heats > 0.05) & (heats < 5)).mean() > 0.6
+    assert ((heats > 0.05) & (heats < 5)).mean() > 0.6
+
+
+def test_among_real_numbers_it_lingers_only_while_tremors_could_change_the_valley():
+    def trembling(temperature):
+        return 9 * min(temperature, 10), 0.25
+
+    assert (taught(trembling, True, valleys=(0, 0, 0)) < 0.01).mean() > 0.4
+    assert (taught(trembling, True, valleys=(0, 3, 1)) < 0.01).mean() < 0.15
 
 
 @pytest.mark.parametrize(
