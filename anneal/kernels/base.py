@@ -171,10 +171,9 @@ class Kernel(ABC, Generic[ProblemT]):
 
     def each_block(self, move: Callable[..., int], *arguments: Any) -> list[int]:
         """Call `move(block, *arguments)` for each, on the threads of `spread_over`."""
+        return self._each_share(lambda share: [move(block, *arguments) for block in share])
 
-        def work(share: list[slice]) -> list[int]:
-            return [move(block, *arguments) for block in share]
-
+    def _each_share(self, work: Callable[[list[slice]], list[int]]) -> list[int]:
         # The first call may compile, which only the calling thread's clock would leave out.
         was_warm, self._is_warm = self._is_warm, True
         blocks, size = self.block_slices, self._blocks_a_thread

@@ -12,8 +12,9 @@ import numpy as np
 from anneal import contract
 from anneal.contract import Description
 from anneal.errors import ProblemError
-from anneal.kernels.base import ALL, Kernel, Summary
+from anneal.kernels.base import ALL, Floats, Kernel, Summary
 from anneal.kernels.processes import CanWalk, ParallelWalks
+from anneal.kernels.quota import Quota
 from anneal.kernels.shares import Shares, StageSums
 from anneal.kernels.walkers import tunable_copy
 from anneal.native import Streams
@@ -41,6 +42,8 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
         #: The arguments of each call to `tune`, from which a restored kernel tunes again.
         self.tunings: list[tuple[float, float]] = []
         self._shares = Shares(self._walker.shares)
+        #: A thread may make more than its share of the steps, if the clock ends the run anyway.
+        self.may_outrun = False
         self._verifications = 0
         self._pool: ParallelWalks | None = None
 
@@ -101,10 +104,26 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
                 stack.callback(setattr, self, "_pool", None)
             yield
 
-    def each_block(self, move: Callable[..., int], *arguments: Any) -> list[int]:
+    def advance_blocks(self, temperatures: Floats, steps: int, stop_at: float) -> list[int]:
+        if not (self.may_outrun and self._executor and self.replicas > 1):
+            return super().advance_blocks(temperatures, steps, stop_at)
+        quota = Quota(steps, self.replicas)
+
+        def work(share: list[slice]) -> list[int]:
+            made = [0] * len(share)
+            while portion := quota.take(len(share)):
+                for place, block in enumerate(share):
+                    made[place] += self.advance_block(block, temperatures, portion, stop_at)
+                    if self.has_reached(stop_at, block):
+                        quota.cancel()
+            return [min(count, steps) for count in made]
+
+        return self._each_share(work)
+
+    def _each_share(self, work: Callable[[list[slice]], list[int]]) -> list[int]:
         while self._executor and (len(self._twins) + 1) * self._blocks_a_thread < self.replicas:
             self._twins.append(self._walker.twin())
-        return super().each_block(move, *arguments)
+        return super()._each_share(work)
 
     def _walker_of(self, r: int) -> WalkerT:
         return (self._walker, *self._twins)[r // self._blocks_a_thread if self._twins else 0]

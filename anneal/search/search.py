@@ -93,6 +93,8 @@ class Search(Generic[ProblemT]):
         purpose = (REPLICAS, index) if index else (REPLICAS,)
         generators = streams(self.settings.seed, count, *purpose)
         kernel = build_kernel(self._kernel_class, self.problem, generators, starts)
+        if isinstance(kernel, TextbookKernel):
+            kernel.may_outrun = self.settings.steps is None
         if not self.kernels:
             scale = max((abs(e) for e in kernel.energies.tolist() if e < math.inf), default=0.0)
             self.goal = Goal(self.settings.target, self.description.lower_bound, scale)

@@ -9,13 +9,16 @@ from anneal.search.settings import Settings
 from anneal.search.trace import CoolingRecord, Trace
 
 #: A difference is worth a note if it is this share of the size of the energy.
-MATERIAL = 0.015
+MATERIAL = 0.05
+#: A cooling of fewer sweeps is a short one, in which any gain after this share of the run is late.
+SHORT_SWEEPS, LATE = 1000, 1 / 3
 #: Coolings are of like length if one has at least this share of the other's steps.
 _ALIKE = 1 / 3
 #: So many must agree before a result says so.
 _MANY = 3
 #: A stage is hot if more than this share of its uphill moves are accepted.
 _HOT = 0.1
+_ADVICE = "so a larger budget should find a better state. Try ten times the steps or the time."
 _HELP = 'See "When the answer is poor" in the manual.'
 
 
@@ -24,8 +27,12 @@ def agreement(coolings: Sequence[CoolingRecord], best: float) -> tuple[int, int]
     separate = [cooling for cooling in coolings if cooling.is_separate]
     furthest = max((cooling.energy - best for cooling in separate if cooling.feasible), default=0)
     rounding = max(1e-9 * abs(best), min(1e-6 * furthest, 1e-6 * abs(best) + 1e-9), 1e-12)
-    count = sum(cooling.feasible and cooling.energy <= best + rounding for cooling in separate)
+    count = _count_within(separate, best + rounding)
     return (count, len(separate)) if count >= _MANY else None
+
+
+def _count_within(coolings: Sequence[CoolingRecord], energy: float) -> int:
+    return sum(each.is_separate and each.feasible and each.energy <= energy for each in coolings)
 
 
 def set_up_notes(settings: Settings, seconds: float) -> list[str]:
@@ -40,18 +47,21 @@ def set_up_notes(settings: Settings, seconds: float) -> list[str]:
 
 
 def course_notes(
-    trace: Trace, coolings: Sequence[CoolingRecord], best: float, settings: Settings
+    trace: Trace, coolings: Sequence[CoolingRecord], best: float, settings: Settings, sweep: int
 ) -> list[str]:
     """Say if a run that used its budget, and whose best is feasible, looks unfinished."""
     energies = trace.energy[np.isfinite(trace.energy)]
-    if not len(energies) or agreement(coolings, best):
+    if not len(energies):
         return []
     # An energy near zero is no measure of what a large difference is.
     material = MATERIAL * max(abs(best), 0.05 * (float(np.median(energies)) - best))
+    if _count_within(coolings, best + material / 100) > 1:
+        return []
     note = (
         _hot_start(trace, coolings, best, material, settings)
-        or _still_improving(trace, coolings, best, material)
+        or _longer_was_better(coolings, best, material)
         or _far_apart(coolings, best, material)
+        or _improved_late(trace, coolings, best, material, sweep)
     )
     return [f"{note} {_HELP}"] if note else []
 
@@ -83,25 +93,35 @@ def _hot_start(
     )
 
 
-def _still_improving(
-    trace: Trace, coolings: Sequence[CoolingRecord], best: float, material: float
+def _improved_late(
+    trace: Trace, coolings: Sequence[CoolingRecord], best: float, material: float, sweep: int
 ) -> str | None:
-    advice = "so a larger budget should find a better state. Try ten times the steps or the time."
+    longest = max((cooling.steps for cooling in coolings), default=trace.steps[-1])
+    is_short = longest < SHORT_SWEEPS * sweep
+    if not is_short and len(coolings) > 1:  # Then their lengths have told more.
+        return None
+    since = (LATE if is_short else 0.75) * trace.steps[-1]
+    gain = abs(trace.best[np.searchsorted(trace.steps, since)] - best)
+    is_improving = gain > material / (10 if is_short else 4)
+    return f"The best was still improving late in the run, {_ADVICE}" if is_improving else None
+
+
+def _longer_was_better(
+    coolings: Sequence[CoolingRecord], best: float, material: float
+) -> str | None:
     longest = max((cooling.steps for cooling in coolings), default=0)
     shorter = [cooling for cooling in coolings if 0 < cooling.steps < _ALIKE * longest]
     if not shorter:
-        earlier = trace.best[np.searchsorted(trace.steps, 0.75 * trace.steps[-1])]
-        is_improving = abs(earlier - best) > material / 2
-        return f"The best was still improving at the end, {advice}" if is_improving else None
+        return None
     runner_up = min(shorter, key=lambda cooling: (not cooling.feasible, cooling.energy))
     if not runner_up.feasible:
-        return f"The best was still improving: only the longest coolings were feasible, {advice}"
+        return f"The best was still improving: only the longest coolings were feasible, {_ADVICE}"
     # What is left to gain tends to fall as the square root of a cooling's length.
     if (runner_up.energy - best) / (math.sqrt(longest / runner_up.steps) - 1) <= material:
         return None
     return (
-        f"The best was still improving: a cooling of {runner_up.steps:,} steps reached "
-        f"{runner_up.energy:.6g} and one of {longest:,} reached {best:.6g}, {advice}"
+        f"The best was still improving as coolings grew: one of {runner_up.steps:,} steps reached "
+        f"{runner_up.energy:.6g} and one of {longest:,} reached {best:.6g}, {_ADVICE}"
     )
 
 

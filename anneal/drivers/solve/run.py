@@ -222,7 +222,7 @@ class Run:
             notes += feasibility_notes(search.description, best, last_state)
             if best.feasible and not notes:  # Any note so far names the cause.
                 trace, coolings = Trace.from_rows(search.trace), self.strategy.coolings()
-                notes += course_notes(trace, coolings, float(best.energy), settings)
+                notes += course_notes(trace, coolings, float(best.energy), settings, search.sweep)
         return notes
 
     def _require_goal_met(self, best: Best) -> None:
