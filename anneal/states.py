@@ -2,8 +2,10 @@
 
 import copy
 import dataclasses
+import itertools
+import math
 from collections import deque
-from collections.abc import Hashable, Mapping, Set, Sized
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set, Sized
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from anneal.sets import SortedSet
 __all__ = ["copy_state", "freeze", "widened"]
 
 ATOMS = frozenset({int, float, bool, complex, str, bytes, type(None)})
+_SAMPLED_PARTS = 12
 
 
 def copy_state(state: Any) -> Any:
@@ -74,17 +77,30 @@ def snapshot(state: object) -> Hashable:
         return None
 
 
-def holds_fractions(state: object) -> bool:
-    """Return whether there is a real number in a state that is not whole."""
-    if isinstance(state, np.ndarray) and state.dtype != object:
-        return state.dtype.kind in "fc" and bool((state != state.round()).any())
-    if isinstance(state, float | np.floating):
-        return not float(state).is_integer()
-    if isinstance(state, Mapping) or dataclasses.is_dataclass(state):
-        state = list(
-            (state if isinstance(state, Mapping) else getattr(state, "__dict__", {})).values()
-        )
-    return isinstance(state, list | tuple) and any(map(holds_fractions, state))
+def is_mostly_fractions(state: object) -> bool:
+    """Return whether most of a state's numbers are not whole, as in a continuous problem."""
+    numbers = list(_some_numbers(state, depth=4))
+    return 2 * sum(number % 1 > 0 for number in numbers if math.isfinite(number)) > len(numbers)
+
+
+def _some_numbers(state: object, depth: int) -> Iterator[float]:
+    if isinstance(state, int | np.integer):
+        yield 0.0
+    elif isinstance(state, float | np.floating):
+        yield float(state)
+    elif depth:
+        for part in itertools.islice(_parts(state), _SAMPLED_PARTS):
+            yield from _some_numbers(part, depth - 1)
+
+
+def _parts(state: object) -> Iterable[object]:
+    if isinstance(state, np.ndarray):
+        return state.flat
+    if isinstance(state, list | tuple | deque | Set):
+        return state
+    if dataclasses.is_dataclass(state):
+        return [getattr(state, field.name, None) for field in dataclasses.fields(state)]
+    return (state if isinstance(state, Mapping) else getattr(state, "__dict__", {})).values()
 
 
 def state_size(state: object) -> int:

@@ -247,14 +247,18 @@ class MetropolisKernel(TextbookKernel[Walker]):
             f"repeatable, or {cause}"
         )
 
+    @classmethod
+    def from_format_1(cls, problem: Problem, data: dict[str, Any]) -> tuple[list[Any], list[Any]]:
+        """It had no shares to learn."""
+        return super().from_format_1(problem, {"travel": 0, "effective": 0, "shares": 0, **data})
+
     def export(self) -> dict[str, Any]:
         groups = (self._states, self._bests)
         states, bests = ([contract.to_data(self.problem, s) for s in group] for group in groups)
         return {**super().export(), "states": states, "bests": bests}
 
     def restore(self, data: dict[str, Any]) -> None:
-        # Stored runs that lack these never learned their shares, and go on exactly without them.
-        super().restore({"travel": 0.0, "effective": 0, "shares": 0.0, **data})
+        super().restore(data)
         model = self._states[0]
         self._states, self._bests = (
             [contract.from_data(self.problem, s, model) for s in data[group]]

@@ -4,10 +4,12 @@ from anneal.search.annealing import Annealing, ParallelTempering, PopulationAnne
 from anneal.search.combinations import Combination, Portfolio, Restarts
 from anneal.search.search import Search
 from anneal.search.strategy import Strategy, parts
+from anneal.search.trace import CoolingRecord
 
 __all__ = [
     "Annealing",
     "Combination",
+    "CoolingRecord",
     "ParallelTempering",
     "PopulationAnnealing",
     "Portfolio",

@@ -63,7 +63,7 @@ def calibrate(
     """Return the end points (hot, cold), and the steps that it took to find them."""
     if isinstance(kernel, MetropolisKernel):
         return _probe_steps(kernel, budget, seconds, stop_at, stopped)
-    from anneal.search.pilot import cool_quickly
+    from anneal.search.quick_cooling import cool_quickly
 
     steps = math.inf if budget is None else max(int(SHARE / 2 * budget), min(budget // 2, 4))
     ends, made = cool_quickly(cast(Any, kernel), steps, seconds / 2, stop_at, stopped)

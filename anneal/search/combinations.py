@@ -12,6 +12,7 @@ from anneal.search.ladder import TemperingReport
 from anneal.search.search import Search
 from anneal.search.settings import MOST_STAGES
 from anneal.search.strategy import Strategy
+from anneal.search.trace import CoolingRecord
 
 Method = str | Strategy | type[Strategy]
 
@@ -63,6 +64,9 @@ class Combination(Strategy[ProblemT]):
 
     def algorithms(self) -> list[str]:
         return self.members[0].algorithms()
+
+    def coolings(self) -> list[CoolingRecord]:
+        return self.members[0].coolings()
 
     def tempering(self) -> TemperingReport | None:
         return self.members[0].tempering()

@@ -53,7 +53,7 @@ class GuidedAnnealing(Combination):
             return self.summarise()
         steps, self._steps = self.search.steps - self._steps, self.search.steps
         summary = super().end_stage()
-        self._steering.observe(self._along, self.temperature, summary, steps)
+        self._steering.observe(self._along, summary, steps)
         return summary
 
     def restart(self, states: Sequence[Any] | None) -> None:

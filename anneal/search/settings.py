@@ -10,6 +10,8 @@ from anneal.search.strategy import Strategy
 MOST_REPLICAS = 1_000_000
 #: Unless the user or the strategy asks for more.
 MOST_STAGES = 200
+#: A stage of under a sweep, or of fewer steps than this, says little about itself.
+FEWEST_STAGE_STEPS = 20
 
 #: Each use of the seed has its own streams.
 REPLICAS, CALIBRATION, METHOD, SERIES, PART, RENEWAL = range(6)

@@ -25,7 +25,7 @@ class Steering:
     def temperature(self, along: float) -> float:
         return self._hot * (self._cold / self._hot) ** along * self.correction
 
-    def observe(self, along: float, temperature: float, stage: Summary, steps: int) -> None:
+    def observe(self, along: float, stage: Summary, steps: int) -> None:
         if self._rates and not math.isnan(rate := stage.uphill_acceptance):
             hot, cold = self._rates
             # The few extra climbs keep a short stage from saying much.

@@ -59,8 +59,7 @@ class Strategy(Generic[ProblemT]):
         cls.name = vars(cls).get("name", cls.__name__)
 
     def default_steps(self, problem: ProblemT, sweep: int) -> int:
-        """Return the budget of a run that was given none. A kernel's default is asked for all, but a
-        paced strategy speaks for itself."""
+        """Return the budget of a run with none. It is asked if it is the default, or is paced."""
         return max(200_000, 100 * sweep, min(1000 * sweep, 20_000_000))
 
     def default_replicas(self, search: Search[ProblemT]) -> int:

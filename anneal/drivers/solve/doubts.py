@@ -26,7 +26,9 @@ def agreement(coolings: Sequence[CoolingRecord], best: float) -> tuple[int, int]
     """Return how many separate coolings reached the best energy, and of how many, if many did."""
     separate = [cooling for cooling in coolings if cooling.is_separate]
     furthest = max((cooling.energy - best for cooling in separate if cooling.feasible), default=0)
-    rounding = max(1e-9 * abs(best), min(1e-6 * furthest, 1e-6 * abs(best) + 1e-9), 1e-12)
+    # A descent among real numbers stops a little short of its minimum.
+    is_whole = all(float(cooling.energy).is_integer() for cooling in separate if cooling.feasible)
+    rounding = 0 if is_whole else max(1e-12 * abs(best), 1e-6 * min(furthest, abs(best)), 1e-12)
     count = _count_within(separate, best + rounding)
     return (count, len(separate)) if count >= _MANY else None
 
@@ -55,6 +57,8 @@ def course_notes(
         return []
     # An energy near zero is no measure of what a large difference is.
     material = MATERIAL * max(abs(best), 0.05 * (float(np.median(energies)) - best))
+    spread = float(energies.max()) - best  # A large constant in the energy must not hide all.
+    material = min(material, 4 * MATERIAL * spread)
     if _count_within(coolings, best + material / 100) > 1:
         return []
     note = (
@@ -64,6 +68,20 @@ def course_notes(
         or _improved_late(trace, coolings, best, material, sweep)
     )
     return [f"{note} {_HELP}"] if note else []
+
+
+def ended_below(trace: Trace, coolings: Sequence[CoolingRecord], best: float) -> bool:
+    """Whether the last cooling ended lower than the best feasible state, and so was infeasible."""
+    energies = trace.energy[_cooled_stages(trace, coolings)]
+    return bool(len(energies) and energies[-1] < best - 1e-6 * abs(best) - 1e-9)
+
+
+def _cooled_stages(trace: Trace, coolings: Sequence[CoolingRecord]) -> np.ndarray:
+    """Leave out descents, which set out from the best state, and stages in which a start melts."""
+    cooled = trace.temperature >= min((cooling.cold for cooling in coolings), default=0)
+    cooled[1:] &= trace.temperature[1:] <= trace.temperature[:-1]
+    cooled[0] = False
+    return cooled
 
 
 def _hot_start(
@@ -76,16 +94,13 @@ def _hot_start(
     found = 1 + int(np.flatnonzero(trace.best != trace.best[-1]).max(initial=-1))
     if settings.refine or (found and not trace.uphill_acceptance[found] > _HOT):
         return None
-    # A descent sets out from the best state, so it doesn't show where the cooling led.
-    cooled = trace.temperature >= min((cooling.cold for cooling in coolings), default=0)
-    cooled[1:] &= trace.temperature[1:] <= trace.temperature[:-1]
-    cooled[0] = False  # Nor does a cooling's first stage, in which the start melts.
-    if not cooled.any() or (trace.energy - 2 * trace.spread)[cooled].min() <= best + material:
+    cooled = _cooled_stages(trace, coolings)
+    if not cooled.any() or (trace.energy - 2 * trace.spread)[cooled].min() <= best + material / 10:
         return None
-    if settings.starts:
+    if not found:
         return (
-            "The best state dates from the start, and cooling led only to worse ones. To improve "
-            "on the state that you gave instead of melting it, add refine=True."
+            "The best state dates from the hot start, and cooling led only to worse ones. To "
+            "improve on a good start instead of melting it, add refine=True."
         )
     return (
         "The best state dates from the hot start, and cooling led only to worse ones. Allow more "
@@ -121,7 +136,7 @@ def _longer_was_better(
         return None
     return (
         f"The best was still improving as coolings grew: one of {runner_up.steps:,} steps reached "
-        f"{runner_up.energy:.6g} and one of {longest:,} reached {best:.6g}, {_ADVICE}"
+        f"{runner_up.energy:.6g} and those of up to {longest:,} reached {best:.6g}, {_ADVICE}"
     )
 
 

@@ -57,13 +57,19 @@ def precision_notes(description: Description, state: Any, energy: float) -> list
     return [f"{limit}, so the last digits of this energy were not minimised. {_ADVICE}"]
 
 
-def feasibility_notes(description: Description, best: Best, last_state: Any) -> list[str]:
-    """Rules have weights that keep a chain on the edge of the feasible states, by design."""
+def feasibility_notes(
+    description: Description, best: Best, last_state: Any, is_below: bool
+) -> list[str]:
+    """The chain `is_below` if it ended at a lower energy than the best.
+
+    Rules have weights that keep a chain on the edge of the feasible states, by design.
+    """
     if not best.feasible:
         return [f"No feasible state was found. {way_to_feasibility(description.problem)}."]
     if description.has_rules or not description.constrained:
         return []
-    return [] if contract.is_feasible(description.problem, last_state) else [_ENDED_INFEASIBLE]
+    is_outside = is_below or not contract.is_feasible(description.problem, last_state)
+    return [_ENDED_INFEASIBLE] * is_outside
 
 
 def way_to_feasibility(problem: Problem) -> str:
@@ -79,7 +85,12 @@ def temperature_notes(search: Search, natural: tuple[float, float] | None) -> li
     `natural` is the kernel's own range.
     """
     trace = Trace.from_rows(search.trace)
-    if len(trace) > 1 and search.calibrated == calibration.FLAT and not trace.spread.any():
+    if (
+        search.steps > _TRIAL_MOVES
+        and len(trace) > 1
+        and search.calibrated == calibration.FLAT
+        and not trace.spread.any()
+    ):
         return [_NEVER_CHANGED if search.description.space is None else _ALL_ALIKE]
     if not (len(trace) and search.follows_schedule):
         return []

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from anneal.drivers.solve.doubts import course_notes, set_up_notes
+from anneal.drivers.solve.doubts import course_notes, ended_below, set_up_notes
 from anneal.drivers.solve.notes import (
     feasibility_notes,
     precision_notes,
@@ -219,10 +219,11 @@ class Run:
         notes = set_up_notes(settings, self._timetable.opens)
         notes += temperature_notes(search, kernel.end_points())
         if kernel.textbook and search.trace:
-            notes += feasibility_notes(search.description, best, last_state)
+            trace, coolings = Trace.from_rows(search.trace), self.strategy.coolings()
+            is_below = ended_below(trace, coolings, energy := float(best.energy))
+            notes += feasibility_notes(search.description, best, last_state, is_below)
             if best.feasible and not notes:  # Any note so far names the cause.
-                trace, coolings = Trace.from_rows(search.trace), self.strategy.coolings()
-                notes += course_notes(trace, coolings, float(best.energy), settings, search.sweep)
+                notes += course_notes(trace, coolings, energy, settings, search.sweep)
         return notes
 
     def _require_goal_met(self, best: Best) -> None:
@@ -316,8 +317,11 @@ class Run:
             stored = Portable.from_data(problem, data["portable"])
         else:
             stored = Portable.from_format_1(problem, settings, data)
-        is_offered = stored.method in available_methods(problem, stored.kernel)
-        method = stored.method if is_offered else settings.method
+        methods = available_methods(problem, stored.kernel)
+        # A run that didn't name its method was not planned, so it goes on by the kernel's default.
+        method = (
+            stored.method if stored.method in methods else settings.method or next(iter(methods))
+        )
         settings = dataclasses.replace(settings, kernel=stored.kernel, method=method)
         settings = Solver.of(problem, settings).settings  # It knows if the run is open-ended.
         settings = dataclasses.replace(settings, steps=stored.steps, time_limit=stored.time_limit)

@@ -66,9 +66,12 @@ class Portable(NamedTuple):
     @classmethod
     def from_data(cls, problem: Problem, data: dict[str, Any]) -> "Portable":
         if ending := data["ending"]:
-            *rest, tempering, coolings = ending
-            coolings = list(map(CoolingRecord._make, coolings))
-            ending = Ending._make([*rest, tempering and TemperingReport(**tempering), coolings])
+            ending = Ending(*ending)
+            report: Any = ending.tempering
+            ending = ending._replace(
+                tempering=report and TemperingReport(**report),
+                coolings=list(map(CoolingRecord._make, ending.coolings)),
+            )
         typed = {"trace": [StageRecord(*row) for row in data["trace"]], "best": Best(*data["best"])}
         model = contract.drawn_start(problem, Rng(0))
         stored = cls(**{**data, **typed, "ending": ending})

@@ -4,7 +4,7 @@ import math
 import sys
 from dataclasses import dataclass, field
 
-from anneal.search.settings import MOST_STAGES, Settings
+from anneal.search.settings import FEWEST_STAGE_STEPS, MOST_STAGES, Settings
 
 #: Long enough that the work between stages takes a few percent.
 _SHORTEST_STAGE_SECONDS = 0.004
@@ -41,8 +41,7 @@ class Timetable:
         slots = settings.stages or most or MOST_STAGES
         if quota < math.inf:
             if not settings.stages:
-                # A stage of under a sweep, or of a handful of steps, says little about itself.
-                slots = min(slots, max(10, int(quota) // max(sweep, 20)))
+                slots = min(slots, max(10, int(quota) // max(sweep, FEWEST_STAGE_STEPS)))
             slots = min(slots, int(quota))
         elif not (settings.stages or most):
             slots = min(slots, max(20, int(closes / _SHORTEST_STAGE_SECONDS)))

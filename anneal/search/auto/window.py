@@ -26,10 +26,10 @@ class Window:
     """
 
     def __init__(self, hot: float, cold: float, sweep: int, is_continuous: bool) -> None:
-        self._hot, self._is_continuous = hot, is_continuous
+        self._hot, self._cold, self._is_continuous = hot, cold, is_continuous
         self._freezing_rate = FREEZING_RATE if is_continuous else FREEZING_CLIMBS / sweep
         #: The edges of the cells, as ln(hot / T), and how far along a cooling passes each.
-        self._depths = np.linspace(0, math.log(hot / cold), _CELLS + 1)
+        self._depths = np.linspace(0, math.log(hot) - math.log(cold), _CELLS + 1)
         self._alongs = np.linspace(0, 1, _CELLS + 1)
         #: For each cell, the steps of the coolings that crossed it, and their heats and rates.
         self._sums = np.zeros((3, _CELLS))
@@ -38,27 +38,28 @@ class Window:
         self._ends: list[float] = []
 
     def temperature(self, along: float) -> float:
-        return self._hot * math.exp(-np.interp(along, self._alongs, self._depths))
+        return max(self._hot * math.exp(-np.interp(along, self._alongs, self._depths)), self._cold)
 
-    def observe(self, along: float, temperature: float, stage: Summary, steps: int) -> None:
+    def observe(self, along: float, stage: Summary, steps: int) -> None:
         if math.isfinite(stage.energy):
             rate = 0.0 if math.isnan(stage.uphill_acceptance) else stage.uphill_acceptance
             if (
                 self._is_continuous
             ):  # A box doesn't count the climbs of moves whose width is fitted.
                 rate = stage.acceptance / 2
-            self._stages.append((temperature, stage.energy, stage.spread, rate, steps))
+            self._stages.append((along, stage.energy, stage.spread, rate, steps))
 
     def conclude(self) -> None:
         """Learn from a cooling that has ended. Its first stage tells only of its start."""
         stages, self._stages = self._stages[1:], []
         if len(stages) < 2:
             return
-        temperatures, energies, spreads, rates, steps = np.array(stages).T
+        alongs, energies, spreads, rates, steps = np.array(stages).T
+        temperatures = np.array(list(map(self.temperature, alongs)))
         heats = (energies - energies[-1]).clip(0) / temperatures
         if self._is_continuous:  # Much of what a short cooling loses is descent, and not heat.
             heats = np.minimum(heats, np.square(spreads / temperatures))
-        depths = [math.log(self._hot / temperature) for temperature in temperatures]
+        depths: Floats = np.interp(np.asarray(alongs), self._alongs, self._depths)
         cells = (self._depths[1:] + self._depths[:-1]) / 2
         weights = steps.sum() * np.where((depths[0] <= cells) & (cells <= depths[-1]), 1, 1e-9)
         seen = [np.ones(_CELLS), np.interp(cells, depths, heats), np.interp(cells, depths, rates)]

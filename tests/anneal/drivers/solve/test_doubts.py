@@ -81,9 +81,35 @@ def test_separate_coolings_that_agree_are_counted(restarts):
     assert apart.agreement is None and "agreement" not in str(apart)
 
 
-@pytest.mark.parametrize(
-    "given", [{"initial_state": 7}, {"initial_states": [7, 7, 8]}, {"initial_state": 0}]
-)
-def test_coolings_from_a_given_start_are_not_separate(given, restarts):
+@pytest.mark.parametrize("given", [{"initial_state": 7, "refine": True}, {"initial_state": 0}])
+def test_coolings_that_keep_or_refine_a_start_are_not_separate(given, restarts):
     result = anneal.solve(Parabola(), steps=4000, seed=0, **given)
     assert result.best_energy == 0 and len(result.coolings) >= 4 and result.agreement is None
+
+
+def test_a_problems_own_start_that_no_cooling_beats_is_no_agreement(restarts):
+    problem = Glass(1000)
+    good = anneal.solve(problem, steps=40_000, seed=1).best_state
+    problem.initial_state = lambda rng: list(good)
+    result = anneal.solve(problem, steps=8000, seed=0)
+    assert result.agreement is None and "refine=True" in result.notes[0]
+
+
+def test_a_large_constant_in_the_energy_is_no_agreement(restarts):
+    class Raised(Glass):
+        def energy(self, spins):
+            return super().energy(spins) + 10**13
+
+    result = anneal.solve(Raised(300), steps=8000, seed=0)
+    assert len({cooling.energy for cooling in result.coolings}) > 2 and result.agreement is None
+
+
+def test_a_descent_from_the_best_does_not_hide_that_the_chain_was_infeasible():
+    class Tempted(Parabola):
+        def energy(self, x):
+            return x * x - 25 * (x == 10)  # The one feasible state is a valley of its own.
+
+        def is_feasible(self, x):
+            return x == 10
+
+    assert "ended infeasible" in notes(Tempted(), steps=5000)

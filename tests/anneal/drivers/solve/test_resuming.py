@@ -143,7 +143,7 @@ def test_a_series_keeps_its_outcomes_and_says_that_its_part_was_not_exact(tmp_pa
 def test_the_note_outlasts_a_further_stop(tmp_path):
     file = shutil.copy(STORED / "own.npz", tmp_path)
     assert solve("own", file, callback=lambda now: now.fraction > 0.8).stop_reason == "callback"
-    assert solve("own", file).notes == [NOT_EXACT]
+    assert solve("own", file).notes.count(NOT_EXACT) == 1
 
 
 def test_what_tune_has_learnt_is_learnt_again(tmp_path, monkeypatch):

@@ -238,7 +238,7 @@ def test_it_works_in_any_thread_and_prints_nothing(capsys):
 )
 def test_unsuitable_temperatures_are_said(schedule, words):
     result = anneal.solve(Rugged(), schedule, steps=10_000, seed=0)
-    assert len(result.notes) == len(words) and all(word in str(result) for word in words)
+    assert [word for word in ("started frozen", "ended hot") if word in str(result)] == words
 
 
 def test_a_start_is_used_and_left_unchanged():

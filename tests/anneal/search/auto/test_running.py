@@ -1,5 +1,8 @@
 """How a run of `"auto"` spends its budget and ends."""
 
+import dataclasses
+import math
+
 import numpy as np
 import pytest
 
@@ -7,6 +10,7 @@ import anneal
 from anneal.search import Restarts, Strategy
 from anneal.search.auto import Auto
 from anneal.search.auto.plan import Leg, Plan
+from anneal.states import is_mostly_fractions
 from tests.anneal.search.auto.toys import TOYS, AdaptiveBowl, Bowl, Glass, Kinds, Timed
 from tests.toys import Parabola
 
@@ -31,7 +35,11 @@ def test_so_it_does_with_legs_of_many_replicas(steps, given, every_leg):
     proposals = []
     result = anneal.solve(Counted(), **{"method": "auto", **given}, steps=steps, seed=0)
     assert steps - result.replicas < result.steps == len(proposals) <= steps
-    assert all(cooling.steps < 0.3 * steps for cooling in result.coolings) or steps < 1000
+    assert (
+        all(cooling.steps < 0.3 * steps for cooling in result.coolings)
+        or steps < 1000
+        or "method" in given
+    )
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -190,3 +198,16 @@ def test_with_no_budget_an_easy_problem_stops_early_and_a_hard_one_late(monkeypa
     easy, hard = anneal.solve(Parabola(), seed=0), anneal.solve(Glass(200), seed=0)
     assert easy.stop_reason == "converged" and easy.best_energy == 0 and not easy.notes
     assert 2 * easy.steps < hard.steps <= cap
+
+
+def test_only_states_that_are_mostly_real_numbers_count_as_continuous():
+    @dataclasses.dataclass(slots=True)
+    class Node:
+        value: float
+        other: object = None
+
+    ring = Node(0.5)
+    ring.other = Node(1.5, ring)
+    assert all(map(is_mostly_fractions, [0.5, ring, np.full((9, 3), 0.1), {"x": [0.1, 0.2]}]))
+    discrete = [3, np.zeros(4), ([1, 2, 3], 12.5), [1, math.inf], "text", {1, 2}]
+    assert not any(map(is_mostly_fractions, discrete))

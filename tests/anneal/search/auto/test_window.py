@@ -23,7 +23,7 @@ def taught(behaviour, is_continuous=False, stages=40, valleys=(0, 0, 0)):
         for along in np.linspace(0, 1, stages):
             energy, rate = behaviour(temperature := window.temperature(along))
             stage = Summary(valley + energy, 3 * min(temperature, 10), 0.5, {}, rate)
-            window.observe(along, temperature, stage, 1000)
+            window.observe(along, stage, 1000)
         window.conclude()
     return np.array([window.temperature(along) for along in ALONGS])
 
@@ -61,6 +61,6 @@ def test_coolings_that_say_nothing_leave_it_geometric(behaviour, stages):
 def test_equal_end_points_hold_the_temperature():
     window = Window(3.0, 3.0, 100, False)
     for energy in (9.0, 7.0, 5.0, 4.0):
-        window.observe(0.5, 3.0, Summary(energy, 1.0, 0.5, {}, 0.1), 1000)
+        window.observe(0.5, Summary(energy, 1.0, 0.5, {}, 0.1), 1000)
     window.conclude()
     assert {window.temperature(along) for along in ALONGS} == {3.0}

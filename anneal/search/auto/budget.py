@@ -1,0 +1,43 @@
+"""How long a run's pilots and stages can be, in shares of its budget."""
+
+import math
+
+from anneal.search.settings import FEWEST_STAGE_STEPS, Settings
+
+#: The stages of a pilot, and of a cooling that has the whole budget.
+PILOT_STAGES, STAGES = 20, 160
+#: A pilot has at least so many sweeps, and so many steps.
+PILOT_SWEEPS, PILOT_STEPS = 20, 1000
+#: The least length of a stage in seconds, in one process and in several.
+_STAGE_SECONDS, _STAGE_SECONDS_APART = 0.0005, 0.025
+
+
+class Budget:
+    """`rate` is the steps a second, as far as they are known yet."""
+
+    def __init__(self, settings: Settings, sweep: int, is_compiled: bool, rate: float) -> None:
+        #: Over all replicas. Under a time limit it is an estimate.
+        self.steps: float = settings.steps or rate * (settings.time_limit or 1)
+        self._sweep, self._is_open_ended = sweep, settings.is_open_ended
+        is_apart = settings.workers > 1 and settings.steps is None and not is_compiled
+        seconds = _STAGE_SECONDS_APART if is_apart else _STAGE_SECONDS
+        self._shortest_stage = seconds / (settings.time_limit or math.inf)
+
+    def revise(self, steps: int, progress: float) -> None:
+        """So many steps have taken this share of the budget."""
+        if steps and progress:
+            self.steps = steps / progress
+
+    def shortest_pilot(self, replicas: int) -> float:
+        steps = max(PILOT_SWEEPS * self._sweep, PILOT_STEPS) * replicas
+        return max(steps / self.steps, PILOT_STAGES / 2 * self._shortest_stage)
+
+    def stages(self, share: float, replicas: int) -> int:
+        """Return the stages of a cooling. Four times the length gets twice as many."""
+        steps = share * self.steps / replicas
+        room = steps / max(self._sweep, FEWEST_STAGE_STEPS)
+        wanted = 3 * math.sqrt(room) if self._is_open_ended else STAGES * math.sqrt(share)
+        if self._shortest_stage:
+            room = min(room, share / self._shortest_stage)
+        wanted = min(max(wanted, PILOT_STAGES), STAGES, room)
+        return int(max(wanted, min(PILOT_STAGES / 2, steps), 1))
