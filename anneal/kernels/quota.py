@@ -3,7 +3,7 @@
 import threading
 
 #: The last portions are so many times shorter than a thread's equal share.
-_FINEST = 16
+_FINEST = 8
 
 
 class Quota:

@@ -88,6 +88,7 @@ class Answer:
             "compiled": result.compiled,
             "dropped": result.dropped,
             "notes": result.notes,
+            "agreement": result.agreement,
         }
         if explanation := result.recount():
             report["costs"] = explanation.costs

@@ -1,4 +1,4 @@
-"""What was amiss with a run's numbers, temperatures or constraints, for `result.notes`."""
+"""What was amiss with a run's set-up, numbers, temperatures or constraints, for `result.notes`."""
 
 import itertools
 from typing import Any
@@ -55,6 +55,16 @@ def precision_notes(description: Description, state: Any, energy: float) -> list
         if float(other) == float(energy) and other != energy:
             raise ProblemError(f"{limit}, so it can't tell {energy} from {other}. {_ADVICE}")
     return [f"{limit}, so the last digits of this energy were not minimised. {_ADVICE}"]
+
+
+def set_up_notes(time_limit: float | None, seconds: float) -> list[str]:
+    """`seconds` had gone when the first stage began."""
+    if not time_limit or seconds < time_limit / 2:
+        return []
+    return [
+        f"Set-up took {seconds:.2g} s of the time limit of {time_limit:g} s, which left little for "
+        "the search. Allow more time, or make the first state and its energy quicker to compute."
+    ]
 
 
 def feasibility_notes(

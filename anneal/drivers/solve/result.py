@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from anneal.drivers.solve.doubts import agreement
+from anneal.drivers.solve.doubts import Evidence
 from anneal.kernels import describe_kernel
 from anneal.printing import Outline, Summarized, figure
 from anneal.problem import Problem
@@ -74,8 +74,10 @@ class Result(Summarized):
 
     @property
     def agreement(self) -> tuple[int, int] | None:
-        """How many separate coolings reached the best energy, and of how many, if three or more."""
-        return agreement(self.coolings, float(self.best_energy)) if self.feasible else None
+        """How many separate coolings reached the best energy, and of how many, if many did."""
+        if not (self.feasible and self.coolings):
+            return None
+        return Evidence(self.trace, self.coolings, float(self.best_energy)).agreement()
 
     @property
     def costs(self) -> dict[str, float]:

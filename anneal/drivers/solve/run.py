@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from anneal.drivers.solve.doubts import course_notes, ended_below, set_up_notes
+from anneal.drivers.solve.doubts import Evidence
 from anneal.drivers.solve.notes import (
     feasibility_notes,
     precision_notes,
     resumption_note,
+    set_up_notes,
     temperature_notes,
 )
 from anneal.drivers.solve.result import Result, StopReason
@@ -216,14 +217,14 @@ class Run:
 
     def _doubts(self, best: Best, last_state: Any) -> list[str]:
         search, kernel, settings = self.search, self.strategy.kernel, self.settings
-        notes = set_up_notes(settings, self._timetable.opens)
+        notes = set_up_notes(settings.time_limit, self._timetable.opens)
         notes += temperature_notes(search, kernel.end_points())
         if kernel.textbook and search.trace:
-            trace, coolings = Trace.from_rows(search.trace), self.strategy.coolings()
-            is_below = ended_below(trace, coolings, energy := float(best.energy))
-            notes += feasibility_notes(search.description, best, last_state, is_below)
+            trace = Trace.from_rows(search.trace)
+            evidence = Evidence(trace, self.strategy.coolings(), float(best.energy))
+            notes += feasibility_notes(search.description, best, last_state, evidence.ended_below())
             if best.feasible and not notes:  # Any note so far names the cause.
-                notes += course_notes(trace, coolings, energy, settings, search.sweep)
+                notes += evidence.doubts(settings, search.sweep)
         return notes
 
     def _require_goal_met(self, best: Best) -> None:

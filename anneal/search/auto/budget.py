@@ -8,8 +8,10 @@ from anneal.search.settings import FEWEST_STAGE_STEPS, Settings
 PILOT_STAGES, STAGES = 20, 160
 #: A pilot has at least so many sweeps, and so many steps.
 PILOT_SWEEPS, PILOT_STEPS = 20, 1000
-#: The least length of a stage in seconds, in one process and in several.
-_STAGE_SECONDS, _STAGE_SECONDS_APART = 0.0005, 0.025
+#: The least length of a stage in seconds: with one worker, with threads, and with processes.
+_STAGE_SECONDS = 0.0005, 0.002, 0.025
+#: A cooling has more stages than a pilot only while they are so many times that long.
+_EASE = 4
 
 
 class Budget:
@@ -19,8 +21,8 @@ class Budget:
         #: Over all replicas. Under a time limit it is an estimate.
         self.steps: float = settings.steps or rate * (settings.time_limit or 1)
         self._sweep, self._is_open_ended = sweep, settings.is_open_ended
-        is_apart = settings.workers > 1 and settings.steps is None and not is_compiled
-        seconds = _STAGE_SECONDS_APART if is_apart else _STAGE_SECONDS
+        is_shared = settings.workers > 1 and settings.steps is None
+        seconds = _STAGE_SECONDS[is_shared * (1 if is_compiled else 2)]
         self._shortest_stage = seconds / (settings.time_limit or math.inf)
 
     def revise(self, steps: int, progress: float) -> None:
@@ -39,5 +41,6 @@ class Budget:
         wanted = 3 * math.sqrt(room) if self._is_open_ended else STAGES * math.sqrt(share)
         if self._shortest_stage:
             room = min(room, share / self._shortest_stage)
+            wanted = min(wanted, share / self._shortest_stage / _EASE)
         wanted = min(max(wanted, PILOT_STAGES), STAGES, room)
         return int(max(wanted, min(PILOT_STAGES / 2, steps), 1))

@@ -58,7 +58,7 @@ class Plan:
         self._legs.append((method, energies, standing))
 
     def _standing(self, rank: Rank) -> int:
-        gain, resolution = self._best[2] - rank[2], 1e-12 * abs(rank[2])
+        gain, resolution = self._best[2] - rank[2], 1e-14 * abs(rank[2])
         if self._is_continuous:
             resolution = max(resolution, _RESOLUTION * (self._first[2] - self._best[2]))
         if rank[:2] == self._best[:2] and abs(gain) <= resolution:
@@ -113,7 +113,7 @@ class Plan:
 class OpenPlan(Plan):
     """For a run with no budget. Coolings double until that stops paying, or the cap is reached.
 
-    It spends at least the share `least` of the cap.
+    It spends the share `least` of the cap, or a quarter of that if the coolings agree.
     """
 
     def __init__(self, shortest: float, is_continuous: bool, least: float) -> None:
@@ -131,6 +131,10 @@ class OpenPlan(Plan):
     @property
     def has_converged(self) -> bool:
         standings = [standing for method, _, standing in self._legs if method != "pilot"]
-        is_confirmed = not self._best[0] and standings[-CONFIRMATIONS:] == [_LEVEL] * CONFIRMATIONS
+        # A few ties after many gains may be a plateau, such as the last violations in a count.
+        ties = max(CONFIRMATIONS, len(standings) // 2)
+        is_confirmed = not self._best[0] and standings[-ties:] == [_LEVEL] * ties
         is_stalled = len(standings) >= PATIENCE and _BETTER not in standings[-PATIENCE:]
-        return (is_confirmed or is_stalled) and self._spent >= self._least
+        return (is_confirmed or is_stalled) and self._spent >= self._least / (
+            4 if is_confirmed else 1
+        )

@@ -21,4 +21,4 @@ def test_threads_make_all_the_steps_between_them_however_they_take_turns(steps, 
 def test_portions_shrink_so_that_the_last_wait_is_short():
     quota = Quota(1600, 4)
     portions = list(iter(lambda: quota.take(2), 0))
-    assert portions[0] == 800 and portions[-1] <= 100 and sum(portions) == 3200
+    assert portions[0] == 800 and portions[-1] <= 200 and sum(portions) == 3200

@@ -80,7 +80,7 @@ def test_the_users_number_of_replicas_rules_out_populations_and_ladders(replicas
 @pytest.mark.parametrize("least", [0.001, 0.1])
 def test_an_open_plan_stops_once_coolings_agree_but_not_before_its_least_share(least):
     plan = OpenPlan(1e-5, False, least)
-    assert least <= sum(leg.share for leg in follow(plan, level)) < 8 * least
+    assert least / 4 <= sum(leg.share for leg in follow(plan, level)) < 8 * least
     assert plan.has_converged
 
 
@@ -96,3 +96,9 @@ def test_among_real_numbers_a_gain_in_the_last_digits_is_no_reason_to_go_on():
         return 100 if number == 0 else 1 - 1e-8 * number
 
     assert sum(leg.share for leg in follow(OpenPlan(1e-5, True, 0.01), polished)) < 0.1
+
+
+def test_a_few_ties_after_many_gains_do_not_end_an_open_plan():
+    ends = [25, 20, 40, 14, 9, 6, 4, 2, 2, 2, 0]
+    legs = follow(OpenPlan(1e-6, False, 1e-4), lambda number, _: ends[min(number, len(ends) - 1)])
+    assert len(legs) > len(ends)
