@@ -13,7 +13,7 @@ import numpy as np
 
 import anneal
 from anneal.incremental import tuning
-from benchmarks import families
+from benchmarks import planning
 from benchmarks.common import DATA, Table, best_known
 from problems import QUBO, TSP
 from problems.tsp.metrics import full_matrix
@@ -34,7 +34,7 @@ class Ablation(NamedTuple):
     repeats: int = 1
 
 
-_family_case = functools.cache(families.load)
+_family_case = functools.cache(planning.load)
 
 
 @functools.cache
@@ -171,9 +171,12 @@ def _gap(name: str, millions: float, seed: int, **options: Any) -> float:
     return gap if gap < math.inf else 100
 
 
+def _gaps(millions: float, *names: str) -> dict[str, Case]:
+    return {name: functools.partial(_gap, name, millions) for name in names}
+
+
 def rules(seeds: int) -> Table:
-    def cases(*names: str) -> dict[str, Case]:
-        return {name: functools.partial(_gap, name, 3) for name in names}
+    cases = functools.partial(_gaps, 3)
 
     def without(part: str, cases: dict[str, Case], **values: Any) -> Ablation:
         patches = {f"anneal.incremental.tuning.{name}": value for name, value in values.items()}
@@ -186,6 +189,7 @@ def rules(seeds: int) -> Table:
     ablations = [
         without("Ruin and recreate", routes, LISTS_SHARES=no_ruin),
         without("Falling gains", assignments, RULE_GAIN=(0.02, 1e9), PART_GAIN=(0.05, 1e9)),
+        without("Penalties that steepen", _gaps(12, "X-n1001"), CONVEXITY=0),
         without("Links between items", routes, LINKED=0, NEAR_PLACES=22, LINKED_PLACES=0),
         without("Margins on totals", assignments, MARGIN=0),
         without("Recent choices", assignments, RECALLED=0, PAIRED=0),
@@ -196,8 +200,41 @@ def rules(seeds: int) -> Table:
         without("Smoothing the weights", rosters, SMOOTHING=0),
         without("Fewer broken parts toward the end", tight | assignments, TOLERATED=(1.0, 1.0)),
     ]
-    score = "Per cent above the best known value after 3 million steps, or 100 if not feasible"
+    score = "Per cent above the best known value after 3 million steps (12 on X-n1001), or 100 if not feasible"
     return _table("Parts of the search on spaces and rules", score, ablations, seeds)
 
 
-TABLES = (tours, colourings, spins, rules)
+def plans(seeds: int) -> Table:
+    def without(part: str, cases: dict[str, Case], repeats: int, **values: Any) -> Ablation:
+        patches = {f"anneal.search.auto.{k.replace('__', '.')}": v for k, v in values.items()}
+        return Ablation(part, cases, patches=patches, repeats=repeats)
+
+    wide = _gaps(2, "tai50a", "tour-a280", "cover-scp41", "cut-G32")
+    small = _gaps(1, "nug30", "bur26a", "shop-ft10")
+    fixed_shares = {"anneal.kernels.textbook.TextbookKernel.learn_shares": _learn_nothing}
+    ablations = [
+        without("The window of temperatures", wide, 2, window__HEDGE=1),
+        without(
+            "Ending it where real numbers are decided",
+            _gaps(0.5, "lj13-tuned"),
+            8,
+            window__DECIDED=0,
+        ),
+        without("A hotter start in a box", _gaps(0.5, "lj13-box"), 5, strategy__BOX_HEADROOM=1),
+        without("Several coolings in place of one", small, 3, plan__FEWEST_SWEEPS=math.inf),
+        without(
+            "Tempering and a population", _gaps(10, "bur26a"), 2, plan__SWEEPS_FOR_MANY=math.inf
+        ),
+        Ablation(
+            "Learning the shares of moves", _gaps(6, "X-n1001", "Instance13"), patches=fixed_shares
+        ),
+    ]
+    score = "Per cent above the best known value after 0.5 to 10 million steps"
+    return _table('Parts of the strategy "auto"', score, ablations, seeds)
+
+
+def _learn_nothing(kernel: object) -> None:
+    pass
+
+
+TABLES = (tours, colourings, spins, rules, plans)

@@ -20,6 +20,7 @@ COST, GUIDE, VIOLATION = 0, 2, 4
 _SAMPLES = 64
 #: A change by less than this share of an amount comes from adding in another order.
 _ROUNDING = 1e-9
+_STEEPEST = 16.0
 
 
 class Ledger(NativeObject):
@@ -35,6 +36,7 @@ class Ledger(NativeObject):
         "amounts",
         "scales",
         "safety",
+        "convexity",
         "weights",
         "sums",
         "broken",
@@ -72,6 +74,8 @@ class Ledger(NativeObject):
         self.scales = np.ones(len(sizes))
         #: What is added to each rule's amounts, so that rounding can't carry one over its limit.
         self.safety = np.zeros(len(sizes))
+        #: For each rule, how much steeper its penalty gets with each unit that it is broken by.
+        self.convexity = np.zeros(len(sizes))
         self.sums = np.zeros(6)
         #: The terms that are broken, with the latest last, and where each is in that list.
         self.broken, self._places, self._changed = np.zeros((3, len(self.rule_of)), np.int64)
@@ -132,14 +136,23 @@ class Ledger(NativeObject):
     def _penalty(self, rule: int, term: int, amount: float) -> float:
         """It grows with the amount, and sets in smoothly within a margin of being broken."""
         inside = max(min(amount, 0.0) + self._margins[rule], 0.0)
-        shape = max(amount, 0.0) + inside * self._curvatures[rule] * inside
+        excess = max(amount, 0.0)
+        shape = (
+            excess * min(1 + excess * self.convexity[rule], _STEEPEST)
+            + inside * self._curvatures[rule] * inside
+        )
         return self.severity * self.weights[term] * shape
 
-    def swap_weights(self, partition: int, one: int, other: int) -> None:
-        for rule in range(self.first_constraint, len(self.rules)):
-            if self.partitions[rule] == partition:
-                a, b = self.first[rule] + one, self.first[rule] + other
-                self.weights[a], self.weights[b] = self.weights[b], self.weights[a]
+    def only_swaps(self, partition: int, one: int, other: int) -> bool:
+        """Return whether all that `price` has just found is that two parts swap their amounts."""
+        for change in range(self._changes):
+            term = self._changed[change]
+            rule = self.rule_of[term]
+            if self.partitions[rule] != partition:
+                return False
+            if self._new_amounts[change] != self.amounts[2 * self.first[rule] + one + other - term]:
+                return False
+        return True
 
     def set_margins(self, margins: np.ndarray) -> None:
         self._margins[:] = margins

@@ -65,9 +65,11 @@ class Penalties(NativeObject):
                 ledger.weights[ledger.rule_of == rule] = self._first_weights[rule]
 
     def shape(self, survey: Survey) -> None:
-        """A search does better with penalties on totals that set in before their limits."""
+        """A search does better with penalties that are not quite linear."""
+        ledger, typical = self.ledger, survey.typical
+        ledger.convexity[:] = ~self._on_totals * tuning.CONVEXITY * ledger.scales * (typical > 0)
         # An amount that only ever changes by one unit, such as a count, gets none.
-        self._widest_margins[:] = self._on_totals * (survey.typical - survey.smallest).clip(0)
+        self._widest_margins[:] = self._on_totals * (typical - survey.smallest).clip(0)
 
     def allow_for_real_numbers(self) -> None:
         """A descent among them ends on a limit, which Python may round the other way."""

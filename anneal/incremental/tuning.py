@@ -11,6 +11,9 @@ URGENCY = 4.0
 EASE = 0.5
 #: Until a state is feasible, the weights grow by this factor over the second half of a cooling.
 HARDENING = 1e8
+#: Any other constraint than one on totals weighs so much more for each typical change that it is
+#: broken by. That keeps one route from taking over another's stops whenever its weight dips.
+CONVEXITY = 1.0
 #: A rule's weights rise while more parts than this are broken, shared among all constraints, at the
 #: start and the end of a cooling. With 1 at the end, a chain could freeze with one part broken.
 TOLERATED = 1.0, 0.5
@@ -28,7 +31,7 @@ MARGIN = 1.0
 #: The share of proposals that are accepted and climb, at the hot and the cold end. It differs by
 #: space, since moves that `near` steers succeed more often than blind ones at the same temperature.
 RATES = 2e-2, 2e-4
-LISTS_RATES = 4e-2, 8e-4
+LISTS_RATES = 6e-2, 8e-4
 ORDER_RATES = 1.5e-2, 5e-4
 CELL_RATES = 6e-3, 1e-4
 #: After a stage, the temperature changes by this power of the rate wanted over the rate seen.

@@ -8,8 +8,6 @@ import numpy as np
 
 from anneal.kernels.base import Floats
 
-#: A kind's share follows this power of its yield.
-POWER = 1.0
 #: This much is divided equally: of the starting shares, so that a rare kind can take over, and of
 #: the learned ones, since a move along a plateau has no yield, yet matters.
 FLOOR = 0.1
@@ -57,9 +55,7 @@ class Shares:
         start = _normalised(steps_a_move * self.start)
         # The part of the memory that no stage has filled gives every kind the mean yield, of 1.
         prior = max(0.0, 1 - steps.sum()) * start
-        yields = _ratio(travel + prior, steps + prior).tolist()
-        merits = [each**POWER for each in yields]  # NumPy's powers differ between processors.
-        earned = _normalised(_floored(start) * merits)
+        earned = _normalised(_floored(start) * _ratio(travel + prior, steps + prior))
         return _normalised(_floored(earned) / steps_a_move).tolist()
 
 

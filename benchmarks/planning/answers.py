@@ -33,7 +33,11 @@ def quadratic_assignment(seeds: int, seconds: float = 10) -> Table:
 
 def lennard_jones(seeds: int, steps: int = 500_000) -> Table:
     seeds, rows = max(seeds, 40), []
-    for name, width in {"lj13": "Fixed", "lj13-tuned": "Fitted by `tune`"}.items():
+    for name, width in {
+        "lj13": "Fixed",
+        "lj13-tuned": "Fitted by `tune`",
+        "lj13-box": "Left to a `Box`",
+    }.items():
         case, row = load(name), [width]
         for method in (None, "annealing"):
             gaps = [case.gap(r) for r in repeat(case.problem, seeds, steps=steps, method=method)]

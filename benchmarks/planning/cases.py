@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist, pdist
 
+import anneal
 from benchmarks import families
 from benchmarks.common import DATA, best_known
 from benchmarks.families.case import Case, require, require_each_once
@@ -116,10 +117,10 @@ class KnapsackCase(Case):
 class AtomsCase(Case):
     """The best of 13 atoms is an icosahedron. The next minimum is 6.4% above it."""
 
-    version: type[first_tries.Atoms]
+    version: type[anneal.Problem]
     SIDE = 4.0
 
-    def build(self) -> first_tries.Atoms:
+    def build(self) -> anneal.Problem:
         return self.version(13, self.SIDE)
 
     def score(self, solution: np.ndarray) -> float:
@@ -146,6 +147,7 @@ _LOADERS: dict[str, Callable[[], Case]] = {
     **{name: partial(QAPCase, name) for name in QAPLIB},
     "lj13": partial(AtomsCase, first_tries.Atoms, best_known=-44.3268),
     "lj13-tuned": partial(AtomsCase, first_tries.TunedAtoms, best_known=-44.3268),
+    "lj13-box": partial(AtomsCase, first_tries.AtomsInABox, best_known=-44.3268),
     "route-X-n101": partial(_restated, GiantTourCase, "X-n101"),
     "route-X-n251": partial(_restated, GiantTourCase, "X-n251"),
     "shop-ft10": partial(_restated, OperationOrderCase, "ft10"),

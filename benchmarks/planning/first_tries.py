@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 import anneal
+from anneal.spaces import Box
 
 
 class Ordering(anneal.Problem):
@@ -365,3 +366,24 @@ class SignedCut(anneal.Problem):
 
     def apply(self, side, node):
         side[node] = -side[node]
+
+
+@anneal.compiled
+class AtomsInABox(anneal.Problem):
+    """The same atoms, with a space in place of moves."""
+
+    def __init__(self, n, side):
+        self.n, self.space = n, Box(np.zeros(3 * n), np.full(3 * n, side))
+
+    def energy(self, point):
+        total = 0.0
+        for i in range(0, len(point), 3):
+            for j in range(0, i, 3):
+                square = 1e-12  # Two atoms may meet in a corner.
+                for axis in range(3):
+                    square += (point[i + axis] - point[j + axis]) ** 2
+                total += 4 * (1 / square**6 - 1 / square**3)
+        return total
+
+    def decode(self, point):
+        return point.reshape(self.n, 3)

@@ -33,7 +33,6 @@ class GuidedListsMover(ListsMover):
         self._near, self._removed = space.near, np.zeros(tuning.MOST_FOUNDED, np.int64)
         #: The items that each has lately stood before (side 0) and behind (side 1), latest first.
         self._links = np.full((2, space.item_count, tuning.LINKS), NOBODY)
-        self._traded = np.zeros(2, np.int64)
 
     def shares(self) -> dict[str, float]:
         shares = dict(tuning.LISTS_SHARES)
@@ -46,14 +45,24 @@ class GuidedListsMover(ListsMover):
     def propose(self, kind: int, rng: Rng, allowance: float, temperature: float) -> float:
         if kind < _MOVE_STRING:
             return 0.0 if self.move_at_random(kind, rng) else math.inf
+        if kind == _TRADE_LISTS:
+            return self._trade_lists(rng)
         if kind == _RECREATE:
             return self._ruin_and_recreate(rng, allowance)
         return 0.0 if self._move_strings(kind, rng) else math.inf
 
-    def conclude(self, kind: int, is_accepted: bool) -> None:
-        """Weights go with the items, or a broken list could dodge them by trading places."""
-        if kind == _TRADE_LISTS and is_accepted:
-            self.ledger.swap_weights(self._lists, self._traded[0], self._traded[1])
+    def _trade_lists(self, rng: Rng) -> float:
+        """Between lists that are alike it is void, or a broken one could dodge its own weight."""
+        a, b = self.owners[rng.integers(len(self.owners))], rng.integers(len(self.pool.sizes))
+        if a == NOBODY or a == b:
+            return math.inf
+        if not self._trade(a, 0, self.pool.sizes[a], 1, b, 0, self.pool.sizes[b], 1):
+            return math.inf
+        change = self.ledger.price(math.inf)
+        if not self._shown.shape[1] and self.ledger.only_swaps(self._lists, a, b):
+            return math.inf
+        self.ledger.post()
+        return change
 
     def tune(self) -> None:
         for number in range(len(self.pool.sizes)):
@@ -89,14 +98,11 @@ class GuidedListsMover(ListsMover):
         other = self._neighbour(item, side, rng)
         a, b = self.owners[item], self.owners[other]
         i, j = self.place(item), self.place(other) + side
-        if kind == _TRADE_LISTS or not rng.integers(tuning.ANY_LIST):
+        if not rng.integers(tuning.ANY_LIST):
             b = rng.integers(len(pool.sizes))
             j = rng.integers(pool.sizes[b] + 1)
         if a == NOBODY or b == NOBODY:
             return False
-        if kind == _TRADE_LISTS:
-            self._traded[0], self._traded[1] = a, b
-            return a != b and self._trade(a, 0, pool.sizes[a], 1, b, 0, pool.sizes[b], 1)
         step, back = 2 * rng.integers(2) - 1, 2 * rng.integers(2) - 1
         if kind == _TWO_OPT:
             if a == b:

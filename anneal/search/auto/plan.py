@@ -10,9 +10,12 @@ PILOT, ALL_PILOTS = 0.01, 0.1
 _PILOTS = (1, 1, 1, 4)
 #: The share of the trial cooling that settles whether length still pays, and of each leg after it.
 TRIAL = 0.19
-#: Length pays if it gains so many times the scatter of the short pilots: for the last pilot, and
-#: for the trial. The third is in units of the difference between two trials.
-CLEAR_GAIN, GAIN, SECOND_GAIN = 7.0, 0.7, 1.5
+#: The last pilot or the trial may gain so many times the temperature. Then a cooling leaves so many
+#: faults that luck evens out, and length pays.
+MANY_FAULTS = 50.0, 25.0
+#: It also pays if the trial gains so many times the scatter of the short pilots, or two trials so
+#: many times the difference between them.
+GAIN, SECOND_GAIN = 0.7, 1.5
 #: With fewer sweeps in the budget, length always pays. With the second, many replicas can be fed.
 FEWEST_SWEEPS, SWEEPS_FOR_MANY = 3000, 300_000
 #: A run with no budget stops when so many doublings in a row have ended at the best energy, or
@@ -46,11 +49,13 @@ class Plan:
         #: For each leg so far: its method, the energy of each of its coolings (inf if not
         #: feasible), and whether it did better than all before it, as well, or worse.
         self._legs: list[tuple[str, list[float], int]] = []
+        self._temperature = math.inf
         #: The best so far, and the first that was as little broken.
         self._best = self._first = (True, math.inf, math.inf)
 
-    def record(self, method: str, ranks: list[Rank]) -> None:
-        """A leg has ended, and these are the ranks of its coolings' best states."""
+    def record(self, method: str, ranks: list[Rank], temperature: float) -> None:
+        """A leg has ended, with these ranks of its coolings' best states, around a temperature."""
+        self._temperature = temperature
         best, standing = min(ranks), self._standing(min(ranks))
         self._first = best if best[:2] < self._best[:2] else self._first
         self._best = min(self._best, best)
@@ -86,7 +91,9 @@ class Plan:
         scatter, best = statistics.stdev(short), min(*short, pilot)
         match trials:
             case []:
-                return not has_many and min(short) - pilot > CLEAR_GAIN * scatter
+                return min(short) - pilot > MANY_FAULTS[0] * self._temperature
+            case [trial] if best - trial > MANY_FAULTS[1] * self._temperature:
+                return True
             case [trial]:
                 return not has_many and best - trial > GAIN * scatter
             case [trial, ladder] if self._legs[-1][0] == "tempering":

@@ -167,7 +167,7 @@ class Auto(Strategy):
         for rank, start in zip(ranks, starts, strict=False):
             outcome = rank[2], not rank[0], has_melted and rank < start
             self._coolings.append(CoolingRecord(course.method, steps, hot, cold, *outcome))
-        self._plan.record(course.method, ranks)
+        self._plan.record(course.method, ranks, self._path.temperature(0.5))
         self._path.conclude()
         self._is_recorded = True
 

@@ -8,13 +8,15 @@ import pytest
 from anneal.search.auto.plan import OpenPlan, Plan
 
 
-def follow(plan, reached, sweeps=1e7):
+def follow(plan, reached, sweeps=1e7, temperature=1.0):
     """Return a plan's legs, if a cooling ends at `reached(its number, its share)`, or at None."""
     legs, progress = [], 0.0
     while progress < 1 - 1e-9 and not plan.has_converged:
         leg = plan.next_leg(progress, sweeps)
         energy = reached(len(legs), leg.share)
-        plan.record(leg.method, [(True, 1.0, 0.0) if energy is None else (False, 0.0, energy)])
+        plan.record(
+            leg.method, [(True, 1.0, 0.0) if energy is None else (False, 0.0, energy)], temperature
+        )
         legs.append(leg)
         progress += leg.share
         assert leg.share > 0 and progress < 1 + 1e-9 and len(legs) < 1000
@@ -57,7 +59,11 @@ def test_while_length_pays_one_cooling_has_most_of_the_budget(reached):
 
 @pytest.mark.parametrize(("handicap", "is_split"), [(5, False), (-5, True)])
 def test_with_very_many_sweeps_tempering_is_tried_before_one_long_cooling(handicap, is_split):
-    legs = follow(Plan(0, False, None), lambda n, share: 100 / share**0.5 + handicap * (n == 5))
+    legs = follow(
+        Plan(0, False, None),
+        lambda n, share: 100 / share**0.5 + handicap * (n == 5),
+        temperature=100,
+    )
     assert legs[5].method == "tempering" and (legs[-1].share < 0.5) == is_split
 
 
