@@ -200,7 +200,9 @@ def rules(seeds: int) -> Table:
         without("Smoothing the weights", rosters, SMOOTHING=0),
         without("Fewer broken parts toward the end", tight | assignments, TOLERATED=(1.0, 1.0)),
     ]
-    score = "Per cent above the best known value after 3 million steps (12 on X-n1001), or 100 if not feasible"
+    score = (
+        "Per cent above the best known after 3 million steps (X-n1001: 12), or 100 if infeasible"
+    )
     return _table("Parts of the search on spaces and rules", score, ablations, seeds)
 
 

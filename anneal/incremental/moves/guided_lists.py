@@ -54,9 +54,8 @@ class GuidedListsMover(ListsMover):
     def _trade_lists(self, rng: Rng) -> float:
         """Between lists that are alike it is void, or a broken one could dodge its own weight."""
         a, b = self.owners[rng.integers(len(self.owners))], rng.integers(len(self.pool.sizes))
-        if a == NOBODY or a == b:
-            return math.inf
-        if not self._trade(a, 0, self.pool.sizes[a], 1, b, 0, self.pool.sizes[b], 1):
+        sizes = self.pool.sizes
+        if a == NOBODY or not (a != b and self._trade(a, 0, sizes[a], 1, b, 0, sizes[b], 1)):
             return math.inf
         change = self.ledger.price(math.inf)
         if not self._shown.shape[1] and self.ledger.only_swaps(self._lists, a, b):

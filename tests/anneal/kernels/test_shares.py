@@ -77,11 +77,10 @@ def learned(start, travel, steps, proposed=None, effective=10**9, stages=200):
 
 
 def test_the_shares_of_the_steps_follow_the_rule(monkeypatch):
-    monkeypatch.setattr(shares, "POWER", 2.0)
     monkeypatch.setattr(shares, "FLOOR", 0.2)
     # The second kind takes 4 steps a move, so each starts with half the steps. Its yield is 3-fold.
     first, second = learned((0.8, 0.2), travel=[10, 60], steps=[100, 200], proposed=[100, 50])
-    assert 4 * second / (first + 4 * second) == pytest.approx(0.8 * 0.9 + 0.2 / 2)
+    assert 4 * second / (first + 4 * second) == pytest.approx(0.8 * 0.75 + 0.2 / 2)
 
 
 def test_a_few_lucky_moves_say_little_and_none_say_nothing():
