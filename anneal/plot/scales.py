@@ -137,5 +137,5 @@ def _steps_of_pilots(trace: Trace) -> int:
     bounds = np.array([trace.steps[0], *trace.steps[:-1][reheats], trace.steps[-1]])
     lengths = np.diff(bounds)
     is_short = lengths < _quantile(lengths, lengths, 0.5) / 4
-    first = np.argmin(is_short & (bounds[1:] < 0.9 * _PILOTS_SHARE * bounds[-1]))
+    first = np.argmin(is_short & (bounds[1:] < 0.7 * _PILOTS_SHARE * bounds[-1]))
     return int(bounds[first]) if first else 0

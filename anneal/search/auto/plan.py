@@ -11,8 +11,8 @@ _PILOTS = (1, 1, 1, 4)
 #: The share of the trial cooling that settles whether length still pays, and of each leg after it.
 TRIAL = 0.19
 #: The last pilot or the trial may gain so many times the temperature. Then a cooling leaves so many
-#: faults that luck evens out, and length pays.
-MANY_FAULTS = 50.0, 25.0
+#: defects that luck evens out, and length pays.
+MANY_DEFECTS = 50.0, 25.0
 #: It also pays if the trial gains so many times the scatter of the short pilots, or two trials so
 #: many times the difference between them.
 GAIN, SECOND_GAIN = 0.7, 1.5
@@ -71,7 +71,7 @@ class Plan:
         return _BETTER if rank < self._best else _WORSE
 
     def next_leg(self, progress: float, sweeps: float) -> Leg:
-        """`sweeps` is the whole budget, for each replica."""
+        """`sweeps` is the whole budget, over all replicas."""
         done, rest = len(self._legs), Leg("annealing", 1 - progress)
         if done < len(_PILOTS):
             share = self._pilot * _PILOTS[done]
@@ -91,8 +91,8 @@ class Plan:
         scatter, best = statistics.stdev(short), min(*short, pilot)
         match trials:
             case []:
-                return min(short) - pilot > MANY_FAULTS[0] * self._temperature
-            case [trial] if best - trial > MANY_FAULTS[1] * self._temperature:
+                return min(short) - pilot > MANY_DEFECTS[0] * self._temperature
+            case [trial] if best - trial > MANY_DEFECTS[1] * self._temperature:
                 return True
             case [trial]:
                 return not has_many and best - trial > GAIN * scatter
@@ -142,6 +142,5 @@ class OpenPlan(Plan):
         ties = max(CONFIRMATIONS, len(standings) // 2)
         is_confirmed = not self._best[0] and standings[-ties:] == [_LEVEL] * ties
         is_stalled = len(standings) >= PATIENCE and _BETTER not in standings[-PATIENCE:]
-        return (is_confirmed or is_stalled) and self._spent >= self._least / (
-            4 if is_confirmed else 1
-        )
+        least = self._least / 4 if is_confirmed else self._least
+        return (is_confirmed or is_stalled) and self._spent >= least

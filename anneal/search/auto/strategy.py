@@ -10,8 +10,8 @@ from anneal.kernels import Summary
 from anneal.kernels.textbook import TextbookKernel
 from anneal.native import working_time
 from anneal.problem import Problem
-from anneal.search.auto.budget import PILOT_STAGES, Budget
 from anneal.search.auto.course import Course
+from anneal.search.auto.pacing import PILOT_STAGES, Pacing
 from anneal.search.auto.plan import OpenPlan, Plan, Rank
 from anneal.search.auto.window import Window
 from anneal.search.best import Best
@@ -36,7 +36,7 @@ POPULATION, SWAP_ROUNDS = 8, 500
 #: How far along a cooling a reheating begins, and where the cold and the hot end of a ladder lie.
 REHEAT, LADDER = 0.4, (0.8, 0.1)
 #: The attributes that hold objects of plain data.
-_PARTS = ("_budget", "_plan", "_path")
+_PARTS = ("_pacing", "_plan", "_path")
 
 
 class Auto(Strategy):
@@ -58,7 +58,7 @@ class Auto(Strategy):
         kernel, settings, began = self.kernel, search.settings, working_time()
         hot, cold = search.end_points(kernel)
         rate = search.calibration_steps / max(working_time() - began, 1e-9) or math.inf
-        self._budget = Budget(settings, search.sweep, kernel.compiled, rate * kernel.replicas)
+        self._pacing = Pacing(settings, search.sweep, kernel.compiled, rate * kernel.replicas)
         #: The replicas of a plain cooling.
         self._replicas = settings.replicas or self.default_replicas(search)
         states = kernel.state(0), search.best_state  # A start may be all zeros.
@@ -87,10 +87,10 @@ class Auto(Strategy):
         return Window(hot, cold, self.search.sweep, self._is_continuous)
 
     def _new_plan(self) -> Plan:
-        search, shortest = self.search, self._budget.shortest_pilot(self._replicas)
+        search, shortest = self.search, self._pacing.shortest_pilot(self._replicas)
         if search.settings.is_open_ended:
             usual = super().default_steps(search.problem, search.sweep)
-            return OpenPlan(shortest, self._is_continuous, usual / self._budget.steps)
+            return OpenPlan(shortest, self._is_continuous, usual / self._pacing.steps)
         return Plan(shortest, self._is_continuous, search.settings.replicas)
 
     # Legs.
@@ -99,8 +99,8 @@ class Auto(Strategy):
         search, kernel = self.search, self.kernel
         if self._course:
             self._record(self._course)
-            self._budget.revise(search.steps - search.calibration_steps, progress)
-        method, share = self._plan.next_leg(progress, self._budget.steps / search.sweep)
+            self._pacing.revise(search.steps - search.calibration_steps, progress)
+        method, share = self._plan.next_leg(progress, self._pacing.steps / search.sweep)
         onset = REHEAT * (method == "reheating")
         if share * search.stages < PILOT_STAGES / 2:  # It has been given a few equal stages.
             method, share = "annealing", 1 - progress
@@ -112,14 +112,14 @@ class Auto(Strategy):
             starts = [search.best_state] * replicas if onset else None
             search.renew(kernel, replicas, starts, self._path.temperature(onset))
         if method == "tempering":
-            interval = max(int(share * self._budget.steps / replicas / SWAP_ROUNDS), search.sweep)
+            interval = max(int(share * self._pacing.steps / replicas / SWAP_ROUNDS), search.sweep)
             cold, hot = map(self._path.temperature, LADDER)
             self._ladder = Ladder(kernel, cold, hot, search.rng, interval=interval)
         self._start_ranks = [best.rank for best in self._bests(False)]
         self._leg_began, self.temperature, self._last_stage = search.steps, math.nan, None
         self._is_descending = self._is_recorded = False
         ends = 1.0 if progress + share > 1 - 1e-9 else progress + share
-        stages = self._budget.stages(share, replicas)
+        stages = self._pacing.stages(share, replicas)
         descent, descent_stages = (POLISH, 1 + stages // 3) if self._is_continuous else (DESCENT, 1)
         return Course(method, progress, ends - descent * share, ends, onset, stages, descent_stages)
 

@@ -39,7 +39,14 @@ def rows(name):
 def test_json_speaks_in_the_files_terms(command):
     answer = solved(command, write("g.txt", TRIANGLE), "--steps", "1e4")
     keys = "problem objective solution feasible stop_reason steps seconds seed kernel method"
-    assert list(answer) == [*keys.split(), "algorithms", "compiled", "dropped", "notes"]
+    assert list(answer) == [
+        *keys.split(),
+        "algorithms",
+        "compiled",
+        "dropped",
+        "notes",
+        "agreement",
+    ]
     assert (answer["compiled"], answer["notes"]) == (True, [])
     assert (answer["problem"], answer["objective"], answer["seed"]) == ("maxcut", 6, 0)
     assert answer["solution"]["1"] == answer["solution"]["2"] != answer["solution"]["3"]

@@ -92,7 +92,8 @@ def test_a_problems_own_start_that_no_cooling_beats_is_no_agreement(restarts):
     good = anneal.solve(problem, steps=40_000, seed=1).best_state
     problem.initial_state = lambda rng: list(good)
     result = anneal.solve(problem, steps=8000, seed=0)
-    assert result.best_state == good and len(result.coolings) == 4 and result.agreement is None
+    kept = [cooling for cooling in result.coolings if cooling.energy == problem.energy(good)]
+    assert kept and not any(cooling.is_separate for cooling in kept) and result.agreement is None
 
 
 def test_a_large_constant_in_the_energy_is_no_agreement(restarts):

@@ -14,7 +14,7 @@ _STAGE_SECONDS = 0.0005, 0.002, 0.025
 _EASE = 4
 
 
-class Budget:
+class Pacing:
     """`rate` is the steps a second, as far as they are known yet."""
 
     def __init__(self, settings: Settings, sweep: int, is_compiled: bool, rate: float) -> None:
