@@ -129,7 +129,7 @@ def scale_steps(ax: Axes, trace: Trace) -> None:
 def _steps_of_pilots(trace: Trace) -> int:
     """Return where the first coolings end that are much shorter than the typical one.
 
-    Only so many count as would fill less than their share of the axis.
+    Only so many count as would fill well under their share of the axis.
     """
     reheats = trace.temperature[1:] > _REHEATING * trace.temperature[:-1]
     if not reheats.any():
@@ -137,5 +137,5 @@ def _steps_of_pilots(trace: Trace) -> int:
     bounds = np.array([trace.steps[0], *trace.steps[:-1][reheats], trace.steps[-1]])
     lengths = np.diff(bounds)
     is_short = lengths < _quantile(lengths, lengths, 0.5) / 4
-    first = np.argmin(is_short & (bounds[1:] < 0.7 * _PILOTS_SHARE * bounds[-1]))
+    first = np.argmin(is_short & (bounds[1:] < 0.6 * _PILOTS_SHARE * bounds[-1]))
     return int(bounds[first]) if first else 0
