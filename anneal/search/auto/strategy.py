@@ -144,7 +144,10 @@ class Auto(Strategy):
         search, kernel, bests = self.search, self.kernel, self._bests(True)
         self._is_descending, self._ladder = True, None
         lowest, overall = min(bests, key=lambda best: best.rank), search.best.current()
-        if course.ends == 1 and overall.rank < lowest.rank and (search.settings.replicas or 1) == 1:
+        # With no budget any leg may be the last, and calibration's best has yet to be polished.
+        is_rough = self._is_continuous and all(overall.energy < c.energy for c in self._coolings)
+        is_last = course.ends == 1 or (search.settings.is_open_ended and is_rough)
+        if is_last and overall.rank < lowest.rank and (search.settings.replicas or 1) == 1:
             self._record(course)
             bests = [overall] * self._replicas
         elif self._is_joint(course):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import anneal
-from anneal.search import Restarts, Strategy
+from anneal.search import Restarts, Search, Strategy
 from anneal.search.auto import Auto
 from anneal.search.auto.plan import Leg, Plan
 from anneal.states import is_mostly_fractions
@@ -211,3 +211,20 @@ def test_only_states_that_are_mostly_real_numbers_count_as_continuous():
     assert all(map(is_mostly_fractions, [0.5, ring, np.full((9, 3), 0.1), {"x": [0.1, 0.2]}]))
     discrete = [3, np.zeros(4), ([1, 2, 3], 12.5), [1, math.inf], "text", {1, 2}]
     assert not any(map(is_mostly_fractions, discrete))
+
+
+def test_with_no_budget_a_best_that_no_cooling_found_gets_a_descent_too(monkeypatch):
+    class Well(anneal.Problem):
+        """Only calibration will find its far, narrow well."""
+
+        def initial_state(self, rng):
+            return 0.5
+
+        def neighbour(self, x, rng):
+            return rng.normal(x, 0.01) if rng.random() < 0.5 else rng.normal(0, 1)
+
+        def energy(self, x):
+            return (x - 100) ** 2 - 0.01 if x > 99 else x * x
+
+    monkeypatch.setattr(Search, "_calibrate", lambda search, _: search.offer(100.05) or (1, 0.01))
+    assert anneal.solve(Well(), seed=0).best_energy == pytest.approx(-0.01, abs=1e-5)
