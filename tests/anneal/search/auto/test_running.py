@@ -9,7 +9,7 @@ import pytest
 import anneal
 from anneal.search import Restarts, Search, Strategy
 from anneal.search.auto import Auto
-from anneal.search.auto.plan import Leg, Plan
+from anneal.search.auto.plan import Leg, OpenPlan, Plan
 from anneal.states import is_mostly_fractions
 from tests.anneal.search.auto.toys import TOYS, AdaptiveBowl, Bowl, Glass, Kinds, Timed
 from tests.toys import Parabola
@@ -227,4 +227,5 @@ def test_with_no_budget_a_best_that_no_cooling_found_gets_a_descent_too(monkeypa
             return (x - 100) ** 2 - 0.01 if x > 99 else x * x
 
     monkeypatch.setattr(Search, "_calibrate", lambda search, _: search.offer(100.05) or (1, 0.01))
+    monkeypatch.setattr(OpenPlan, "has_converged", property(lambda plan: len(plan._legs) > 4))
     assert anneal.solve(Well(), seed=0).best_energy == pytest.approx(-0.01, abs=1e-5)
