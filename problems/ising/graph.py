@@ -1,15 +1,18 @@
 """A spin model on any graph, whose variables have labels."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from anneal.errors import InputError, real_number
 from anneal.kernels import Floats, Kernel
 from anneal.search import Strategy
 from problems.inputs import checked_labels, weighted_edges
 from problems.ising import format_1
+from problems.ising.matrix import DenseTerms
 from problems.ising.model import SpinModel
 from problems.ising.stencil import State, Stencil
 from problems.ising.terms import Terms, edge_terms
@@ -27,7 +30,11 @@ class GraphSpinModel(SpinModel):
     pair_offset = 0
 
     def __init__(
-        self, pairs: Terms, linear: Floats, constant: float, labels: Iterable[Hashable] | None
+        self,
+        pairs: Terms | DenseTerms,
+        linear: Floats,
+        constant: float,
+        labels: Iterable[Hashable] | None,
     ) -> None:
         self.size = pairs.size
         self.labels = checked_labels(labels, self.size, "variables")
@@ -37,8 +44,14 @@ class GraphSpinModel(SpinModel):
         super().__init__(stencil, real_number("constant", constant))
         self.linear, self.quadratic = stencil.linear, stencil.weights
         self.row_starts = stencil.starts
-        sites = np.repeat(np.arange(self.size, dtype=np.int32), stencil.degrees)
-        self.neighbours = (sites + stencil.offsets).astype(np.uint32)
+
+    @cached_property
+    def neighbours(self) -> NDArray[np.uint32]:
+        """Listed on first use, since kernels go by the stencil's offsets."""
+        sites = np.repeat(np.arange(self.size, dtype=np.uint32), self._stencil.degrees)
+        np.add(sites, self._stencil.offsets, out=sites, casting="unsafe")
+        sites.flags.writeable = False
+        return sites
 
     @classmethod
     def from_edges(
@@ -82,7 +95,7 @@ class GraphSpinModel(SpinModel):
         return self.constant, self.linear, self.row_starts, self.neighbours, self.quadratic
 
     def attributes_in_format_1(self) -> dict[str, Any]:
-        return format_1.graph_attributes(self)
+        return format_1.graph_attributes(self) | {"neighbours": self.neighbours}
 
     def tuned_kernels(self) -> Mapping[str, type[Kernel]]:
         from problems.ising.kernels import SAMPLERS, SearchKernel
@@ -104,5 +117,5 @@ class GraphSpinModel(SpinModel):
         plot_spins(self, state, ax)
 
     def __repr__(self) -> str:
-        pairs = len(self.neighbours) // 2
+        pairs = len(self.quadratic) // 2
         return f"<{type(self).__name__} of {self.size:,} variables and {pairs:,} pairs>"

@@ -22,7 +22,7 @@ def plot_spins(model: GraphSpinModel, state: State, ax: Any) -> None:
     from matplotlib.patches import Patch
 
     is_high = np.asarray(state) == 1
-    is_small = model.size <= _MOST_DRAWN_VERTICES and len(model.neighbours) <= 2 * _MOST_DRAWN_EDGES
+    is_small = model.size <= _MOST_DRAWN_VERTICES and len(model.quadratic) <= 2 * _MOST_DRAWN_EDGES
     handles = [
         Patch(color=colour, label=f"{count:,} at {value}")
         for colour, value, count in ((_LOW, model.low, (~is_high).sum()), (_HIGH, 1, is_high.sum()))

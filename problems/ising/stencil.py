@@ -7,9 +7,12 @@ from numpy.typing import NDArray
 
 from anneal.kernels import Floats
 from anneal.native import borrow, inline, jit
+from problems.ising.matrix import DenseTerms
 from problems.ising.terms import Terms
 
 State = NDArray[np.int8]
+#: From so many entries on, the room that offsets of 16 bits save is worth their own machine code.
+_MANY_ENTRIES = 2**23
 
 
 class Stencil(NamedTuple):
@@ -24,7 +27,7 @@ class Stencil(NamedTuple):
     #: By kind: the weight of the site's own value.
     linear: Floats
     #: By entry: the neighbour's number less the site's, and the weight of the two values' product.
-    offsets: NDArray[np.int32]
+    offsets: NDArray[np.int32 | np.int16]
     weights: Floats
     #: By entry: −1 if the pair is lowest when its spins differ, or else 0. It is a mask for bits.
     negations: NDArray[np.int8]
@@ -39,25 +42,32 @@ class Stencil(NamedTuple):
     def of(
         kinds: np.ndarray, degrees: np.ndarray, linear: Floats, offsets: np.ndarray, weights: Floats
     ) -> "Stencil":
-        """Fix the types, so that one piece of machine code serves every model."""
+        """Fix the types, so that one piece of machine code serves all but huge dense models."""
+        offset_type = _narrowest(len(kinds)) if len(offsets) >= _MANY_ENTRIES else np.int32
+        negations = (weights > 0).view(np.int8)
         return _read_only(
             kinds.astype(np.uint32, copy=False),
             np.append(0, np.cumsum(degrees, dtype=np.int64)),
             linear.astype(np.float64),
-            offsets.astype(np.int32),
+            offsets.astype(offset_type, copy=False),
             weights.astype(np.float64, copy=False),
-            -(weights > 0).astype(np.int8),
+            np.negative(negations, out=negations),
         )
 
     @staticmethod
-    def of_graph(pairs: Terms, linear: Floats) -> "Stencil":
+    def of_graph(pairs: Terms | DenseTerms, linear: Floats) -> "Stencil":
         """Each site's entries come in rising order of neighbour. Loops are left out."""
-        upper = pairs.off_diagonal().upper()
-        rows = np.concatenate([upper.columns, upper.rows])
-        order, degrees = np.argsort(rows, kind="stable"), np.bincount(rows, minlength=pairs.size)
-        ahead = (upper.columns - upper.rows).astype(np.int32)
-        offsets, weights = np.concatenate([-ahead, ahead])[order], np.tile(upper.weights, 2)[order]
-        return Stencil.of(np.arange(pairs.size), degrees, linear, offsets, weights)
+        size, filled = pairs.size, 0
+        most = min(2 * pairs.entry_count, size * (size - 1))
+        offsets, weights = np.empty(most, _narrowest(size)), np.empty(most)
+        degrees = np.zeros(size, np.int64)
+        for band in pairs.bands():
+            among, filled = slice(filled, filled + band.entry_count), filled + band.entry_count
+            offsets[among], weights[among] = band.columns - band.rows, band.weights
+            degrees += np.bincount(band.rows, minlength=size)
+        offsets.resize(filled, refcheck=False)
+        weights.resize(filled, refcheck=False)
+        return Stencil.of(np.arange(size), degrees, linear, offsets, weights)
 
     @property
     def size(self) -> int:
@@ -94,6 +104,11 @@ class Stencil(NamedTuple):
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy's arrays would be writable again, and need machine code of their own."""
         return _read_only, tuple(self)
+
+
+def _narrowest(size: int) -> type[np.int16 | np.int32]:
+    """Return the smallest type that holds the offsets among so many sites."""
+    return np.int16 if size <= 2**15 else np.int32
 
 
 def _read_only(*fields: Any) -> Stencil:

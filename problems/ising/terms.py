@@ -1,6 +1,7 @@
-"""Turns matrices, edge lists and graphs into checked lists of weighted pairs."""
+"""Checked lists of weighted pairs, and how edge lists and graphs become one."""
 
-from collections.abc import Hashable, Iterable, Sequence
+import itertools
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,10 @@ from problems.inputs import as_floats
 #: Far enough from the ends of float64 that no sum, square or ratio of weights overflows.
 LARGEST_WEIGHT = 1e100
 MOST_VARIABLES = 2**31 - 1
+#: Large inputs are worked on in bands of rows, so that the working arrays stay small.
+ENTRIES_A_BAND = 2**16
+#: A band of a list costs a pass over the whole list.
+_MOST_BANDS = 16
 
 Labels = Sequence[Hashable]
 
@@ -24,6 +29,13 @@ class Terms(NamedTuple):
     rows: NDArray[np.int64]
     columns: NDArray[np.int64]
     weights: Floats
+
+    @property
+    def entry_count(self) -> int:
+        return len(self.weights)
+
+    def weight(self, row: int, column: int) -> float:
+        return float(self.weights[(self.rows == row) & (self.columns == column)].sum())
 
     def select(self, which: np.ndarray) -> "Terms":
         return Terms(self.size, self.rows[which], self.columns[which], self.weights[which])
@@ -38,17 +50,48 @@ class Terms(NamedTuple):
     def transposed(self) -> "Terms":
         return Terms(self.size, self.columns, self.rows, self.weights)
 
+    def scaled(self, above: float, below: float) -> "Terms":
+        """Multiply the entries on each side of the diagonal by a factor."""
+        weights = self.weights.astype(np.float64)
+        np.multiply(weights, above, out=weights, where=self.rows < self.columns)
+        np.multiply(weights, below, out=weights, where=self.rows > self.columns)
+        return self._replace(weights=weights)._without_zeros()
+
     def merged(self) -> "Terms":
         """Return the entries in row order, with repeats added up and zeros left out."""
-        keys, group = np.unique(self.rows * self.size + self.columns, return_inverse=True)
-        weights = sum_by(group, self.weights, len(keys))
-        rows, columns = np.divmod(keys, max(self.size, 1))
-        return Terms(self.size, rows, columns, weights).select(weights != 0)
+        keys, terms = self.rows * self.size + self.columns, self
+        if (keys[1:] <= keys[:-1]).any():
+            order = np.argsort(keys, kind="stable")  # So repeats add up in the order of the list.
+            keys, weights = keys[order], self.weights[order]
+            del order
+            if not (is_new := np.append(True, keys[1:] != keys[:-1])).all():
+                keys = keys[is_new]
+                weights = sum_by(np.cumsum(is_new) - 1, weights, len(keys))
+            terms = Terms(self.size, keys // self.size, keys % self.size, weights)
+        return terms._without_zeros()
+
+    def _without_zeros(self) -> "Terms":
+        return self if self.weights.all() else self.select(np.flatnonzero(self.weights))
 
     def upper(self) -> "Terms":
         """Return each pair once, the lower index first."""
         ends = self.rows, self.columns
         return Terms(self.size, np.minimum(*ends), np.maximum(*ends), self.weights).merged()
+
+    def bands(self) -> Iterator["Terms"]:
+        """Yield the pairs in both orders, merged and without loops, some whole rows at a time."""
+        ends = np.bincount(self.rows, minlength=self.size)
+        ends += np.bincount(self.columns, minlength=self.size)
+        count = min(2 * self.entry_count // ENTRIES_A_BAND + 1, _MOST_BANDS)
+        cuts = np.searchsorted(ends.cumsum(), np.arange(1, count) * (2 * self.entry_count // count))
+        for first, last in itertools.pairwise([0, *cuts.tolist(), self.size]):
+            inside = [(first <= end) & (end < last) for end in (self.rows, self.columns)]
+            near = np.flatnonzero(inside[0] | inside[1])
+            pairs = self.select(near).off_diagonal()
+            rows = np.column_stack([pairs.rows, pairs.columns]).ravel()
+            columns = np.column_stack([pairs.columns, pairs.rows]).ravel()
+            both = Terms(self.size, rows, columns, np.repeat(pairs.weights, 2))
+            yield both.select(np.flatnonzero((first <= rows) & (rows < last))).merged()
 
 
 def sum_by(groups: np.ndarray, values: np.ndarray, size: int) -> Floats:
@@ -57,63 +100,12 @@ def sum_by(groups: np.ndarray, values: np.ndarray, size: int) -> Floats:
 
 def real_array(name: str, values: Any) -> Floats:
     array = as_floats(name, values)
-    wrong = ~(np.abs(array) <= LARGEST_WEIGHT)
-    if wrong.any():
+    if not -LARGEST_WEIGHT <= array.min(initial=0) <= array.max(initial=0) <= LARGEST_WEIGHT:
+        wrong = array[~(np.abs(array) <= LARGEST_WEIGHT)][0]
         raise InputError(
-            f"{name} must be finite and within ±{LARGEST_WEIGHT:g}, but one is {array[wrong][0]}"
+            f"{name} must be finite and within ±{LARGEST_WEIGHT:g}, but one is {wrong}"
         )
     return array
-
-
-def matrix_terms(name: str, matrix: Any) -> Terms:
-    """Return the entries of a square matrix, dense or sparse."""
-    if isinstance(matrix, Terms):
-        return matrix._replace(weights=real_array(name, matrix.weights))
-    if hasattr(matrix, "edges") or isinstance(matrix, dict):
-        raise InputError(
-            f"{name} must be a matrix, not a {type(matrix).__name__}; "
-            "use from_networkx for a graph, or from_edges for a dict of pairs"
-        )
-    is_sparse = hasattr(matrix, "tocoo")
-    matrix = matrix.tocoo() if is_sparse else real_array(name, matrix)
-    shape = (0, 0) if matrix.shape == (0,) else matrix.shape
-    if len(shape) != 2 or shape[0] != shape[1] or shape[0] > MOST_VARIABLES:
-        raise InputError(
-            f"{name} must be a square matrix of at most {MOST_VARIABLES:,} rows, "
-            f"not of shape {shape}"
-        )
-    if is_sparse:
-        rows, columns, weights = matrix.row, matrix.col, real_array(name, matrix.data)
-    else:
-        rows, columns = np.nonzero(matrix.reshape(shape))
-        weights = matrix[matrix != 0]
-    return Terms(shape[0], rows.astype(np.int64), columns.astype(np.int64), weights)
-
-
-def undirected_terms(name: str, matrix: Any) -> Terms:
-    """Return each pair once, from a matrix that is symmetric or gives each pair on one side."""
-    terms = matrix_terms(name, matrix)
-    if isinstance(matrix, Terms):
-        return terms
-    terms = terms.merged()
-    above = terms.select(terms.rows < terms.columns)
-    below = terms.select(terms.rows > terms.columns).transposed()
-    keys = np.concatenate([side.rows * terms.size + side.columns for side in (above, below)])
-    pairs, pair = np.unique(keys, return_inverse=True)
-    if len(pairs) == len(keys):
-        return terms
-    ours = sum_by(pair[: len(above.rows)], above.weights, len(pairs))
-    theirs = sum_by(pair[len(above.rows) :], below.weights, len(pairs))
-    # Products such as A @ D @ A.T are symmetric only to rounding.
-    unequal = np.flatnonzero(np.abs(ours - theirs) > 1e-13 * np.abs(ours).max())
-    if len(unequal):
-        first = unequal[0]
-        i, j = divmod(int(pairs[first]), terms.size)
-        raise InputError(
-            f"{name} must be symmetric or triangular, but [{i}, {j}] is {ours[first]} and "
-            f"[{j}, {i}] is {theirs[first]}; pass np.triu(M + M.T, 1) to add the two sides"
-        )
-    return terms.select(terms.rows <= terms.columns)
 
 
 def edge_terms(edges: Any, labels: Iterable[Hashable] | None) -> tuple[Terms, Labels]:

@@ -9,7 +9,8 @@ from anneal.errors import InputError, real_number
 from anneal.kernels import Floats
 from problems.inputs import checked_labels
 from problems.ising.graph import GraphSpinModel
-from problems.ising.terms import Labels, matrix_terms, real_array, undirected_terms
+from problems.ising.matrix import matrix_terms, undirected_terms
+from problems.ising.terms import Labels, real_array
 
 
 class Ising(GraphSpinModel):
@@ -26,16 +27,16 @@ class Ising(GraphSpinModel):
         constant: float = 0,
         labels: Iterable[Hashable] | None = None,
     ) -> None:
-        terms = undirected_terms("couplings", couplings)
+        terms = undirected_terms("couplings", couplings, -1)
         labels = checked_labels(labels, terms.size, "variables")
         linear = np.zeros(terms.size) - (0 if fields is None else _fields(fields, labels))
-        super().__init__(terms._replace(weights=-terms.weights), linear, constant, labels)
+        super().__init__(terms, linear, constant, labels)
         if len(loops := np.flatnonzero(terms.diagonal())):
             raise InputError(
                 f"spin {self.labels[loops[0]]!r} is coupled to itself; clear the diagonal, and "
                 "give any field in `fields`"
             )
-        self.is_ferromagnet = len(self.quadratic) > 0 and bool((self.quadratic < 0).all())
+        self.is_ferromagnet = len(self.quadratic) > 0 and bool(self.quadratic.max() < 0)
 
     def default_kernel(self, purpose: str) -> str:
         """A ferromagnet is sampled with cluster flips, or a cold one would keep its domains."""
@@ -62,10 +63,10 @@ class QUBO(GraphSpinModel):
         maximize: bool = False,
     ) -> None:
         terms, constant = matrix_terms("matrix", matrix), real_number("constant", constant)
-        self.maximize = bool(maximize)
+        self.maximize, linear = bool(maximize), terms.diagonal()
         if maximize:
-            terms, constant = terms._replace(weights=-terms.weights), 0 - constant
-        super().__init__(terms, terms.diagonal(), constant, labels)
+            terms, linear, constant = terms.scaled(-1, -1), 0 - linear, 0 - constant
+        super().__init__(terms, linear, constant, labels)
 
 
 class MaxCut(GraphSpinModel):
@@ -78,8 +79,8 @@ class MaxCut(GraphSpinModel):
     pair_offset = 1
 
     def __init__(self, weights: Any, labels: Iterable[Hashable] | None = None) -> None:
-        terms = undirected_terms("weights", weights)
-        super().__init__(terms._replace(weights=terms.weights / 2), np.zeros(terms.size), 0, labels)
+        terms = undirected_terms("weights", weights, 1 / 2)
+        super().__init__(terms, np.zeros(terms.size), 0, labels)
 
 
 def _fields(fields: Any, labels: Labels) -> Floats:
