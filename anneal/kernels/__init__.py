@@ -1,6 +1,7 @@
-"""Kernels hold replicas and move them. They know nothing of budgets or schedules."""
+"""Kernels hold replicas and move them. They know nothing of stages or schedules."""
 
 from anneal.kernels.acceptance import accepts, log_acceptance
+from anneal.kernels.allowance import Allowance
 from anneal.kernels.base import Floats, Kernel, Summary
 from anneal.kernels.metropolis import MetropolisKernel
 from anneal.kernels.registry import (
@@ -13,6 +14,7 @@ from anneal.kernels.starts import checked_start, checked_starts
 from anneal.native.sums import observe
 
 __all__ = [
+    "Allowance",
     "Floats",
     "Kernel",
     "MetropolisKernel",

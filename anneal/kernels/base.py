@@ -5,13 +5,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import Any, ClassVar, Generic, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from anneal import contract
 from anneal.errors import InputError, ProblemError
+from anneal.kernels.allowance import Allowance
 from anneal.kernels.starts import checked_start
 from anneal.native import Rng, Streams
 from anneal.problem import ProblemT
@@ -94,6 +95,13 @@ class Kernel(ABC, Generic[ProblemT]):
         self._executor: Executor | None = None
         self._threads, self._is_warm = 1, False
         self._make_room(streams)
+
+    @classmethod
+    def with_allowance(
+        cls, problem: ProblemT, streams: Streams, starts: Sequence[Any] | None, allowance: Allowance
+    ) -> Self:
+        """Build the kernel for a run. Override this to fit a costly set-up to the allowance."""
+        return cls(problem, streams, starts)
 
     def _make_room(self, streams: Streams) -> None:
         self.replicas = count = len(streams)

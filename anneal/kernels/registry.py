@@ -7,6 +7,7 @@ import numpy as np
 
 from anneal.contract import Description, overrides
 from anneal.errors import InputError, look_up
+from anneal.kernels.allowance import Allowance
 from anneal.kernels.base import Kernel
 from anneal.kernels.metropolis import MetropolisKernel
 from anneal.native import Rng, Streams
@@ -54,11 +55,15 @@ def describe_kernel(name: str, compiled: bool) -> str:
 
 
 def build_kernel(
-    kernel: type[Kernel], problem: Problem, streams: Streams, starts: Sequence[Any] | None = None
+    kernel: type[Kernel],
+    problem: Problem,
+    streams: Streams,
+    starts: Sequence[Any] | None = None,
+    allowance: Allowance | None = None,
 ) -> Kernel:
     """Build a kernel. A subclass's own `initial_state` wins over a tuned kernel's way to start."""
     if starts is None and not kernel.textbook and Description(problem).has_own_start:
         generators = [Rng(stream) for stream in streams]
         starts = [problem.validate_state(problem.initial_state(rng)) for rng in generators]
         streams = np.array([rng.stream for rng in generators])
-    return kernel(problem, streams, starts)
+    return kernel.with_allowance(problem, streams, starts, allowance or Allowance())

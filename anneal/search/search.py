@@ -12,10 +12,10 @@ import numpy as np
 
 from anneal import contract
 from anneal.errors import InputError
-from anneal.kernels import Floats, Kernel, build_kernel, checked_start
+from anneal.kernels import Allowance, Floats, Kernel, build_kernel, checked_start
 from anneal.kernels.base import ALL
 from anneal.kernels.textbook import TextbookKernel
-from anneal.native import Rng, streams
+from anneal.native import Rng, streams, working_time
 from anneal.problem import ProblemT
 from anneal.schedules import Schedule
 from anneal.search import calibration
@@ -43,6 +43,7 @@ class Search(Generic[ProblemT]):
         is_stopped: Callable[[], bool] = lambda: False,
     ) -> None:
         self.problem, self.settings = problem, settings
+        self._began = working_time()
         self.sweep = kernel_class.sweep_size(problem)
         self._kernel_class, self._methods, self._is_stopped = kernel_class, methods, is_stopped
         self.description = contract.Description(problem)
@@ -92,7 +93,8 @@ class Search(Generic[ProblemT]):
         starts = self._resumed() if self.resumed_states else self._given_starts(count)
         purpose = (REPLICAS, index) if index else (REPLICAS,)
         generators = streams(self.settings.seed, count, *purpose)
-        kernel = build_kernel(self._kernel_class, self.problem, generators, starts)
+        allowance = self._allowance(count)
+        kernel = build_kernel(self._kernel_class, self.problem, generators, starts, allowance)
         if isinstance(kernel, TextbookKernel):
             kernel.may_outrun = self.settings.steps is None
         if not self.kernels:
@@ -100,6 +102,19 @@ class Search(Generic[ProblemT]):
             self.goal = Goal(self.settings.target, self.description.lower_bound, scale)
         self.best.admit(kernel)
         return kernel
+
+    def _allowance(self, replicas: int) -> Allowance:
+        steps, limit = self.settings.steps, self.settings.time_limit
+        seconds, began, is_stopped = (
+            math.inf if limit is None else limit,
+            self._began,
+            self._is_stopped,
+        )
+        return Allowance(
+            math.inf if steps is None else steps / replicas,
+            seconds / math.ceil(replicas / self.settings.workers),
+            lambda: is_stopped() or working_time() - began >= seconds,
+        )
 
     def renew(
         self,
