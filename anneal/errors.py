@@ -105,7 +105,7 @@ def whole_number(name: str, value: Any, minimum: int = 0) -> int:
 
 def real_number(name: str, value: Any, minimum: float = -math.inf, *, finite: bool = True) -> float:
     """Return `value` as a float, refusing NaN, anything below `minimum` and, if asked, infinity."""
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    is_number = isinstance(value, (float, numbers.Real)) and not isinstance(value, bool)
     if not (is_number and value >= minimum and not (finite and math.isinf(value))):
         need = "a finite number" if finite else "a number"
         if minimum > -math.inf:

@@ -1,7 +1,9 @@
 """What a search may rely on in a problem, and which inherited parts no longer fit it."""
 
+import contextlib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -19,12 +21,29 @@ if TYPE_CHECKING:
 #: From here on, a float can't tell one integer from the next.
 LARGEST_EXACT = 2**53
 
+_shared: ContextVar["Description | None"] = ContextVar("description", default=None)
+
 
 class Description:
     """Each fact is worked out once, when it is first asked for: a bound may be slow to find."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self._name = problem, type(problem).__name__
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Description":
+        """Return the problem's description that is being `shared`, or else a new one."""
+        shared = _shared.get()
+        return shared if shared and shared.problem is problem else cls(problem)
+
+    @contextlib.contextmanager
+    def shared(self) -> Iterator[None]:
+        """Have one reading serve a whole set-up. A later one must see any change to the problem."""
+        token = _shared.set(self)
+        try:
+            yield
+        finally:
+            _shared.reset(token)
 
     @cached_property
     def space(self) -> Space | None:

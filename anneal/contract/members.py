@@ -116,11 +116,16 @@ def changed_since(problem: Problem, base: type, roots: Iterable[str]) -> list[st
 
 def _added_since(problem: Problem, base: type) -> set[str]:
     """Return the names whose value is not the one that an instance of `base` would have."""
-    later = [cls for cls in type(problem).__mro__ if cls not in base.__mro__]
+    classes, own = type(problem).__mro__, vars(problem)
+    later = [cls for cls in classes if cls not in base.__mro__]
     names = {name for cls in later for name in vars(cls) if not name.startswith("__")}
-    names |= {name for name, value in vars(problem).items() if callable(value)}
-    look_up = inspect.getattr_static
-    return {name for name in names if look_up(problem, name) is not look_up(base, name, None)}
+    names |= {name for name, value in own.items() if callable(value)}
+    mine, inherited = [own, *map(vars, classes)], list(map(vars, base.__mro__))
+    return {name for name in names if _look_up(name, mine) is not _look_up(name, inherited)}
+
+
+def _look_up(name: str, spaces: Iterable[Mapping[str, Any]]) -> Any:
+    return next((space[name] for space in spaces if name in space), None)
 
 
 def _has_method(cls: type, name: str) -> bool:

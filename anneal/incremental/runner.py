@@ -48,7 +48,7 @@ class Runner:
 
     def __init__(self, problem: Problem, guided: bool, sweep: int) -> None:
         self._arguments = problem, guided, sweep
-        self.description = Description(problem)
+        self.description = Description.of(problem)
         self._adopt = Adopter(self.description)
         self.blueprint = Blueprint(self.description, guided, sweep)
 

@@ -45,8 +45,8 @@ class Summary(NamedTuple):
 
 def _pooled(moments: Floats, energies: Floats) -> tuple[float, float]:
     """Return the mean and the variance of all that replicas have observed, or of their energies."""
-    if len(moments) == 1 and moments[0, 0]:  # NumPy would take a fifth of a short stage.
-        count, origin, total, squares = moments[0].tolist()
+    if len(moments) == 1 and (row := moments.tolist()[0])[0]:  # NumPy is slow on a few numbers.
+        count, origin, total, squares = row
         return origin + total / count, squares / count - total / count * (total / count)
     count, origin, total, squares = moments.T
     with np.errstate(all="ignore"):  # A forbidden start has an infinite energy.
@@ -59,8 +59,9 @@ def _pooled(moments: Floats, energies: Floats) -> tuple[float, float]:
         return mean, float(within + np.square(means - mean).sum() / len(means))
 
 
-def _totals(counts: np.ndarray) -> list[int]:
-    return (counts[0] if len(counts) == 1 else counts.sum(axis=0)).tolist()
+def totals(counts: np.ndarray) -> list[Any]:
+    """Add up the replicas' rows."""
+    return counts.tolist()[0] if len(counts) == 1 else counts.sum(axis=0).tolist()
 
 
 class Kernel(ABC, Generic[ProblemT]):
@@ -123,7 +124,7 @@ class Kernel(ABC, Generic[ProblemT]):
     @classmethod
     def sweep_size(cls, problem: ProblemT) -> int:
         """Return the number of steps that touch each part of a state about once."""
-        size = contract.Description(problem).sweep_size
+        size = contract.Description.of(problem).sweep_size
         return max(1, state_size(problem.initial_state(Rng(0))) if size is None else int(size))
 
     def end_points(self) -> tuple[float, float] | None:
@@ -161,8 +162,11 @@ class Kernel(ABC, Generic[ProblemT]):
         """Fit the moves to a stage that has ended. A sampler calls this only in its warm-up."""
 
     @contextlib.contextmanager
-    def spread_over(self, workers: int) -> Iterator[None]:
-        """Advance blocks side by side for as long as the `with` block lasts."""
+    def spread_over(self, workers: int, may_outrun: bool = False) -> Iterator[None]:
+        """Advance blocks side by side for as long as the `with` block lasts.
+
+        A thread `may_outrun` its share of the steps, if the clock ends the run anyway.
+        """
         if workers == 1:
             yield
             return
@@ -179,6 +183,9 @@ class Kernel(ABC, Generic[ProblemT]):
 
     def each_block(self, move: Callable[..., int], *arguments: Any) -> list[int]:
         """Call `move(block, *arguments)` for each, on the threads of `spread_over`."""
+        if not self._executor:
+            self._is_warm = True
+            return [move(block, *arguments) for block in self.block_slices]
         return self._each_share(lambda share: [move(block, *arguments) for block in share])
 
     def _each_share(self, work: Callable[[list[slice]], list[int]]) -> list[int]:
@@ -263,6 +270,9 @@ class Kernel(ABC, Generic[ProblemT]):
 
     def best_replica(self, among: slice = ALL) -> int:
         """Return the replica that holds the best state: feasible or least broken, then lowest."""
+        lowest = among.start + int(self.best_energies[among].argmin())
+        if self.best_is_feasible[lowest] and not self.best_violations[lowest]:
+            return lowest
         keys = self.best_energies, self.best_violations, ~self.best_is_feasible
         order = np.lexsort([key[among] for key in keys])
         return among.start + int(order[0])
@@ -270,15 +280,25 @@ class Kernel(ABC, Generic[ProblemT]):
     def summarise(self, among: slice = ALL) -> Summary:
         """Return the mean energy, its spread and the acceptance, and start counting afresh."""
         mean, variance = _pooled(self.moments[among], self.energies[among])
-        accepted, proposed = _totals(self.accepted[among]), _totals(self.proposed[among])
-        self.moments[:], self.accepted[:], self.proposed[:] = 0, 0, 0
+        accepted, proposed = totals(self.accepted[among]), totals(self.proposed[among])
         by_move = zip(self.move_names, accepted, proposed, strict=True)
-        return Summary(
+        summary = Summary(
             math.inf if math.isnan(mean) else mean,
             math.sqrt(variance) if 0 < variance < math.inf else 0.0,
-            sum(accepted) / max(1, sum(proposed)),
+            sum(accepted) / (sum(proposed) or 1),
             {name: kept / tried if tried else math.nan for name, kept, tried in by_move},
+            self._uphill_acceptance(among, accepted, proposed),
         )
+        self._reset_counts()
+        return summary
+
+    def _uphill_acceptance(self, among: slice, accepted: list[int], proposed: list[int]) -> float:
+        return math.nan
+
+    def _reset_counts(self) -> None:
+        self.moments.fill(0)
+        self.accepted.fill(0)
+        self.proposed.fill(0)
 
     # Saving.
 

@@ -1,6 +1,7 @@
 """The kernels of a problem that has a space or rules."""
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,10 +14,11 @@ from anneal.errors import ProblemError
 from anneal.incremental import tuning
 from anneal.incremental.replica import Replica
 from anneal.incremental.runner import CompiledRunner, Journey, Runner
-from anneal.kernels.base import ALL, Floats, Summary
+from anneal.kernels.base import ALL, Floats, Summary, totals
 from anneal.kernels.cross_check import confirmed_energy
+from anneal.kernels.processes import ParallelWalks
 from anneal.kernels.shares import StageSums
-from anneal.kernels.textbook import TextbookKernel
+from anneal.kernels.textbook import TextbookKernel, uphill_rate
 from anneal.kernels.walkers import EDITED_ARGUMENT
 from anneal.native import Rng, Streams
 from anneal.native.stopwatch import off_the_clock
@@ -69,13 +71,13 @@ class IncrementalKernel(TextbookKernel[Runner]):
 
     # Moving.
 
-    def advance_blocks(self, temperatures: Floats, steps: int, stop_at: float) -> list[int]:
-        if not self._pool or self.replicas == 1:
-            return super().advance_blocks(temperatures, steps, stop_at)
+    def _advance_in(
+        self, pool: ParallelWalks, temperatures: Floats, steps: int, stop_at: float
+    ) -> list[int]:
         pairs = zip(self._replicas, self.streams, strict=True)
         journeys = [Journey(replica.export(), stream) for replica, stream in pairs]
         try:
-            self._pool.walk(self._walker, journeys, temperatures.tolist(), steps, float(stop_at))
+            pool.walk(self._walker, journeys, temperatures.tolist(), steps, stop_at)
         finally:
             for r, journey in enumerate(journeys):
                 self._replicas[r].restore(journey.data)
@@ -105,19 +107,21 @@ class IncrementalKernel(TextbookKernel[Runner]):
         return replica.cost
 
     def summarise(self, among: slice = ALL) -> Summary:
-        """Climbs are counted as if the moves had their first shares, for which `rates` hold."""
-        climbed = sum(replica.climbed for replica in self._replicas[among])
         for r, replica in enumerate(self._replicas):
             self.proposed[r], self.accepted[r] = replica.proposed, replica.accepted
+        return super().summarise(among)
+
+    def _uphill_acceptance(self, among: slice, accepted: list[int], proposed: list[int]) -> float:
+        """Climbs are counted as if the moves had their first shares, for which `rates` hold."""
+        climbed = totals(np.array([replica.climbed for replica in self._replicas[among]]))
+        refused = list(map(operator.sub, proposed, accepted))
+        shares = zip(self._shares.start, proposed, strict=True)
+        return uphill_rate(climbed, refused, [share / (count or 1) for share, count in shares])
+
+    def _reset_counts(self) -> None:
+        super()._reset_counts()
+        for replica in self._replicas:
             replica.reset_counts()
-        proposed, accepted = (
-            counts[among].sum(axis=0) for counts in (self.proposed, self.accepted)
-        )
-        uphill, weights = climbed + proposed - accepted, self._shares.start / proposed.clip(1)
-        rate = (
-            (weights * climbed).sum() / (weights * uphill).sum() if uphill.sum() >= 20 else math.nan
-        )
-        return super().summarise(among)._replace(uphill_acceptance=float(rate))
 
     def _stage_sums(self) -> StageSums:
         sums = [(each.travel, each.effective, each.steps, each.proposed) for each in self._replicas]

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from anneal import contract
 from anneal.contract import Description
 from anneal.errors import ProblemError
-from anneal.kernels.base import ALL, Floats, Summary
+from anneal.kernels.base import Floats, totals
 from anneal.kernels.compiled_walker import CompiledWalker
 from anneal.kernels.cross_check import USUAL_CAUSES
 from anneal.kernels.loop import ceilings_of
+from anneal.kernels.processes import ParallelWalks
 from anneal.kernels.shares import StageSums
-from anneal.kernels.textbook import TextbookKernel
+from anneal.kernels.textbook import TextbookKernel, uphill_rate
 from anneal.kernels.walkers import EDITED_ARGUMENT, Chain, InterpretedWalker, Walker
 from anneal.native import Streams
 from anneal.problem import Problem
@@ -33,7 +34,7 @@ class MetropolisKernel(TextbookKernel[Walker]):
     """One proposal a step, accepted by the Metropolis-Hastings rule."""
 
     boltzmann = True
-    saved = (*TextbookKernel.saved, "peaks", "unverified", "travel", "effective")
+    saved = (*TextbookKernel.saved, "climbed", "peaks", "unverified", "travel", "effective")
 
     def __init__(
         self, problem: Problem, streams: Streams, starts: Sequence[Any] | None = None
@@ -51,6 +52,8 @@ class MetropolisKernel(TextbookKernel[Walker]):
         #: The largest |energy| and the steps since the last recount, which bound its rounding.
         self.peaks = self._magnitudes()
         self.unverified = np.zeros(self.replicas, np.int64)
+        #: The uphill moves that each replica has made since the last summary.
+        self.climbed = np.zeros((self.replicas, 1), np.int64)
         #: As in `StageSums`.
         self.travel, self.effective = np.zeros(self.accepted.shape), np.zeros_like(self.accepted)
 
@@ -67,7 +70,7 @@ class MetropolisKernel(TextbookKernel[Walker]):
         return is_feasible and self.energies[r] < math.inf
 
     def _magnitudes(self) -> Floats:
-        return np.nan_to_num(np.abs(self.energies), posinf=0.0)
+        return np.where(self.energies < math.inf, np.abs(self.energies), 0.0)
 
     def _propose_with(self, probabilities: Sequence[float]) -> None:
         self._ceilings = ceilings_of(probabilities)
@@ -75,16 +78,23 @@ class MetropolisKernel(TextbookKernel[Walker]):
     def _stage_sums(self) -> StageSums:
         return StageSums(self.travel, self.effective, self.proposed, self.proposed)
 
-    def summarise(self, among: slice = ALL) -> Summary:
-        self.travel[:] = self.effective[:] = 0
-        return super().summarise(among)
+    def _uphill_acceptance(self, among: slice, accepted: list[int], proposed: list[int]) -> float:
+        return uphill_rate(totals(self.climbed[among]), [sum(proposed) - sum(accepted)], [1])
 
-    def advance_blocks(self, temperatures: Floats, steps: int, stop_at: float) -> list[int]:
-        if not self._pool or self.replicas == 1 or self._steps_to_watch:
-            return super().advance_blocks(temperatures, steps, stop_at)
+    def _reset_counts(self) -> None:
+        super()._reset_counts()
+        self.climbed.fill(0)
+        self.travel.fill(0)
+        self.effective.fill(0)
+
+    def _advance_in(
+        self, pool: ParallelWalks, temperatures: Floats, steps: int, stop_at: float
+    ) -> list[int]:
+        if self._steps_to_watch:
+            return self.each_block(self.advance_block, temperatures, steps, stop_at)
         chains, heats = list(map(self._chain, range(self.replicas))), temperatures.tolist()
         try:
-            self._pool.walk(self._walker, chains, heats, steps, float(stop_at))
+            pool.walk(self._walker, chains, heats, steps, stop_at)
         finally:
             for r, chain in enumerate(chains):
                 self._take_back(r, chain)
@@ -125,17 +135,21 @@ class MetropolisKernel(TextbookKernel[Walker]):
 
     def _has_arrived(self, r: int, walker: Walker, stop_at: float) -> bool:
         """A running energy may have reached `stop_at` by rounding alone, so it is recounted."""
-        if not (self.best_energies[r] <= stop_at and self.best_is_feasible[r]):
+        if not (self.best_energies.item(r) <= stop_at and self.best_is_feasible[r]):
             return False
         self._recount_replica(r, walker)
         return bool(self.best_energies[r] <= stop_at)
 
     def _chain(self, r: int, changes: Floats = _NO_CHANGES) -> Chain:
-        ledger = (self.energies[r], self.best_energies[r], self.best_is_feasible[r], self.peaks[r])
         return Chain(
             self._states[r],
             self._bests[r],
-            tuple(entry.item() for entry in ledger),
+            (
+                self.energies.item(r),
+                self.best_energies.item(r),
+                self.best_is_feasible.item(r),
+                self.peaks.item(r),
+            ),
             self.streams[r],
             self.moments[r],
             (
@@ -193,7 +207,7 @@ class MetropolisKernel(TextbookKernel[Walker]):
         if self.compiled and self._verifications in _BEST_CHECKS:
             self.recounted_best(self.best_replica())
         if self._is_priced:
-            for r in np.flatnonzero(self.unverified).tolist():
+            for r in self.unverified.nonzero()[0].tolist():
                 self._recount_replica(r, self._walker)
             self.peaks[:] = self._magnitudes()
 

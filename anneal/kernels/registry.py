@@ -16,7 +16,7 @@ from anneal.problem import Problem, Purpose
 
 def available_kernels(problem: Problem) -> dict[str, type[Kernel]]:
     """Return every kernel that can run the problem, by name."""
-    description = Description(problem)
+    description = Description.of(problem)
     general: dict[str, type[Kernel]] = {"metropolis": MetropolisKernel}
     if description.is_incremental:
         from anneal.kernels.incremental import CensoredKernel, GuidedKernel
@@ -27,7 +27,7 @@ def available_kernels(problem: Problem) -> dict[str, type[Kernel]]:
 
 def choose_kernel(problem: Problem, name: str | None, purpose: Purpose) -> tuple[str, type[Kernel]]:
     """Return the name and class of the kernel asked for, or of the problem's default."""
-    description = Description(problem)
+    description = Description.of(problem)
     ignored = description.ignored_by_tuned_kernels
     if name is None:
         has_own = overrides(problem, "default_kernel") and not ignored
@@ -62,7 +62,7 @@ def build_kernel(
     allowance: Allowance | None = None,
 ) -> Kernel:
     """Build a kernel. A subclass's own `initial_state` wins over a tuned kernel's way to start."""
-    if starts is None and not kernel.textbook and Description(problem).has_own_start:
+    if starts is None and not kernel.textbook and Description.of(problem).has_own_start:
         generators = [Rng(stream) for stream in streams]
         starts = [problem.validate_state(problem.initial_state(rng)) for rng in generators]
         streams = np.array([rng.stream for rng in generators])

@@ -38,7 +38,7 @@ def checked_start(problem: Problem, start: Any, name: str = "initial_state") -> 
         return problem.validate_state(copy_state(start))
     model = problem.initial_state(Rng(0))
     # A neighbour may change a state's length. A move in place never does.
-    fixed_shape = Description(problem).in_place
+    fixed_shape = Description.of(problem).in_place
     if not isinstance(model, np.ndarray):
         return copy_state(start)
     try:

@@ -1,18 +1,20 @@
 """What the kernels share that walk by a problem's own methods."""
 
 import contextlib
+import copy
 import itertools
 import math
+import operator
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
 from anneal import contract
 from anneal.contract import Description
 from anneal.errors import ProblemError
-from anneal.kernels.base import ALL, Floats, Kernel, Summary
+from anneal.kernels.base import Floats, Kernel
 from anneal.kernels.processes import CanWalk, ParallelWalks
 from anneal.kernels.quota import Quota
 from anneal.kernels.shares import Shares, StageSums
@@ -22,6 +24,18 @@ from anneal.problem import Problem
 
 WalkerT = TypeVar("WalkerT", bound=CanWalk)
 
+#: Fewer uphill proposals say too little of the share that is accepted.
+_FEWEST_UPHILL = 20
+
+
+def uphill_rate(climbed: Sequence[int], refused: Sequence[int], weights: Sequence[float]) -> float:
+    """Return the share of uphill proposals that were accepted, from counts by kind of move."""
+    uphill = list(map(operator.add, climbed, refused))
+    if sum(uphill) < _FEWEST_UPHILL:
+        return math.nan
+    total = sum(map(operator.mul, weights, uphill))
+    return sum(map(operator.mul, weights, climbed)) / total if total else math.nan
+
 
 class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
     """It calls the problem's `tune`, and shares its replicas out among threads or processes."""
@@ -29,12 +43,12 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
     textbook = True
     #: Its moves and penalties adapt as it runs.
     guided: ClassVar[bool] = False
-    saved: ClassVar[tuple[str, ...]] = ("climbed", "tunings")
+    saved: ClassVar[tuple[str, ...]] = ("tunings",)
 
     def __init__(
         self, problem: Problem, streams: Streams, starts: Sequence[Any] | None = None
     ) -> None:
-        self._untuned = Description(problem)
+        self._untuned = Description.of(problem)
         self.compiled, self._is_tuned = self._untuned.compiled, contract.defines(problem, "tune")
         self._use(Description(tunable_copy(self._untuned)) if self._is_tuned else self._untuned)
         self.move_names = self._walker.move_names
@@ -42,15 +56,17 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
         #: The arguments of each call to `tune`, from which a restored kernel tunes again.
         self.tunings: list[tuple[float, float]] = []
         self._shares = Shares(self._walker.shares)
-        #: A thread may make more than its share of the steps, if the clock ends the run anyway.
-        self.may_outrun = False
+        self._may_outrun = False
         self._verifications = 0
         self._pool: ParallelWalks | None = None
 
-    def _make_room(self, streams: Streams) -> None:
-        super()._make_room(streams)
-        #: The uphill moves that each replica has made since the last summary.
-        self.climbed = np.zeros((self.replicas, 1), np.int64)
+    def scout(self, stream: Streams, start: Any) -> Self:
+        """Return a kernel of one replica for trial moves, which shares this one's walker."""
+        scout = copy.copy(self)
+        scout._executor, scout._threads, scout._pool, scout._twins = None, 1, None, []
+        scout._shares, scout.tunings, scout._verifications = Shares(self._walker.shares), [], 0
+        scout.renew(stream, [start], math.inf)
+        return scout
 
     def renew(self, streams: Streams, starts: Sequence[Any] | None, temperature: float) -> None:
         """Replace the replicas by new ones, one for each stream, and forget the best states.
@@ -94,8 +110,9 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
         self._twins: list[WalkerT] = []
 
     @contextlib.contextmanager
-    def spread_over(self, workers: int) -> Iterator[None]:
+    def spread_over(self, workers: int, may_outrun: bool = False) -> Iterator[None]:
         """Plain Python holds the interpreter lock, so it is spread over processes, not threads."""
+        self._may_outrun = may_outrun
         with contextlib.ExitStack() as stack:
             if self.compiled:
                 stack.enter_context(super().spread_over(workers))
@@ -105,8 +122,10 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
             yield
 
     def advance_blocks(self, temperatures: Floats, steps: int, stop_at: float) -> list[int]:
-        if not (self.may_outrun and self._executor and self.replicas > 1):
-            return super().advance_blocks(temperatures, steps, stop_at)
+        if self._pool and self.replicas > 1:
+            return self._advance_in(self._pool, temperatures, steps, float(stop_at))
+        if not (self._may_outrun and self._executor and self.replicas > 1):
+            return self.each_block(self.advance_block, temperatures, steps, stop_at)
         quota = Quota(steps, self.replicas)
 
         def work(share: list[slice]) -> list[int]:
@@ -120,6 +139,11 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
 
         return self._each_share(work)
 
+    @abstractmethod
+    def _advance_in(
+        self, pool: ParallelWalks, temperatures: Floats, steps: int, stop_at: float
+    ) -> list[int]: ...
+
     def _each_share(self, work: Callable[[list[slice]], list[int]]) -> list[int]:
         while self._executor and (len(self._twins) + 1) * self._blocks_a_thread < self.replicas:
             self._twins.append(self._walker.twin())
@@ -127,13 +151,6 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
 
     def _walker_of(self, r: int) -> WalkerT:
         return (self._walker, *self._twins)[r // self._blocks_a_thread if self._twins else 0]
-
-    def summarise(self, among: slice = ALL) -> Summary:
-        climbed = int(self.climbed[among].sum())
-        uphill = climbed + int(self.proposed[among].sum() - self.accepted[among].sum())
-        self.climbed[:] = 0
-        rate = climbed / uphill if uphill >= 20 else math.nan
-        return super().summarise(among)._replace(uphill_acceptance=rate)
 
     def learn_shares(self) -> None:
         """Propose more of the kinds of move that have paid. Call it just before `summarise`.
@@ -173,11 +190,11 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
         self._shares.start = self._walker.shares
 
     def export(self) -> dict[str, Any]:
-        return {**super().export(), "shares": self._shares.memory.copy()}
+        return {**super().export(), "shares": np.array(self._shares.memory)}
 
     def restore(self, data: dict[str, Any]) -> None:
         super().restore(data)
         if self.tunings:
             self._tune(tunable_copy(self._untuned), self.tunings)
-        self._shares.memory[:] = data["shares"]
+        self._shares.memory = (np.zeros_like(self._shares.memory) + data["shares"]).tolist()
         self._propose_with(self._shares.probabilities())

@@ -91,9 +91,17 @@ class BestSoFar:
 
     def keep_safe(self) -> None:
         """Take a copy between slices, in case an exception leaves the next one half done."""
-        safe, lowest = self._safe, min(min(k.best_energies.tolist()) for k in self._kernels)
-        if not (safe and safe.feasible and safe.energy <= lowest):
+        if self._may_beat(self._safe):
             self._safe = self._held()
+
+    def _may_beat(self, best: Best | None) -> bool:
+        """A quick look at the kernels, which mostly hold nothing new."""
+        if not (best and best.feasible):
+            return True
+        for kernel in self._kernels:  # noqa: SIM110, since a generator would double the time.
+            if min(kernel.best_energies.tolist()) < best.energy:
+                return True
+        return False
 
     def has_reached(self, energy: float) -> bool:
         if self.counted and self.counted.rank <= (False, 0, energy):
@@ -101,7 +109,12 @@ class BestSoFar:
         return any(kernel.has_reached(energy) for kernel in self._kernels)
 
     def current(self, with_state: bool = True) -> Best:
-        return _lowest(self._held(with_state), self.counted)
+        held, counted = self._held(with_state), self.counted
+        return counted if counted and counted.rank < held.rank else held
+
+    @property
+    def energy(self) -> float:
+        return self.current(with_state=False).energy
 
     def recounted(self) -> Best:
         """Return the best with the energy to report. It raises if the problem now gives another."""

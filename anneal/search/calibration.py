@@ -16,6 +16,7 @@ from anneal.kernels import (
     build_kernel,
     choose_kernel,
 )
+from anneal.kernels.textbook import TextbookKernel
 from anneal.native import Streams, streams, working_time
 from anneal.problem import Problem
 from anneal.search.settings import CALIBRATION
@@ -29,7 +30,9 @@ FLAT = (1.0, 0.01)
 
 def scout_for(kernel: Kernel, stream: Streams) -> Kernel:
     """Return a textbook kernel to calibrate on, from a copy of this kernel's first state."""
-    textbook = type(kernel) if kernel.textbook else available_kernels(kernel.problem)["metropolis"]
+    if isinstance(kernel, TextbookKernel):
+        return kernel.scout(stream, kernel.state(0))
+    textbook = available_kernels(kernel.problem)["metropolis"]
     return textbook(kernel.problem, stream, [kernel.state(0)])
 
 
@@ -139,9 +142,9 @@ def temperature_for(steps: Floats, acceptance: float) -> float:
     unit = float(steps.min())
     relative = np.minimum(steps, unit * 1e150) / unit
     low, high = (float(step) / -math.log(acceptance) for step in (1.0, relative.max()))
-    while high > 1.01 * low:
-        middle = math.sqrt(low * high)
-        with np.errstate(under="ignore"):
-            too_hot = np.exp(-relative / middle).mean() > acceptance
-        low, high = (low, middle) if too_hot else (middle, high)
+    with np.errstate(under="ignore"):
+        while high > 1.01 * low:
+            middle = math.sqrt(low * high)
+            too_hot = np.exp(relative / -middle).sum() / len(relative) > acceptance
+            low, high = (low, middle) if too_hot else (middle, high)
     return unit * low

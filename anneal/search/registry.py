@@ -26,7 +26,7 @@ def available_methods(problem: Problem, kernel: str) -> dict[str, Strategy]:
         "restarts": Restarts(),
         "portfolio": Portfolio(["annealing", "tempering"]),
     }
-    if kernel == "guided" and Description(problem).is_incremental:
+    if kernel == "guided" and Description.of(problem).is_incremental:
         from anneal.search.guided import GuidedAnnealing
 
         general["annealing"] = GuidedAnnealing()

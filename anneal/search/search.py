@@ -46,7 +46,7 @@ class Search(Generic[ProblemT]):
         self._began = working_time()
         self.sweep = kernel_class.sweep_size(problem)
         self._kernel_class, self._methods, self._is_stopped = kernel_class, methods, is_stopped
-        self.description = contract.Description(problem)
+        self.description = contract.Description.of(problem)
         #: For the strategy's own random choices. A checkpoint keeps it.
         self.rng = Rng(streams(settings.seed, 1, METHOD)[0])
         #: The steps so far, over all replicas, and those of them that calibration took.
@@ -95,8 +95,6 @@ class Search(Generic[ProblemT]):
         generators = streams(self.settings.seed, count, *purpose)
         allowance = self._allowance(count)
         kernel = build_kernel(self._kernel_class, self.problem, generators, starts, allowance)
-        if isinstance(kernel, TextbookKernel):
-            kernel.may_outrun = self.settings.steps is None
         if not self.kernels:
             scale = max((abs(e) for e in kernel.energies.tolist() if e < math.inf), default=0.0)
             self.goal = Goal(self.settings.target, self.description.lower_bound, scale)
@@ -180,6 +178,8 @@ class Search(Generic[ProblemT]):
                 f"a strategy must set its temperature, to 0 or more, not {temperatures!r:.80}"
             )
         made = kernel.advance_blocks(each, steps, self.goal.stop_at)
+        if self.goal.stop_at == -math.inf:
+            return steps
         return self._settle(
             kernel, lambda block, *rest: kernel.advance_block(block, each, *rest), steps, made
         )
@@ -217,8 +217,8 @@ class Search(Generic[ProblemT]):
         return ALL
 
     def has_arrived(self) -> bool:
-        reached = self.best.has_reached
-        return reached(self.goal.stop_at) and reached(self._revised_stop())
+        stop_at, reached = self.goal.stop_at, self.best.has_reached
+        return stop_at > -math.inf and reached(stop_at) and reached(self._revised_stop())
 
     def _revised_stop(self) -> float:
         """Give up a lower bound that the best state disproves."""
@@ -232,9 +232,9 @@ class Search(Generic[ProblemT]):
     def _try_to_beat_the_bound(self) -> None:
         """A run that comes down in whole steps meets a wrong bound exactly, on its way past it."""
         kernel = self.kernels[0]
-        if kernel.textbook and not self._is_bound_tried:
+        if isinstance(kernel, TextbookKernel) and not self._is_bound_tried:
             self._is_bound_tried = True
-            scout = self._kernel_class(kernel.problem, streams(0, 1), [self.best_state])
+            scout = kernel.scout(streams(0, 1), self.best_state)
             scout.advance(0.0, min(max(2 * self.sweep, 32), 256))
             state = scout.best_state(0)
             if (goal := self.goal.given(energy := scout.evaluate(state))) is not self.goal:
@@ -250,7 +250,7 @@ class Search(Generic[ProblemT]):
 
     @property
     def best_energy(self) -> float:
-        return self.best.current(with_state=False).energy
+        return self.best.energy
 
     def offer(self, state: Any) -> None:
         """Hand in a state that no kernel has seen. It is kept if it is the best so far."""

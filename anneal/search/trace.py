@@ -1,12 +1,13 @@
 """The record of a run, a row for each stage."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from anneal.kernels import Floats
+from anneal.kernels import Floats, Summary
 from anneal.printing import text_table
 
 
@@ -21,6 +22,15 @@ class StageRecord(NamedTuple):
     steps: int
     seconds: float
     acceptance_by_move: dict[str, float]
+
+    @classmethod
+    def of(
+        cls, seen: Summary, progress: float, heat: float, best: float, steps: int, seconds: float
+    ) -> "StageRecord":
+        energy, spread, acceptance, by_move, uphill = seen
+        return cls(
+            progress, heat, energy, spread, best, acceptance, uphill, steps, seconds, by_move
+        )
 
 
 class CoolingRecord(NamedTuple):
@@ -62,17 +72,13 @@ class Trace:
 
     @classmethod
     def from_rows(cls, rows: Sequence[StageRecord]) -> "Trace":
-        columns = [
-            np.array([row[index] for row in rows]) for index in range(len(StageRecord._fields) - 1)
-        ]
-        names = dict.fromkeys(name for row in rows for name in row.acceptance_by_move)
+        *columns, moves = zip(*rows, strict=True) if rows else [()] * len(StageRecord._fields)
         by_move = {
-            name: np.array([row.acceptance_by_move.get(name, np.nan) for row in rows])
-            for name in names
+            name: np.array([row.get(name, np.nan) for row in moves])
+            for name in dict.fromkeys(itertools.chain.from_iterable(moves))
         }
-        return cls(
-            **dict(zip(StageRecord._fields, columns, strict=False)), acceptance_by_move=by_move
-        )
+        arrays = dict(zip(StageRecord._fields, map(np.array, columns), strict=False))
+        return cls(**arrays, acceptance_by_move=by_move)
 
     def __len__(self) -> int:
         return len(self.temperature)

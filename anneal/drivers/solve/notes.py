@@ -89,12 +89,13 @@ def way_to_feasibility(problem: Problem) -> str:
     )
 
 
-def temperature_notes(search: Search, natural: tuple[float, float] | None) -> list[str]:
+def temperature_notes(
+    search: Search, trace: Trace, natural: tuple[float, float] | None
+) -> list[str]:
     """Say if a finished run ended hot, or started frozen without being asked to `refine`.
 
     `natural` is the kernel's own range.
     """
-    trace = Trace.from_rows(search.trace)
     if (
         search.steps > _TRIAL_MOVES
         and len(trace) > 1

@@ -72,7 +72,7 @@ class Result(Summarized):
         """The best state in the user's own labels."""
         return self.problem.decode(self.best_state)
 
-    @property
+    @cached_property
     def agreement(self) -> tuple[int, int] | None:
         """How many separate coolings reached the best energy, and of how many, if many did."""
         if not (self.feasible and self.coolings):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from anneal.contract import Description
 from anneal.drivers.solve.doubts import Evidence
 from anneal.drivers.solve.notes import (
     feasibility_notes,
@@ -37,11 +38,12 @@ _PRIVATE_VERSION = 2
 class Run:
     def __init__(self, problem: Problem, settings: Settings, supervisor: Supervisor) -> None:
         self.problem, self.supervisor, self.began = problem, supervisor, supervisor.elapsed()
-        self._solver = solver = Solver.of(problem, settings)
-        self.settings = solver.settings
-        self.search = Search(
-            problem, self.settings, solver.kernel_class, solver.methods, self._is_stopped
-        )
+        with Description(problem).shared():
+            self._solver = solver = Solver.of(problem, settings)
+            self.settings = solver.settings
+            self.search = Search(
+                problem, self.settings, solver.kernel_class, solver.methods, self._is_stopped
+            )
         self.strategy = self.search.strategy(self._solver.method)
         #: The slot of the timetable that is under way, or next.
         self._slot, self._in_stage = 0, False
@@ -61,8 +63,9 @@ class Run:
             if not self.search.kernels:
                 self._start()
             with contextlib.ExitStack() as stack:
+                workers, is_timed = self.settings.workers, self.settings.steps is None
                 for kernel in self.search.kernels:
-                    stack.enter_context(kernel.spread_over(self.settings.workers))
+                    stack.enter_context(kernel.spread_over(workers, may_outrun=is_timed))
                 while not self._is_over():
                     self._run_stage()
             return self._finished_result()
@@ -96,7 +99,8 @@ class Run:
 
     def _start(self, first_stage_began: float | None = None) -> None:
         search, strategy = self.search, self.strategy
-        strategy.start(search)
+        with search.description.shared():
+            strategy.start(search)
         if not hasattr(strategy, "kernel"):
             raise ProblemError(f"{strategy.name}.start must call super().start(search)")
         now = self._elapsed() if first_stage_began is None else first_stage_began
@@ -122,22 +126,23 @@ class Run:
         return left if left == math.inf else left // self.strategy.advancing()
 
     def _run_stage(self) -> None:
-        search = self.search
+        search, timetable, slot = self.search, self._timetable, self._slot
+        progress = timetable.progress(slot)
         if not self._in_stage:
-            self.strategy.begin_stage(self._timetable.progress(self._slot))
-            self._timetable.end_at(self._slot, self.strategy.stage_end)
+            self.strategy.begin_stage(progress)
+            timetable.end_at(slot, self.strategy.stage_end)
             self._in_stage = True
-        deadline = self._timetable.deadline(self._slot)
-        while (left := self._steps_left(self._slot)) > 0:
+        deadline, left = timetable.deadline(slot), self._steps_left(slot)
+        while left > 0:
             self._slicer.run(self._advance, left, deadline - self._elapsed())
             search.best.keep_safe()
-            is_due = self._timetable.is_due(self._slot, self._elapsed())
-            if search.has_arrived() or is_due or self._steps_left(self._slot) < 1:
+            left = self._steps_left(slot)
+            if left < 1 or search.has_arrived() or timetable.is_due(slot, self._elapsed()):
                 break
             self.supervisor.attend(stage_ended=False)
             if self.supervisor.stop_reason:
                 return
-        self._end_stage()
+        self._end_stage(progress)
         self.supervisor.attend(stage_ended=True)
 
     def _advance(self, steps: int) -> int:
@@ -150,7 +155,7 @@ class Run:
         self.search.steps += int(made) * replicas
         return int(made)
 
-    def _end_stage(self) -> None:
+    def _end_stage(self, progress: float) -> None:
         search, count = self.search, len(self.search.trace) + 1
         # A wrong delta should show early, but a recount may be slow: often at first, then rarely.
         if count & (count - 1) == 0 or count % 25 == 0:
@@ -158,17 +163,11 @@ class Run:
         summary, heat = self.strategy.end_stage(), self.strategy.temperature
         if summary is None:
             raise ProblemError(f"{self.strategy.name}.end_stage must return super().end_stage()")
+        coldest, now = heat if isinstance(heat, float) else float(np.min(heat)), self._elapsed()
         search.trace.append(
-            StageRecord(
-                progress=self._timetable.progress(self._slot),
-                temperature=heat if isinstance(heat, float) else float(np.min(heat)),
-                best=search.best_energy,
-                steps=search.steps,
-                seconds=self._elapsed(),
-                **summary._asdict(),
-            )
+            StageRecord.of(summary, progress, coldest, search.best.energy, search.steps, now)
         )
-        self._slot, self._in_stage = self._timetable.after(self._slot, self._elapsed()), False
+        self._slot, self._in_stage = self._timetable.after(self._slot, now), False
 
     # After the last.
 
@@ -197,8 +196,9 @@ class Run:
         notes, tempering = [*search.goal.notes], strategy.tempering()
         if kernel.textbook:
             notes += precision_notes(search.description, best.state, best.energy)
+        trace = Trace.from_rows(search.trace)
         if is_spent:
-            notes += self._doubts(best, final_states[lowest])
+            notes += self._doubts(best, final_states[lowest], trace)
         ending = Ending(
             stop_reason=reason,
             final_states=final_states,
@@ -213,14 +213,13 @@ class Run:
         )
         if reason != self.supervisor.stop_reason:
             self._ended = self._portable(best, [], ending)
-        return self._result(best, ending)
+        return self._result(best, ending, trace)
 
-    def _doubts(self, best: Best, last_state: Any) -> list[str]:
+    def _doubts(self, best: Best, last_state: Any, trace: Trace) -> list[str]:
         search, kernel, settings = self.search, self.strategy.kernel, self.settings
         notes = set_up_notes(settings.time_limit, self._timetable.opens)
-        notes += temperature_notes(search, kernel.end_points())
+        notes += temperature_notes(search, trace, kernel.end_points())
         if kernel.textbook and search.trace:
-            trace = Trace.from_rows(search.trace)
             evidence = Evidence(trace, self.strategy.coolings(), float(best.energy))
             notes += feasibility_notes(search.description, best, last_state, evidence.ended_below())
             if best.feasible and not notes:  # Any note so far names the cause.
@@ -235,7 +234,7 @@ class Run:
                 f"{self.search.best_energy:.12g} for a state whose energy is {best.energy:.12g}"
             )
 
-    def _result(self, best: Best, ending: Ending) -> Result:
+    def _result(self, best: Best, ending: Ending, trace: Trace | None = None) -> Result:
         rest = ending._asdict()
         return Result(
             problem=self.problem,
@@ -246,7 +245,7 @@ class Run:
             steps=self.search.steps,
             seconds=self._elapsed(),
             seed=self.settings.seed,
-            trace=Trace.from_rows(self.search.trace),
+            trace=trace or Trace.from_rows(self.search.trace),
             kernel=self._solver.kernel_name,
             dropped=self.search.description.dropped(self._solver.kernel_class.textbook),
             **rest,
@@ -349,7 +348,8 @@ class Run:
         """It kept none, but the textbook kernel's follow from the trace."""
         self.search.follows_schedule = self._solver.kernel_class.textbook and not ending.tempering
         is_spent = ending.stop_reason in ("steps", "time_limit")
-        return temperature_notes(self.search, None) if is_spent else []
+        trace = Trace.from_rows(self.search.trace)
+        return temperature_notes(self.search, trace, None) if is_spent else []
 
     def _take_up(self, stored: Portable) -> "Run":
         search, best = self.search, Best.counted(self.search.description, stored.best.state)

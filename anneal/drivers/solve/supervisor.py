@@ -80,6 +80,8 @@ class Supervisor:
 
     def attend(self, stage_ended: bool) -> None:
         """Call this only where the job could be exported and resumed."""
+        if not (self._callback or self._save):
+            return
         now = self.elapsed()
         if self._callback and (stage_ended or now - self._last_callback >= _CALLBACK_SECONDS):
             self._last_callback = now
