@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 from anneal.kernels import Floats, Kernel
 from anneal.native import Streams, jit
 from anneal.native.vectors import LANES, aligned, lane_streams
-from problems.ising.kernels.bits import copy_lanes, lane_bits, pack, random_bits, unpacked
+from problems.ising.kernels.bits import (
+    copy_lanes,
+    lane_bits,
+    pack,
+    pack_strips,
+    random_bits,
+    strip_bits,
+    unpacked,
+)
 from problems.ising.kernels.loop import LaneBlock, Updater, sweeper
 from problems.ising.kernels.rows import fill_fields
 from problems.ising.model import SpinModel, stencil_of
@@ -27,7 +35,8 @@ _compiled = functools.cache(jit)
 class SpinKernel(Kernel):
     """Single flips by an updater. A step updates one site in every replica.
 
-    A block keeps one best state, under its first replica, and looks for it as a sweep ends.
+    A block keeps one best state, under its first replica, and looks for it as a sweep ends. If the
+    updater works on strips, each replica is a block.
     """
 
     problem: SpinModel
@@ -48,16 +57,19 @@ class SpinKernel(Kernel):
     def __init__(
         self, problem: SpinModel, streams: Streams, starts: Sequence[State] | None, updater: Updater
     ) -> None:
+        self.lanes = 1 if updater.strip else LANES
         super().__init__(problem, streams)
         self.updater, self.stencil = updater, stencil_of(problem)
         size, count = self.stencil.size, len(self.block_slices)
-        self.spins = np.zeros((count, size), np.uint64)
+        self.spins = np.zeros((count, updater.strip or size), np.uint64)
         for words, among in zip(self.spins, self.block_slices, strict=True):
-            pack(random_bits(self.streams[among], size) if starts is None else starts[among], words)
-        self.generators = lane_streams(self.streams, updater.word_type)
+            states = random_bits(self.streams[among], size) if starts is None else starts[among]
+            self._pack(states, words)
+        each_lanes = self.streams.repeat(LANES // self.lanes, axis=0)
+        self.generators = lane_streams(each_lanes, updater.word_type)
         self.settled, self.bond_sums, self.spin_sums = aligned(np.zeros((3, count * LANES)))
         self.changes = aligned(np.zeros(count * LANES, updater.total_type))
-        self.bests = np.zeros((count, size), np.int8)
+        self.bests = np.zeros(self.spins.shape, np.uint64 if updater.strip else np.int8)
         self.records = np.full(count, math.inf)
         # An odd number of cache lines a lane, or one site's fields would compete for a place.
         width = 0 if updater.field_type is None else (math.ceil(size / 64) | 1) * 64
@@ -73,16 +85,17 @@ class SpinKernel(Kernel):
         return max(stencil_of(problem).size, 1)
 
     def _block(self, index: int) -> LaneBlock:
-        among = slice(index * LANES, (index + 1) * LANES)
+        among, lanes = self.block_slices[index], slice(index * LANES, (index + 1) * LANES)
         return LaneBlock(
             self.spins[index],
+            self.stencil.size,
             self.generators[index],
-            self.settled[among],
-            self.changes[among],
+            self.settled[lanes],
+            self.changes[lanes],
             self.bests[index],
             self.records[index : index + 1],
-            self.bond_sums[among],
-            self.spin_sums[among],
+            self.bond_sums[lanes],
+            self.spin_sums[lanes],
             self.streams[among],
             self.energies[among],
             self.moments[among],
@@ -97,7 +110,7 @@ class SpinKernel(Kernel):
 
     def drive(self, move: LaneMove, block: slice, steps: int, stop_at: float) -> int:
         """Advance a block by `move`, and keep its counts and its best energy."""
-        index, made = block.start // LANES, 0
+        index, made = block.start // self.lanes, 0
         while made < steps and self.best_energies[block.start] > stop_at and self.spins.size:
             record = self.records[index]
             count, flips = move(index, steps - made, self._pause_at(index, stop_at))
@@ -128,24 +141,42 @@ class SpinKernel(Kernel):
 
     # States.
 
+    def _pack(self, states: Any, words: np.ndarray) -> None:
+        if self.updater.strip:
+            pack_strips(states[0], words)
+        else:
+            pack(states, words)
+
+    def _in_strips(self, words: np.ndarray) -> State:
+        return self.stencil.from_bits(strip_bits(words, self.stencil.size))
+
     def state(self, replica: int) -> State:
-        index, lane = divmod(int(replica), LANES)
+        index, lane = divmod(int(replica), self.lanes)
+        if self.updater.strip:
+            return self._in_strips(self.spins[index])
         return self.stencil.from_bits(lane_bits(self.spins[index], lane))
 
     def get_states(self) -> Any:
         """Return every replica's state as a row."""
+        if self.updater.strip:
+            return np.array(super().get_states())
         return self.stencil.from_bits(unpacked(self.spins, self.replicas))
 
     def best_state(self, replica: int) -> State:
-        return self.stencil.from_bits(self.bests[replica // LANES])
+        best = self.bests[replica // self.lanes]
+        return self._in_strips(best) if self.updater.strip else self.stencil.from_bits(best)
 
     def set_states(self, states: Sequence[State]) -> None:
         states = self.checked_states(states)
         for words, among in zip(self.spins, self.block_slices, strict=True):
-            pack(states[among], words)
+            self._pack(states[among], words)
         self._count_afresh()
 
     def copy_replicas(self, sources: NDArray[np.intp]) -> None:
+        if self.updater.strip:
+            self.spins[:] = self.spins[sources]
+            self._count_afresh()
+            return
         copy_lanes(self.spins.copy(), self.spins, np.ascontiguousarray(sources, np.intp))
         sums = self.settled, self.changes, self.bond_sums, self.spin_sums
         for values in (*sums, self.energies, self.fields):
@@ -178,11 +209,12 @@ class SpinKernel(Kernel):
             leader = int(block.energies.argmin())
             if block.energies[leader] < block.record[0]:
                 block.record[0] = block.energies[leader]
-                block.best[:] = lane_bits(block.spins, leader)
+                words = block.spins
+                block.best[:] = words if self.updater.strip else lane_bits(words, leader)
                 self._publish_record(index, -math.inf)
 
     def _recounted_records(self) -> Floats:
-        return self.best_energies[::LANES]
+        return self.best_energies[:: self.lanes]
 
     @property
     def _has_inexact_records(self) -> bool:
@@ -190,7 +222,7 @@ class SpinKernel(Kernel):
 
     def _publish_record(self, index: int, stop_at: float) -> None:
         """Count the best state afresh if its running energy drifts, or if it may end the run."""
-        first, record = index * LANES, self.records[index]
+        first, record = index * self.lanes, self.records[index]
         recounts = self._has_inexact_records or record <= stop_at + self.updater.error
         self.best_energies[first] = self.recounted_best(first)[1] if recounts else record
 

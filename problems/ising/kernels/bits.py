@@ -1,6 +1,8 @@
 """Multi-spin coding (Jacobs and Rebbi, 1981), with a replica in each bit.
 
 A site's value in a block of 64 replicas is one word, whose bit r is set if replica r has it high.
+One large replica fills the bits by itself if it is cut into *strips* of equally many sites. Each
+strip is then held as a replica would be.
 """
 
 import math
@@ -37,6 +39,16 @@ def unpacked(spins: np.ndarray, replicas: int) -> np.ndarray:
 def lane_bits(words: np.ndarray, lane: int) -> np.ndarray:
     """Return one row of `unpacked`."""
     return _octets(words)[:, lane // 8] >> lane % 8 & 1
+
+
+def pack_strips(state: np.ndarray, words: np.ndarray) -> None:
+    """Write one state in strips of `len(words)` sites. Bits beyond its end are clear."""
+    pack(np.pad(state, (0, -len(state) % len(words))).reshape(-1, len(words)), words)
+
+
+def strip_bits(words: np.ndarray, size: int) -> np.ndarray:
+    """Return the bits of the state that `pack_strips` wrote."""
+    return unpacked(words[None], math.ceil(size / len(words))).ravel()[:size]
 
 
 def random_bits(streams: Streams, size: int) -> np.ndarray:

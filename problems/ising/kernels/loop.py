@@ -17,7 +17,9 @@ Inlined = Callable[..., Any]
 class LaneBlock(NamedTuple):
     """Views of a kernel's arrays, for the replicas that share words."""
 
+    #: There are fewer words than sites if one replica lies in strips.
     spins: np.ndarray
+    sites: int
     generator: np.ndarray
     #: Each lane's energy as a stretch of steps began, and its change since then, in units.
     settled: Floats
@@ -55,6 +57,8 @@ class Updater(NamedTuple):
     #: A safe bound on the error in a running energy, and whether such errors pile up.
     error: float
     drifts: bool
+    #: The sites in a strip, or 0 if each bit is a replica.
+    strip: int = 0
 
 
 @functools.cache
@@ -84,7 +88,7 @@ def sweeper(
         """
         terms, block, heat = borrow(terms), borrow(arrays), borrow(heat)
         clusters, log = borrow(clusters), borrow(log)
-        size, generator, made, flipped = len(block.spins), load_generator(block.generator), 0, 0
+        size, generator, made, flipped = block.sites, load_generator(block.generator), 0, 0
         sweeps, turn = divmod(clock, size)
         for draw in range(draws):
             goal = made + steps
@@ -147,6 +151,7 @@ def end_sweep(block: LaneBlock, unit: float) -> float:
             leader = lane
     if block.settled[leader] < block.record[0]:
         block.record[0] = block.settled[leader]
-        for site in range(len(block.spins)):
-            block.best[site] = (block.spins[site] >> np.uint64(leader)) & np.uint64(1)
+        own = ~np.uint64(0) if len(block.spins) < block.sites else np.uint64(1)
+        for word in range(len(block.spins)):
+            block.best[word] = (block.spins[word] >> np.uint64(leader)) & own
     return block.settled[leader]
