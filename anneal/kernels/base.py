@@ -83,6 +83,8 @@ class Kernel(ABC, Generic[ProblemT]):
 
     #: It runs as machine code, which a result reports.
     compiled: bool = True
+    #: Its moves stay as they are, whatever `adapt` is told.
+    has_fixed_moves: bool = False
     lanes: int = 1
     move_names: tuple[str, ...] = ("move",)
     #: What `measure` reads besides the energy.

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,10 @@ from anneal.incremental.runner import CompiledRunner, Journey, Runner
 from anneal.kernels.base import ALL, Floats, Summary, totals
 from anneal.kernels.cross_check import confirmed_energy
 from anneal.kernels.processes import ParallelWalks
+from anneal.kernels.quick_cooling import cool_quickly
 from anneal.kernels.shares import StageSums
-from anneal.kernels.textbook import TextbookKernel, uphill_rate
+from anneal.kernels.textbook import Guidance, TextbookKernel, uphill_rate
+from anneal.kernels.trial import Trial
 from anneal.kernels.walkers import EDITED_ARGUMENT
 from anneal.native import Rng, Streams
 from anneal.native.stopwatch import off_the_clock
@@ -34,7 +36,9 @@ _WATCHED_MOVES, _WATCHED_PARTS = 16, 256
 class IncrementalKernel(TextbookKernel[Runner]):
     """A move prices only the parts that it touched. `energies` are costs, with no penalty."""
 
-    version = 3
+    version, trial_share = 3, 0.05
+    #: Its moves and penalties adapt as it runs.
+    guided: ClassVar[bool]
     saved = (*TextbookKernel.saved, "best_violations")
 
     def __init__(
@@ -138,6 +142,7 @@ class IncrementalKernel(TextbookKernel[Runner]):
 
     @property
     def has_weights(self) -> bool:
+        """Whether it adds penalties of its own to the energy."""
         return self._spare.penalties.is_enforced
 
     @property
@@ -148,6 +153,9 @@ class IncrementalKernel(TextbookKernel[Runner]):
     def rates(self) -> tuple[float, float]:
         """The share of proposals that climb, at the hot and the cold end of a good cooling."""
         return self._spare.moves.rates
+
+    def try_temperatures(self, trial: Trial) -> tuple[tuple[float, float] | None, int]:
+        return cool_quickly(self, trial)
 
     def typical_step(self) -> float:
         """Return about how much a move has changed the energy so far, or 0 if none has."""
@@ -244,11 +252,12 @@ class GuidedKernel(IncrementalKernel):
 
     boltzmann, guided = False, True
 
-    def steering_rates(self, refine: bool) -> tuple[float, float] | None:
-        if self.fits_widths:  # A rise in temperature would raise the weights, and call for another.
-            return None
-        hot, cold = self.rates
-        return cold * (hot / cold) ** (1 / 3) if refine else hot, cold
+    @property
+    def guidance(self) -> Guidance:
+        if not self.fits_widths:
+            return Guidance(energies_tell=False, rates=self.rates)
+        # With fitted widths, a rise in temperature would raise any weights, and call for another.
+        return Guidance(energies_tell=not self.has_weights, is_box=not self.has_weights)
 
     def stiffen(self, along: float, stages: int, refine: bool) -> None:
         """The margins on totals shrink, and weights rise that have yet to make a state feasible."""

@@ -14,9 +14,11 @@ from anneal.kernels.base import Floats, totals
 from anneal.kernels.compiled_walker import CompiledWalker
 from anneal.kernels.cross_check import USUAL_CAUSES
 from anneal.kernels.loop import ceilings_of
+from anneal.kernels.probing import probe_steps
 from anneal.kernels.processes import ParallelWalks
 from anneal.kernels.shares import StageSums
 from anneal.kernels.textbook import TextbookKernel, uphill_rate
+from anneal.kernels.trial import Trial
 from anneal.kernels.walkers import EDITED_ARGUMENT, Chain, InterpretedWalker, Walker
 from anneal.native import Streams
 from anneal.problem import Problem
@@ -33,7 +35,7 @@ _STATE_CHECKS, _BEST_CHECKS = (1, 2, 8), (4, 16)
 class MetropolisKernel(TextbookKernel[Walker]):
     """One proposal a step, accepted by the Metropolis-Hastings rule."""
 
-    boltzmann = True
+    boltzmann, trial_share = True, 0.1
     saved = (*TextbookKernel.saved, "climbed", "peaks", "unverified", "travel", "effective")
 
     def __init__(
@@ -43,6 +45,7 @@ class MetropolisKernel(TextbookKernel[Walker]):
         self._populate(self.starting_states(starts))
         self._propose_with(self._walker.shares)
         self._steps_to_watch = 0 if self._walker.in_place else _WATCHED_STEPS
+        self.has_fixed_moves = not self._is_tuned
 
     def _populate(self, states: list[Any]) -> None:
         self._take(states)
@@ -105,6 +108,9 @@ class MetropolisKernel(TextbookKernel[Walker]):
 
     def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
         return self._walk(block.start, float(temperatures[block.start]), steps, stop_at)
+
+    def try_temperatures(self, trial: Trial) -> tuple[tuple[float, float] | None, int]:
+        return probe_steps(self, trial)
 
     def probe(self, temperature: float, steps: int, stop_at: float = -math.inf) -> Floats:
         """Advance the first replica, and return the energy step of each proposal."""

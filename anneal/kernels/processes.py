@@ -36,7 +36,7 @@ class ParallelWalks:
     """Walks in the calling thread until others are ready. Where a walk runs never changes it."""
 
     def __init__(self, size: int) -> None:
-        self._size = size
+        self._most = self._size = size
         self._began = time.perf_counter()
         self._pool: ProcessPool | None = None
         self._walker = Broadcast(None)
@@ -55,6 +55,9 @@ class ParallelWalks:
         walks = [(c, t, steps, stop_at) for c, t in zip(chains, temperatures, strict=True)]
         if walker is not self._walker.value:
             self._walker = Broadcast(walker)
+        self._size = min(self._most, len(walks))
+        if self._pool and self._pool.size < self._size:  # A strategy has gone on to more replicas.
+            self.close()
         pool, size = self._ready_pool(), self._batch_size(len(walks), steps)
         if pool and size:
             batches = [walks[first : first + size] for first in range(0, len(walks), size)]
@@ -91,6 +94,7 @@ class ParallelWalks:
     def close(self) -> None:
         if self._pool:
             self._pool.close()
+            self._pool = None
 
 
 def _collect(batch: list[_Walk], future: Future[Any]) -> BaseException | None:

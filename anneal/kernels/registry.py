@@ -10,19 +10,23 @@ from anneal.errors import InputError, look_up
 from anneal.kernels.allowance import Allowance
 from anneal.kernels.base import Kernel
 from anneal.kernels.metropolis import MetropolisKernel
+from anneal.kernels.textbook import TextbookKernel
 from anneal.native import Rng, Streams
 from anneal.problem import Problem, Purpose
 
 
+def textbook_kernels(problem: Problem) -> dict[str, type[TextbookKernel]]:
+    """Return the kernels that walk by the problem's own methods, by name."""
+    if not Description.of(problem).is_incremental:
+        return {"metropolis": MetropolisKernel}
+    from anneal.kernels.incremental import CensoredKernel, GuidedKernel
+
+    return {"metropolis": CensoredKernel, "guided": GuidedKernel}
+
+
 def available_kernels(problem: Problem) -> dict[str, type[Kernel]]:
     """Return every kernel that can run the problem, by name."""
-    description = Description.of(problem)
-    general: dict[str, type[Kernel]] = {"metropolis": MetropolisKernel}
-    if description.is_incremental:
-        from anneal.kernels.incremental import CensoredKernel, GuidedKernel
-
-        general = {"metropolis": CensoredKernel, "guided": GuidedKernel}
-    return {**general, **description.tuned_kernels}
+    return {**textbook_kernels(problem), **Description.of(problem).tuned_kernels}
 
 
 def choose_kernel(problem: Problem, name: str | None, purpose: Purpose) -> tuple[str, type[Kernel]]:

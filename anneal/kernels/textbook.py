@@ -7,7 +7,7 @@ import math
 import operator
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from anneal.kernels.base import Floats, Kernel
 from anneal.kernels.processes import CanWalk, ParallelWalks
 from anneal.kernels.quota import Quota
 from anneal.kernels.shares import Shares, StageSums
+from anneal.kernels.trial import Trial
 from anneal.kernels.walkers import tunable_copy
 from anneal.native import Streams
 from anneal.problem import Problem
@@ -37,12 +38,23 @@ def uphill_rate(climbed: Sequence[int], refused: Sequence[int], weights: Sequenc
     return sum(map(operator.mul, weights, climbed)) / total if total else math.nan
 
 
+class Guidance(NamedTuple):
+    """What a strategy can go by, to fit its temperatures to a kernel."""
+
+    #: Where moves and penalties adapt, energies say little of the temperature.
+    energies_tell: bool = True
+    #: The shares of proposals that should then climb at each end of a cooling, if they are known.
+    rates: tuple[float, float] | None = None
+    #: It fits the widths of its own moves, and has no penalties.
+    is_box: bool = False
+
+
 class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
     """It calls the problem's `tune`, and shares its replicas out among threads or processes."""
 
     textbook = True
-    #: Its moves and penalties adapt as it runs.
-    guided: ClassVar[bool] = False
+    #: Of a run's budget, the most that `try_temperatures` gets.
+    trial_share: ClassVar[float]
     saved: ClassVar[tuple[str, ...]] = ("tunings",)
 
     def __init__(
@@ -90,13 +102,12 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
         return self._is_tuned
 
     @property
-    def has_weights(self) -> bool:
-        """Whether it adds penalties of its own to the energy."""
-        return False
+    def guidance(self) -> Guidance:
+        return Guidance()
 
-    def steering_rates(self, refine: bool) -> tuple[float, float] | None:
-        """Return the shares of proposals that should climb at each end of a cooling, if known."""
-        return None
+    @abstractmethod
+    def try_temperatures(self, trial: Trial) -> tuple[tuple[float, float] | None, int]:
+        """Return the end points, or None if the energy never changed, and the steps taken."""
 
     def stiffen(self, along: float, stages: int, refine: bool) -> None:
         """Fit any penalties to how far a cooling of so many stages has come, from 0 to 1."""
@@ -171,8 +182,11 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
     def adapt(self, temperature: float, acceptance: float) -> None:
         if self._is_tuned:
             self.tunings.append((temperature, acceptance))
-            self._tune(self.problem, self.tunings[-1:])
+            self._tune_again()
             self._propose_with(self._shares.probabilities())
+
+    def _tune_again(self) -> None:
+        self._tune(self.problem, self.tunings[-1:])
 
     def _tune(self, problem: Any, tunings: list[tuple[float, float]]) -> None:
         for temperature, acceptance in tunings:

@@ -40,6 +40,11 @@ class Annealing(Strategy[ProblemT]):
         schedule = search.settings.schedule or self.schedule
         self._thermostat = Thermostat(schedule, search.end_points(self.kernel, schedule))
         self._first_step, self._progress = search.calibration_steps, math.nan
+        # A schedule that is given may count its stages, and stored comparisons rely on them.
+        is_given = search.settings.schedule is not None or schedule is not schedules.DEFAULT
+        self.only_cools = self.kernel.has_fixed_moves and not is_given
+        #: What the schedule gave for the stage in hand, which a subclass may have corrected since.
+        self._scheduled = math.nan
         #: The stages to which the kernel has been adapted.
         self._adapted = 0
         if self.kernel is search.kernels[0]:  # The trace, if the run is resumed, is of this one.
@@ -59,11 +64,12 @@ class Annealing(Strategy[ProblemT]):
         for stage in self._thermostat.history[self._adapted :]:
             self.kernel.adapt(stage.temperature, stage.acceptance)
             self._adapted += 1
-        self._progress, self.temperature = progress, self._thermostat.temperature(progress)
+        self.temperature = self._scheduled = self._thermostat.temperature(progress)
+        self._progress = progress
 
     def end_stage(self) -> Summary:
         summary = super().end_stage()
-        self._remember(self._progress, self.search.steps, self.temperature, summary)
+        self._remember(self._progress, self.search.steps, self._scheduled, summary)
         self._progress = math.nan
         return summary
 
@@ -92,6 +98,10 @@ class PopulationAnnealing(Annealing):
     def default_replicas(self, search: Search) -> int:
         steps = search.settings.steps
         return 32 if steps is None else min(max(steps // (200 * search.sweep), 2), 32)
+
+    def start(self, search: Search) -> None:
+        super().start(search)
+        self.only_cools = False
 
     def begin_stage(self, progress: float) -> None:
         before = self.temperature

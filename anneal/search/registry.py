@@ -11,7 +11,7 @@ from anneal.search.annealing import Annealing, ParallelTempering, PopulationAnne
 from anneal.search.auto import Auto
 from anneal.search.combinations import Method, Portfolio, Restarts
 from anneal.search.settings import Settings
-from anneal.search.strategy import Strategy, chosen, describe, version_of
+from anneal.search.strategy import Strategy, chosen, describe, for_schedule, version_of
 
 
 def available_methods(problem: Problem, kernel: str) -> dict[str, Strategy]:
@@ -62,9 +62,7 @@ class Solver(NamedTuple):
     def of(cls, problem: Problem, settings: Settings) -> "Solver":
         name, kernel_class = choose_kernel(problem, settings.kernel, "solve")
         methods = available_methods(problem, name)
-        method = settings.method
-        if method == "auto" and isinstance(methods["auto"], Auto) and settings.schedule is not None:
-            method = None  # It would have no use for the schedule, which must be followed.
+        method = for_schedule(settings.method, methods, settings.schedule)
         if method is None:
             method = _default_method(problem, settings, name) or next(iter(methods))
         strategy = chosen(method, methods)  # A series would find a wrong name only in a part.

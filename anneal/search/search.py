@@ -22,7 +22,7 @@ from anneal.search import calibration
 from anneal.search.best import Best, BestSoFar
 from anneal.search.goal import Goal
 from anneal.search.settings import CALIBRATION, METHOD, RENEWAL, REPLICAS, Settings
-from anneal.search.strategy import Strategy, chosen
+from anneal.search.strategy import Strategy, chosen, for_schedule
 from anneal.search.thermostat import EndPoints, given_ends, settle_ends
 from anneal.search.trace import StageRecord
 from anneal.states import copy_state
@@ -71,6 +71,7 @@ class Search(Generic[ProblemT]):
 
     def strategy(self, method: str | Strategy | type[Strategy]) -> Strategy:
         """Return a new copy of a strategy, given as `method=` takes it."""
+        method = for_schedule(method, self._methods, self.settings.schedule)
         strategy = copy.deepcopy(chosen(method, self._methods))
         if isinstance(method, str):
             strategy.name = method
@@ -153,10 +154,10 @@ class Search(Generic[ProblemT]):
         if self.has_arrived() or 0 in (settings.steps, settings.time_limit):
             return 1.0, 1.0
         scout = calibration.scout_for(kernel, streams(settings.seed, 1, CALIBRATION))
-        seconds, stop_at = calibration.SHARE * (settings.time_limit or math.inf), self.goal.stop_at
+        stop_at = self.goal.stop_at
         try:
             found, steps = calibration.calibrate(
-                scout, settings.steps, seconds, stop_at, self._is_stopped
+                scout, settings.steps, settings.time_limit, stop_at, self._is_stopped
             )
         finally:
             self.best.offer(Best.of(scout))

@@ -4,6 +4,8 @@ import math
 
 from anneal.incremental import tuning
 from anneal.kernels import Summary
+from anneal.search.settings import Settings
+from anneal.search.thermostat import refined
 
 #: A flat energy never climbs, however hot, and one with changing weights always does.
 _MOST_CORRECTION = 1000.0
@@ -12,18 +14,18 @@ _SETTLED = 0.25
 
 
 class Steering:
-    """Makes the rate of climbing fall geometrically between `rates`, unless they are None.
+    """Has a factor for the temperature, by which the rate of climbing falls between `rates`.
 
     The trial cooling that finds the end points is far from equilibrium on a large problem, so they
     are only a first guess. `along` is how far a cooling has come, from 0 to 1.
     """
 
-    def __init__(self, hot: float, cold: float, rates: tuple[float, float] | None) -> None:
-        self._hot, self._cold, self._rates = hot, cold, rates
+    def __init__(self, rates: tuple[float, float] | None, settings: Settings) -> None:
+        """Without rates, or if the user has chosen the temperatures, the factor stays 1."""
+        if settings.schedule is not None or settings.temperatures:
+            rates = None
+        self._rates = refined(rates) if rates and settings.refine else rates
         self.correction = self._early_correction = 1.0
-
-    def temperature(self, along: float) -> float:
-        return self._hot * (self._cold / self._hot) ** along * self.correction
 
     def observe(self, along: float, stage: Summary, steps: int) -> None:
         if self._rates and not math.isnan(rate := stage.uphill_acceptance):

@@ -38,6 +38,11 @@ class Strategy(Generic[ProblemT]):
     #: goes on from its states alone.
     version: ClassVar[int] = 1
 
+    #: It has a use for a `schedule` that is given to `solve`.
+    takes_schedule: ClassVar[bool] = True
+    #: The attributes that hold objects of plain data. A checkpoint keeps their attributes too.
+    saved_objects: ClassVar[tuple[str, ...]] = ()
+
     search: Search[ProblemT]
     #: The replicas that a result speaks of.
     kernel: Kernel[ProblemT]
@@ -47,6 +52,8 @@ class Strategy(Generic[ProblemT]):
     temperature: float = math.nan
     #: How many stages it would like. None leaves that to the budget.
     stages: int | None = None
+    #: Only the temperature changes from one stage to the next, so a short run needs few.
+    only_cools: bool = False
     #: It sets the length of each stage itself, by `stage_end`, unless it is given `stages`.
     is_paced: ClassVar[bool] = False
     #: The share of the budget at which the stage in hand should end, if the strategy is paced.
@@ -109,12 +116,16 @@ class Strategy(Generic[ProblemT]):
 
     def export(self) -> dict[str, Any]:
         """Return a copy of everything that a run changes, apart from kernels and members."""
-        return {name: copy_state(value) for name, value in vars(self).items() if _is_data(value)}
+        data = {name: value for name, value in vars(self).items() if _is_data(value)}
+        data |= {name: vars(getattr(self, name)) for name in self.saved_objects}
+        return {name: copy_state(value) for name, value in data.items()}
 
     def restore(self, data: dict[str, Any]) -> None:
         """Take up an `export`. The strategy has been started, and its kernels restored."""
         for name, value in data.items():
-            if _is_data(vars(self).get(name)):  # Any other is left to a subclass.
+            if name in self.saved_objects:
+                vars(getattr(self, name)).update(copy_state(value))
+            elif _is_data(vars(self).get(name)):  # Any other is left to a subclass.
                 setattr(self, name, copy_state(value))
 
     if not TYPE_CHECKING:
@@ -147,6 +158,12 @@ def chosen(method: Any, methods: Mapping[str, Strategy]) -> Strategy:
         if callable(member) and not taken.startswith("_") and not callable(getattr(method, taken)):
             raise InputError(f"{name}.{taken} hides a method of every Strategy; rename it")
     return method
+
+
+def for_schedule(method: Any, methods: Mapping[str, Strategy], schedule: object) -> Any:
+    """A schedule must be followed, so an "auto" that takes none gives way to the default."""
+    is_unfit = method == "auto" and schedule is not None and not methods["auto"].takes_schedule
+    return next(iter(methods)) if is_unfit else method
 
 
 def parts(strategy: Strategy) -> Iterator[Strategy]:

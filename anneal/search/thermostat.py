@@ -57,11 +57,17 @@ def given_ends(schedule: Schedule | None) -> list[float | None]:
     return [float(end) if isinstance(end, numbers.Real) else None for end in ends]
 
 
+def refined(ends: EndPoints) -> EndPoints:
+    """Return the coldest third of a geometric fall, be it of temperatures or of rates."""
+    hot, cold = ends
+    return cold * (hot / cold) ** (1 / 3), cold
+
+
 def settle_ends(given: list[float | None], found: EndPoints, refine: bool) -> EndPoints:
     """An end that was left out gives way to one that was given."""
     (start, end), (hot, cold) = given, found
     if refine:
-        hot = cold * (hot / cold) ** (1 / 3)
+        hot, cold = refined(found)
     if start is None:
         start = hot if end is None or hot > end else end * 10
     elif end is None and cold >= start:

@@ -107,7 +107,13 @@ class Run:
         settings, steps = self.settings, self.settings.steps
         left = math.inf if steps is None else steps - search.calibration_steps
         self._timetable = Timetable.for_budget(
-            settings, strategy.stages, search.sweep, left, strategy.kernel.replicas, now
+            settings,
+            strategy.stages,
+            search.sweep,
+            left,
+            strategy.kernel.replicas,
+            now,
+            strategy.only_cools,
         )
         if strategy.is_paced and self._timetable.slots and not settings.stages:
             self._timetable = PacedTimetable.open(settings, left, now)

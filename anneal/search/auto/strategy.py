@@ -35,8 +35,6 @@ BOX_HEADROOM = 8
 POPULATION, SWAP_ROUNDS = 8, 500
 #: How far along a cooling a reheating begins, and where the cold and the hot end of a ladder lie.
 REHEAT, LADDER = 0.4, (0.8, 0.1)
-#: The attributes that hold objects of plain data.
-_PARTS = ("_pacing", "_plan", "_path")
 
 
 class Auto(Strategy):
@@ -46,7 +44,9 @@ class Auto(Strategy):
     """
 
     name = "auto"
-    is_paced = True
+    version = 2
+    is_paced, takes_schedule = True, False
+    saved_objects = ("_pacing", "_plan", "_window", "_steering")
     kernel: TextbookKernel
 
     def default_steps(self, problem: Problem, sweep: int) -> int:
@@ -63,7 +63,12 @@ class Auto(Strategy):
         self._replicas = settings.replicas or self.default_replicas(search)
         states = kernel.state(0), search.best_state  # A start may be all zeros.
         self._is_continuous = kernel.fits_widths or any(map(is_mostly_fractions, states))
-        self._path, self._plan = self._new_path(hot, cold), self._new_plan()
+        guidance = kernel.guidance
+        if guidance.is_box and not (settings.temperatures or settings.refine):
+            hot *= BOX_HEADROOM
+        self._learns_window = guidance.energies_tell
+        self._window = Window(hot, cold, search.sweep, self._is_continuous)
+        self._steering, self._plan = Steering(guidance.rates, settings), self._new_plan()
         self._coolings: list[CoolingRecord] = []
         #: It has resumed from a checkpoint's states alone, and so goes on with one cooling.
         self._is_orphan = bool(search.trace)
@@ -76,15 +81,8 @@ class Auto(Strategy):
         #: The temperature and the acceptance to which the moves have yet to be adapted.
         self._last_stage: tuple[float, float] | None = None
 
-    def _new_path(self, hot: float, cold: float) -> Window | Steering:
-        """Where moves and penalties adapt, energies say little of the temperature, but rates do."""
-        kernel, settings = self.kernel, self.search.settings
-        if kernel.guided and (kernel.has_weights or not kernel.fits_widths):
-            rates = None if settings.temperatures else kernel.steering_rates(settings.refine)
-            return Steering(hot, cold, rates)
-        if kernel.guided and not (settings.temperatures or settings.refine):
-            hot *= BOX_HEADROOM
-        return Window(hot, cold, self.search.sweep, self._is_continuous)
+    def _temperature_at(self, along: float) -> float:
+        return self._window.temperature(along) * self._steering.correction
 
     def _new_plan(self) -> Plan:
         search, shortest = self.search, self._pacing.shortest_pilot(self._replicas)
@@ -110,10 +108,10 @@ class Auto(Strategy):
         replicas, self._ladder = self._replicas_for(method), None
         if self._course:
             starts = [search.best_state] * replicas if onset else None
-            search.renew(kernel, replicas, starts, self._path.temperature(onset))
+            search.renew(kernel, replicas, starts, self._temperature_at(onset))
         if method == "tempering":
             interval = max(int(share * self._pacing.steps / replicas / SWAP_ROUNDS), search.sweep)
-            cold, hot = map(self._path.temperature, LADDER)
+            cold, hot = map(self._temperature_at, LADDER)
             self._ladder = Ladder(kernel, cold, hot, search.rng, interval=interval)
         self._start_ranks = [best.rank for best in self._bests(False)]
         self._leg_began, self.temperature, self._last_stage = search.steps, math.nan, None
@@ -127,7 +125,7 @@ class Auto(Strategy):
         """Each worker gets as many as any other."""
         wanted = POPULATION if method == "population" else 1
         if method == "tempering":
-            rungs = rungs_for(self.search.sweep, *map(self._path.temperature, LADDER))
+            rungs = rungs_for(self.search.sweep, *map(self._temperature_at, LADDER))
             wanted = min(rungs, POPULATION)
         return math.ceil(wanted / self._replicas) * self._replicas
 
@@ -165,13 +163,14 @@ class Auto(Strategy):
         if self._is_joint(course):
             ranks, starts = [min(ranks)], [min(starts)]
         steps = (self.search.steps - self._leg_began) // len(ranks)
-        hot, cold = (self._path.temperature(max(along, course.onset)) for along in (0.1, 0.9))
+        hot, cold = (self._temperature_at(max(along, course.onset)) for along in (0.1, 0.9))
         has_melted = not (course.onset or self.search.settings.refine)
         for rank, start in zip(ranks, starts, strict=False):
             outcome = rank[2], not rank[0], has_melted and rank < start
             self._coolings.append(CoolingRecord(course.method, steps, hot, cold, *outcome))
-        self._plan.record(course.method, ranks, self._path.temperature(0.5))
-        self._path.conclude()
+        self._plan.record(course.method, ranks, self._temperature_at(0.5))
+        self._window.conclude()
+        self._steering.conclude()
         self._is_recorded = True
 
     # Stages.
@@ -189,12 +188,12 @@ class Auto(Strategy):
             if not self._is_descending:
                 self._begin_descent(course)
             self.stage_end, depth = course.descent_stage(progress)
-            self._along, self.temperature = 1.0, self._path.temperature(1.0) * DEPTH**depth
+            self._along, self.temperature = 1.0, self._temperature_at(1.0) * DEPTH**depth
         self.kernel.stiffen(self._along, course.cooling_stages, self.search.settings.refine)
         self._stage_began = self.search.steps
 
     def _cool(self, is_joint: bool) -> None:
-        before, self.temperature = self.temperature, self._path.temperature(self._along)
+        before, self.temperature = self.temperature, self._temperature_at(self._along)
         if self._ladder:
             self._ladder.adapt()
             self.temperature = float(self._ladder.temperatures[0])
@@ -214,7 +213,8 @@ class Auto(Strategy):
             return self._ladder.coldest(summary, self.search.contenders(self.kernel))
         self._last_stage = (self.temperature, summary.acceptance) if steps else None
         if steps and not self._is_descending:
-            self._path.observe(self._along, summary, steps)
+            guide = self._window if self._learns_window else self._steering
+            guide.observe(self._along, summary, steps)
         if self._course and self.stage_end >= self._course.ends:
             self._record(self._course)
             self.has_converged = self._plan.has_converged
@@ -235,15 +235,12 @@ class Auto(Strategy):
     # Saving.
 
     def export(self) -> dict[str, Any]:
-        parts = {name: copy_state(vars(getattr(self, name))) for name in _PARTS}
         ladder = self._ladder and (self._ladder.interval, self._ladder.export())
         records = {"_course": self._course, "_coolings": self.coolings(), "_ladder": ladder}
-        return super().export() | parts | records
+        return super().export() | records
 
     def restore(self, data: dict[str, Any]) -> None:
         super().restore(data)
-        for name in _PARTS:
-            vars(getattr(self, name)).update(copy_state(data[name]))
         self._course = data["_course"] and Course._make(data["_course"])
         self._coolings = list(map(CoolingRecord._make, data["_coolings"]))
         if data["_ladder"]:

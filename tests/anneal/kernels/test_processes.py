@@ -61,7 +61,22 @@ def test_a_run_neither_waits_for_processes_to_start_nor_leaves_them(pool, tmp_pa
     workers = [child for child in ours if "--pipe" in child.cmdline()]
     pool.close()
     assert not started.exists()
-    assert [worker.is_running() for worker in workers] == [False, False]
+    assert [worker.is_running() for worker in workers] == [False]  # One chain needs only one.
+
+
+def test_the_pool_grows_with_the_chains_up_to_the_workers(monkeypatch):
+    sizes = []
+
+    def new_pool(size, preload):
+        sizes.append(size)
+        return SimpleNamespace(size=size, is_ready=lambda: False, close=lambda: None)
+
+    monkeypatch.setattr(processes, "_START_AFTER_SECONDS", 0)
+    monkeypatch.setattr(processes, "ProcessPool", new_pool)
+    walks = processes.ParallelWalks(6)
+    for count in (2, 2, 5, 3, 8, 9):
+        walks.walk(Stamp("a"), [new_chain() for _ in range(count)], [1.0] * count, 1, -math.inf)
+    assert sizes == [2, 5, 6]
 
 
 def test_each_walk_uses_the_walker_that_it_was_given(pool):

@@ -1,13 +1,17 @@
 """Finds end points by a quick cooling, for kernels whose moves and penalties adapt as they go."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from anneal.kernels.incremental import IncrementalKernel
+from anneal.kernels.trial import Trial
 from anneal.native import working_time
-from anneal.search.slices import Slicer
+
+if TYPE_CHECKING:
+    from anneal.kernels.incremental import IncrementalKernel
 
 #: The budget is divided into so many rounds, each colder than the last.
 _ROUNDS = 14
@@ -16,18 +20,13 @@ _WARM_UP_STEPS = 200
 _NARROWEST, _WIDEST, _WIDEST_WITH_WEIGHTS = 6.0, 1e4, 60.0
 
 
-def cool_quickly(
-    scout: IncrementalKernel,
-    budget: float,
-    seconds: float,
-    stop_at: float,
-    stopped: Callable[[], bool],
-) -> tuple[tuple[float, float] | None, int]:
+def cool_quickly(scout: IncrementalKernel, trial: Trial) -> tuple[tuple[float, float] | None, int]:
     """Return the end points (hot, cold), or None if nothing ever changed, and the steps taken.
 
     They are the temperatures at which fixed shares of the proposals are accepted and go uphill.
     """
-    began, slicer, made = working_time(), Slicer(), 0
+    budget, seconds, stop_at, stopped, in_a_slice = trial
+    began, made = working_time(), 0
     sweep, is_bounded = scout.sweep_size(scout.problem), min(budget, seconds) < math.inf
     hot_rate, cold_rate = scout.rates
     # A round in which ten moves should climb at the cold end, if the budget has room.
@@ -38,7 +37,7 @@ def cool_quickly(
         end, heat = min(made + math.ceil(steps), budget), np.full(1, temperature)
         while made < end and not stopped() and not scout.has_reached(stop_at):
             left = until - (working_time() - began)
-            made += slicer.run(
+            made += in_a_slice(
                 lambda n: scout.advance_blocks(heat, n, stop_at)[0], end - made, left
             )
             if left <= 0:
