@@ -26,6 +26,7 @@ MODULES = (
     "coloring",
     "own_problem",
     "start_up",
+    "large_inputs",
     "checking",
     "error_bars",
     "schedules",

@@ -5,9 +5,11 @@ from anneal.storage.formats import Format, read
 from anneal.storage.graphs import EdgeList, graph_formats
 from anneal.storage.instance import Instance, cell_value, match_labels, read_assignment
 from anneal.storage.labels import skeletons, spelling, unify
+from anneal.storage.shapes import RECORDS_A_BATCH, read_numbers
 from anneal.storage.source import Source
 
 __all__ = [
+    "RECORDS_A_BATCH",
     "EdgeList",
     "Format",
     "Instance",
@@ -18,6 +20,7 @@ __all__ = [
     "match_labels",
     "read",
     "read_assignment",
+    "read_numbers",
     "replacing",
     "require_writable",
     "skeletons",

@@ -45,7 +45,7 @@ def skeletons(label: str) -> set[str]:
 
 def unify(mentions: Sequence[str], plural: str) -> list[str]:
     """Give each label one of the spellings that were typed, and warn of any that look alike."""
-    spellings = {text: spelling(text) for text in mentions}
+    spellings = {text: spelling(text) for text in dict.fromkeys(mentions)}
     chosen: dict[str, str] = {}
     for text, form in spellings.items():
         chosen.setdefault(form, form if form in spellings else text)

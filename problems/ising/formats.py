@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from anneal.storage import Format, Instance, Source
+from anneal.storage import RECORDS_A_BATCH, Format, Instance, Source, read_numbers
 from problems.ising.comments import COMMENT, constant_left_out, has_offset, qubo_constant
 from problems.ising.tables import GRAPH_FORMATS
 from problems.ising.terms import LARGEST_WEIGHT, Terms
@@ -102,24 +102,31 @@ def _read_entries(
 ) -> Terms:
     """Read the `count` lines after the header, which is on `line`. Indices count from `first`."""
     ends, weights, places, last = array("q"), array("d"), array("q"), first + size - 1
-    for line, text in lines:  # noqa: B020
-        if len(weights) == count:
-            raise source.error(line, f"the header promises {count:,} entries, but there are more")
+
+    def check(index: int) -> None:
+        line, text = batch[index]
         words = text.split(maxsplit=3)
         if len(words) != 3:
             raise source.error(line, f"expected two indices and a weight, not {text[:40]!r}")
-        ends.append(source.integer(line, words[0], "an index", first, last))
-        ends.append(source.integer(line, words[1], "an index", first, last))
-        weights.append(source.number(line, words[2], "a weight"))
-        places.append(line)
-        if abs(weights[-1]) > LARGEST_WEIGHT / 2:
+        source.integer(line, words[0], "an index", first, last)
+        source.integer(line, words[1], "an index", first, last)
+        if abs(source.number(line, words[2], "a weight")) > LARGEST_WEIGHT / 2:
             limit = f"±{LARGEST_WEIGHT / 2:g}"
             raise source.error(line, f"a weight must be within {limit}, not {words[2][:40]!r}")
+
+    while batch := list(itertools.islice(lines, min(RECORDS_A_BATCH, count - len(weights)))):
+        values = read_numbers([text for _, text in batch], check)
+        ends.frombytes((values[:, :2].astype(np.int64) - first).tobytes())
+        weights.frombytes(values[:, 2].tobytes())
+        places.extend([place for place, _ in batch])
+    for extra, _ in lines:
+        raise source.error(extra, f"the header promises {count:,} entries, but there are more")
     if len(weights) < count:
-        raise source.error(line, f"expected {count:,} entries, but found only {len(weights):,}")
-    rows, columns = np.array(ends, np.int64).reshape(-1, 2).T - first
+        cause = f"expected {count:,} entries, but found only {len(weights):,}"
+        raise source.error(places[-1] if places else line, cause)
+    rows, columns = np.frombuffer(ends, np.int64).reshape(-1, 2).T
     _refuse_repeats(source, np.minimum(rows, columns) * size + np.maximum(rows, columns), places)
-    return Terms(size, rows, columns, np.array(weights))
+    return Terms(size, rows, columns, np.frombuffer(weights))
 
 
 def _refuse_repeats(source: Source, keys: np.ndarray, places: "array[int]") -> None:

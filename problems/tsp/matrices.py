@@ -2,14 +2,22 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from anneal.errors import warn
 from anneal.kernels import Floats
 from anneal.storage import spelling
-from anneal.storage.tables import Table, TableRow, is_number, not_used, parse_numbers, too_wide
+from anneal.storage.tables import (
+    SEPARATOR,
+    Table,
+    TableRow,
+    is_number,
+    not_used,
+    parse_batches,
+    too_wide,
+)
 from problems.tsp.model import TSP
 from problems.tsp.routes import RouteInstance, route_instance, route_options
 from problems.tsp.squares import NO_DISTANCE, Square, find_square
@@ -171,13 +179,18 @@ def _refuse_distances_as_labels(table: Table, square: Square, matrix: Floats) ->
 
 def _may_be_ids(numbers: Floats, between: Floats) -> bool:
     """Real distances break the triangle inequality too, but seldom in order or at every pair."""
-    apart = abs(numbers[:, None] - numbers)
-    if (numbers % 1).any() or len(set(numbers)) < max(2, len(numbers)) or (between == apart).all():
-        return False  # The last are stops along a line.
-    excess = np.maximum(apart - between, between - numbers[:, None] - numbers)
-    breaks = excess[apart > 0] > 1  # Rounding accounts for 1.
+    if (numbers % 1).any() or len(set(numbers)) < max(2, len(numbers)):
+        return False
+    is_line, broken, n = True, 0, len(numbers)
+    for number, distances in zip(numbers, between, strict=True):
+        apart = abs(number - numbers)
+        is_line &= bool((distances == apart).all())
+        excess = np.maximum(apart - distances, distances - number - numbers)
+        broken += int((excess[apart > 0] > 1).sum())  # Rounding accounts for 1.
+    if is_line:
+        return False  # They are stops along a line.
     is_rising = (np.diff(numbers) > 0).all()
-    return bool(breaks.all() or (is_rising and breaks.any()) or _are_ids(numbers, between))
+    return bool(broken == n * (n - 1) or (is_rising and broken) or _are_ids(numbers, between))
 
 
 def _are_ids(numbers: Floats, between: Floats) -> bool:
@@ -189,18 +202,25 @@ def _are_ids(numbers: Floats, between: Floats) -> bool:
     return bool(is_count or ((np.diff(numbers) > 0).all() and np.ptp(numbers) > 2 * between.max()))
 
 
-def _distances(table: Table, square: Square, columns: list[int]) -> Floats:
-    rows = square.rows
-    n = len(rows)
-    cells = np.array([[row.cell(column) for column in columns] for row in rows], dtype=object)
-    given = np.array([[cell not in NO_DISTANCE for cell in row] for row in cells])
-    np.fill_diagonal(given, False)
-    above = np.triu(np.ones((n, n), bool), 1)
-    halves = [half for half in (above, above.T) if given[half].any()]
-    needed = halves[0] if len(halves) == 1 else above | above.T
-    lines = np.repeat([row.line for row in rows], needed.sum(axis=1)).tolist()
-    matrix = np.zeros((n, n))
-    matrix[needed] = parse_numbers(table, cells[needed].tolist(), lines, "a distance")
+def _distances(table: Table, square: Square, columns: Sequence[int]) -> Floats:
+    rows, n = square.rows, len(square.rows)
+    if list(columns) == list(in_order := range(columns[0], columns[0] + n)):
+        columns = in_order
+    below = [(i, slice(i)) for i in range(1, n)]
+    above = [(i, slice(i + 1, n)) for i in range(n - 1)]
+
+    def batches(stretches: list[tuple[int, slice]]) -> Iterator[tuple[str, np.ndarray]]:
+        for i, part in stretches:
+            yield rows[i].joined(columns[part]), np.broadcast_to(rows[i].line, n)
+
+    def is_blank(half: list[tuple[int, slice]]) -> bool:
+        return all(set(text.split(SEPARATOR)) <= set(NO_DISTANCE) for text, _ in batches(half))
+
+    halves = [half for half in (below, above) if not is_blank(half)]
+    needed = halves[0] if len(halves) == 1 else sorted(below + above, key=lambda pair: pair[0])
+    matrix, values = np.zeros((n, n)), parse_batches(table, lambda: batches(needed), "a distance")
+    for stretch, found in zip(needed, values, strict=True):
+        matrix[stretch] = found
     if len(halves) == 1:
         if not (square.heading or square.has_filler_diagonal):
             raise table.source.error(
@@ -209,7 +229,7 @@ def _distances(table: Table, square: Square, columns: list[int]) -> Floats:
                 "write the diagonal, with a 0 for each place",
             )
         return matrix + matrix.T
-    if n > 2 and matrix[above].any() != matrix[above.T].any():
+    if n > 2 and any(matrix[s].any() for s in above) != any(matrix[s].any() for s in below):
         raise table.source.error(
             None, "one triangle is all zeros; leave it blank if distances are the same both ways"
         )

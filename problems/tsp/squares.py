@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from anneal.storage import skeletons, spelling
-from anneal.storage.tables import Table, TableRow, is_number
+from anneal.storage.tables import SEPARATOR, Table, TableRow, is_number
 
 NO_DISTANCE = ("", "-", "–", "—")
 _MOST_TITLE_ROWS = 20
+_SIZE = re.compile(rf"{SEPARATOR}(-?[0-9]+(?:\.[0-9]*)?(?:[eE][+-]?[0-9]+)?|)")
 
 
 class Square(NamedTuple):
@@ -35,12 +36,11 @@ class Square(NamedTuple):
         if not any(is_number(cell) and cell != "0" for cell in cells):
             return True
         others = (
-            _roughly(row.cell(column or 0))
+            _roughly_largest(row.joined(columns))
             for row, own in zip(self.rows, self.columns, strict=True)
-            for column in self.columns
-            if column != own
+            if (columns := [column or 0 for column in self.columns if column != own])
         )
-        filler = _roughly(cells.pop())
+        filler = _roughly_largest(cells.pop())
         is_constant = not cells and len(self.rows) > 1
         return is_constant and (filler < 0 or all(2 * other < filler for other in others))
 
@@ -95,7 +95,7 @@ def _labelled_twice(heading: TableRow, rows: list[TableRow]) -> Square | None:
         if column in matched or (column >= len(heading.cells) and None in found):
             continue
         if len(matched) >= max(2, len(rows) / 2) and _hold_distances(rows[:3], matched):
-            cells = [""] * shift + heading.cells + [""] * (column + 1 - len(heading.cells))
+            cells = [""] * shift + list(heading.cells) + [""] * (column + 1 - len(heading.cells))
             heading = TableRow(heading.line, cells, max(len(cells), heading.width + shift))
             return Square(rows, labels, columns, heading, beside=True)
     return None
@@ -147,15 +147,14 @@ def _by_shape(rows: list[TableRow]) -> Square | None:
 def _may_be_another_table(square: Square) -> bool:
     """Numbers fall into a square by chance when a row or column is lost."""
     rows, first, n = square.rows, square.columns[0] or 0, len(square.rows)
-    if square.has_filler_diagonal:
-        return False
     if (square.heading or square.beside) and (
         n == 1 or all(is_number(label) or label in NO_DISTANCE for label in square.labels)
     ):
-        return True
+        return not square.has_filler_diagonal
     above = [row.cell(first + index + 1) for index, row in enumerate(rows[:-1])]
     below = [row.cell(first + index) for index, row in enumerate(rows[1:])]
-    return n > 2 and any(set(map(_plain, cells)) == {"0"} for cells in (above, below))
+    has_slid = n > 2 and any(set(map(_plain, cells)) == {"0"} for cells in (above, below))
+    return has_slid and not square.has_filler_diagonal
 
 
 def _plain(cell: str) -> str:
@@ -163,13 +162,12 @@ def _plain(cell: str) -> str:
     return "0" if is_number(cell) and not cell.strip("0.,+-−eE") else spelling(cell)
 
 
-def _roughly(cell: str) -> float:
-    """Return a cell's size before the table's decimal mark is known."""
-    found = re.match(r"-?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]+)?", cell)
-    return float(found[0]) if found else 0
+def _roughly_largest(cells: str) -> float:
+    """Return the largest size among joined cells, before the table's decimal mark is known."""
+    return max(float(size or 0) for size in set(_SIZE.findall(SEPARATOR + cells)))
 
 
 def _numeric(rows: list[TableRow], left: int) -> bool:
     """Judge by the first row and column, so that a fault further in gets a message of its own."""
-    edge = rows[0].cells[left:] + [row.cell(left) for row in rows]
+    edge = [*rows[0].cells[left:], *(row.cell(left) for row in rows)]
     return all(cell in NO_DISTANCE or is_number(cell) for cell in edge)

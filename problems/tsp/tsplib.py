@@ -10,7 +10,7 @@ import numpy as np
 from anneal import InputError
 from anneal.errors import look_up
 from anneal.kernels import Floats
-from anneal.storage import Source, replacing
+from anneal.storage import RECORDS_A_BATCH, Source, read_numbers, replacing
 from problems.tsp.inputs import MOST_MATRIX_CITIES
 from problems.tsp.metrics import LARGEST, TSPLIB_METRICS, Cities
 
@@ -33,6 +33,7 @@ _PROBLEM_KEYS = ("TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT", 
 _ENTRY = re.compile(r"([A-Za-z_]+)\s*:?\s*(.*)")
 _CITIES = re.compile(r"[-0-9\s]+")
 _WORD = re.compile(r"\S+")
+_PIECE = re.compile(r".{1,100000}\S*")
 
 
 class _Reader:
@@ -99,16 +100,19 @@ class _Reader:
         most = MOST_MATRIX_CITIES if self.weight_type() == "EXPLICIT" else MOST_CITIES
         return self.source.integer(*self._entry("DIMENSION"), "DIMENSION", 1, most)
 
-    def data_line(self, found: int, expected: int, what: str) -> str:
+    def data_line(self) -> str:
+        """Return the next line, or nothing if the section has ended."""
         self.line, text = next(self._lines, (self.line, "EOF"))
-        if text[:3].upper() == "EOF" or "_SECTION" in text[:40].upper():
-            raise self.error(f"expected {expected:,} {what}, but the data ends after {found:,}")
-        return text
+        return "" if text[:3].upper() == "EOF" or "_SECTION" in text[:40].upper() else text
 
-    def number(self, token: str, what: str) -> float:
-        value = self.source.number(self.line, token, what)
+    def too_few(self, found: int, expected: int, what: str) -> InputError:
+        return self.error(f"expected {expected:,} {what}, but the data ends after {found:,}")
+
+    def number(self, line: int, token: str, what: str) -> float:
+        value = self.source.number(line, token, what)
         if abs(value) > LARGEST:
-            raise self.error(f"{what} must be at most {LARGEST:g} in size, not {token[:40]!r}")
+            cause = f"{what} must be at most {LARGEST:g} in size, not {token[:40]!r}"
+            raise self.source.error(line, cause)
         return value
 
     def points(self, axes: int) -> Floats:
@@ -116,23 +120,16 @@ class _Reader:
         count = self.dimension()
         rows: dict[int, list[float]] = {}
         while len(rows) < count:
-            text = self.data_line(len(rows), count, "cities")
+            if not (text := self.data_line()):
+                raise self.too_few(len(rows), count, "cities")
             label, *fields = text.split(maxsplit=axes + 1)
             if len(fields) != axes:
                 raise self.error(f"expected a city and {axes} coordinates, not {text[:60]!r}")
             city = self.source.integer(self.line, label, "a city's number", 1, count)
             if city in rows:
                 raise self.error(f"city {city} appears twice")
-            rows[city] = [self.number(field, "a coordinate") for field in fields]
+            rows[city] = [self.number(self.line, field, "a coordinate") for field in fields]
         return np.array([rows[city] for city in range(1, count + 1)])
-
-    def words(self, count: int, what: str) -> Iterator[str]:
-        """Yield `count` words or, if the line of the last goes on, more."""
-        found = 0
-        while found < count:
-            for word in _WORD.finditer(self.data_line(found, count, what)):
-                found += 1
-                yield word[0]
 
     def matrix(self) -> Floats:
         n = self.dimension()
@@ -150,11 +147,35 @@ class _Reader:
 
     def _weights(self, count: int) -> Floats:
         weights = array.array("d")  # Grows with the data, whatever the header claims.
-        for word in self.words(count, "weights"):
-            if len(weights) == count:
+        for words, lines in self._batches(count):
+            wanted = count - len(weights)
+            weights.frombytes(self._numbers(words[:wanted], lines).tobytes())
+            if len(words) > wanted:
                 raise self.error(f"expected {count:,} weights, but there are more")
-            weights.append(self.number(word, "a weight"))
+        if len(weights) < count:
+            raise self.too_few(len(weights), count, "weights")
         return np.frombuffer(weights)
+
+    def _batches(self, count: int) -> Iterator[tuple[list[str], list[int]]]:
+        """Yield words and the line of each, to the end of the line that makes them `count`."""
+        words: list[str] = []
+        lines: list[int] = []
+        while count > 0 and (text := self.data_line()):
+            for piece in _PIECE.findall(text):  # One line may hold the whole matrix.
+                some = piece.split()
+                words += some
+                lines += [self.line] * len(some)
+                count -= len(some)
+                if len(words) >= RECORDS_A_BATCH:
+                    yield words, lines
+                    words, lines = [], []
+        if words:
+            yield words, lines
+
+    def _numbers(self, words: list[str], lines: list[int]) -> Floats:
+        return read_numbers(
+            words, lambda index: self.number(lines[index], words[index], "a weight")
+        )
 
     def tour(self) -> Cities:
         """Read cities up to the -1 that ends them. Some published tours have no DIMENSION."""

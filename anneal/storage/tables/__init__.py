@@ -10,9 +10,11 @@ from anneal.storage.tables.columns import (
     why_no_columns,
 )
 from anneal.storage.tables.grid import Table, TableOptions, TableRow, read_table
-from anneal.storage.tables.numbers import is_number, parse_numbers
+from anneal.storage.tables.numbers import is_number, parse_batches, parse_numbers
+from anneal.storage.tables.packed import SEPARATOR
 
 __all__ = [
+    "SEPARATOR",
     "Columns",
     "Table",
     "TableOptions",
@@ -21,6 +23,7 @@ __all__ = [
     "find_columns",
     "is_number",
     "not_used",
+    "parse_batches",
     "parse_numbers",
     "read_table",
     "simplify",

@@ -5,11 +5,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile
+from itertools import chain, dropwhile
 
 from anneal.errors import InputError
+from anneal.storage.tables.cells import shown
 from anneal.storage.tables.grid import (
     COMMENT,
+    FIGURES,
     MOST_CELLS,
     TEXT_SUFFIXES,
     Table,
@@ -21,8 +23,6 @@ from anneal.storage.tables.numbers import is_number
 #: For each role, the headings that stand for it, in the form that `simplify` gives.
 Roles = Mapping[str, Sequence[str]]
 
-#: A header may come after this many rows of titles and notes.
-_HEADER_WITHIN = 100
 _MOST_NAMED = 20
 #: What a formula gives when it fails, which must not pass for a label.
 _SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
@@ -60,7 +60,7 @@ class Columns:
         return [record.cell(column) for record in self.records]
 
     def labels(self, column: int) -> list[str]:
-        return [record.label(column) for record in self.records]
+        return list(map(shown, self.cells(column)))
 
     def column(self, role: str) -> int:
         column = self.index[role]
@@ -135,8 +135,12 @@ def _find(table: Table, required: Roles, roles: Roles) -> Columns | None:
         return None
     if all(chosen.get(role, "").isdecimal() for role in required):
         return _by_position(table, chosen)
-    for position, row in enumerate(table.rows[:_HEADER_WITHIN]):
-        headings = [simplify(cell) for cell in row.cells]
+    sought = [*map(simplify, filter(None, chosen.values())), *chain(*roles.values())]
+    # Most cells of a matrix are figures, which can be headings only for names that are figures too.
+    seeks_figures = not all(name.strip(FIGURES) for name in sought)
+    for position, (row, words) in enumerate(zip(table.rows, table.words_on_top, strict=False)):
+        cells = enumerate(row.cells) if seeks_figures else words.items()
+        headings = {column: simplify(cell) for column, cell in cells}
         found = {role: _matches(row, headings, roles[role], chosen.get(role)) for role in roles}
         if all(found[role] for role in required):
             if not chosen and _is_record(table.rows, position, [found[r][0] for r in required]):
@@ -180,14 +184,14 @@ def _chosen(table: Table) -> dict[str, str]:
 
 
 def _matches(
-    row: TableRow, headings: list[str], aliases: Sequence[str], chosen: str | None
+    row: TableRow, headings: dict[int, str], aliases: Sequence[str], chosen: str | None
 ) -> list[int]:
     if chosen is None:
-        return [column for column, heading in enumerate(headings) if heading in aliases]
+        return [column for column, heading in headings.items() if heading in aliases]
     if chosen.isdecimal() and chosen not in row.cells:
-        return [int(chosen) - 1] if 0 < int(chosen) <= len(headings) else []
+        return [int(chosen) - 1] if 0 < int(chosen) <= len(row.cells) else []
     exact = [column for column, cell in enumerate(row.cells) if chosen and cell == chosen]
-    return exact or [c for c, heading in enumerate(headings) if heading == simplify(chosen) != ""]
+    return exact or [c for c, heading in headings.items() if heading == simplify(chosen) != ""]
 
 
 def _under(
@@ -213,7 +217,7 @@ def _under(
             index[role] = matches[0] if matches else None
     # Files that were joined end to end repeat their header.
     records = [row for row in table.rows[position + 1 :] if row.cells != header.cells]
-    columns = Columns(table, header.cells, records, index)
+    columns = Columns(table, list(header.cells), records, index)
     if table.delimiter is not None:
         _refuse_other_widths(columns, header, {columns.column(role) for role in required})
     return columns
@@ -264,7 +268,7 @@ def _by_position(table: Table, chosen: dict[str, str]) -> Columns:
     for usual, _ in widths.most_common(1) if table.delimiter is not None else ():
         for row in (row for row in rows if row.width != usual):
             raise table.width_error(row, usual, f"where other rows have {usual}")
-    return Columns(table, rows[0].cells if has_header else [], rows[has_header:], index)
+    return Columns(table, list(rows[0].cells) if has_header else [], rows[has_header:], index)
 
 
 def _recurs(first: TableRow, rows: list[TableRow], columns: list[int]) -> bool:

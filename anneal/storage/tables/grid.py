@@ -2,11 +2,11 @@
 
 import collections
 import csv
-import io
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from anneal.errors import InputError
@@ -14,6 +14,7 @@ from anneal.storage.options import OptionDoesNotApply
 from anneal.storage.source import Source
 from anneal.storage.tables.cells import Uncalculated, shown
 from anneal.storage.tables.numbers import is_number
+from anneal.storage.tables.packed import CELLS_A_PIECE, SEPARATOR, PackedCells
 from anneal.storage.tables.workbook import sheet_rows
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab")
@@ -21,10 +22,15 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 #: Enough for a labelled matrix of 5,000 places.
 MOST_CELLS = 26_000_000
 MOST_ROWS = 5_000_000
+#: A header may come after this many rows of titles and notes.
+HEADER_WITHIN = 100
+#: What numbers are mostly written with.
+FIGURES = "0123456789.,+-eE' "
 
 #: A comma also serves as a decimal mark, so it loses a tie.
 _DELIMITERS = ("\t", ";", "|", ",")
 COMMENT = re.compile(r"^[#%]+( .*)?$", re.MULTILINE)
+_CHARACTERS_A_BUFFER = 2**16
 
 
 @dataclass(frozen=True)
@@ -40,12 +46,21 @@ class TableOptions:
 class TableRow(NamedTuple):
     line: int
     #: Stripped, and without the empty cells at the end.
-    cells: list[str]
+    cells: Sequence[str]
     #: The number of cells, with the empty ones at the end.
     width: int
 
     def cell(self, index: int) -> str:
         return self.cells[index] if index < len(self.cells) else ""
+
+    def joined(self, indices: Sequence[int]) -> str:
+        """Return one or more cells with `SEPARATOR` between them. A range of them is quickest."""
+        is_stretch = isinstance(indices, range) and indices.step == 1
+        if is_stretch and isinstance(self.cells, PackedCells) and indices[-1] < len(self.cells):
+            return self.cells.joined(indices[0], indices[-1] + 1)
+        cells = list(self.cells)
+        cells += [""] * (max(indices) + 1 - len(cells))
+        return SEPARATOR.join([cells[index] for index in indices])
 
     def label(self, index: int) -> str:
         """Return a cell as it is shown, which in a workbook may be 00501 for 501."""
@@ -63,6 +78,12 @@ class Table:
     delimiter: str | None
     #: The mark that the numbers turned out to have.
     decimal: str = "."
+
+    @cached_property
+    def words_on_top(self) -> list[dict[int, str]]:
+        """For each row that could be the header, its cells that are more than figures."""
+        rows = (enumerate(row.cells) for row in self.rows[:HEADER_WITHIN])
+        return [{column: cell for column, cell in row if cell.strip(FIGURES)} for row in rows]
 
     def require_calculated(
         self, rows: Iterable[TableRow], columns: Iterable[int] | None = None
@@ -97,7 +118,8 @@ def read_table(
     if options.decimal not in (None, ".", ","):
         raise InputError(f"--decimal must be . or , and not {options.decimal!r}")
     if source.suffix in WORKBOOK_SUFFIXES:
-        return Table(source, options, _tidied(source, sheet_rows(source, options.sheet)), None)
+        rows = _tidied(source, sheet_rows(source, options.sheet))
+        return Table(source, options, list(rows), None)
     if options.sheet is not None:
         raise OptionDoesNotApply("sheet", f"{source.path}: --sheet applies only to a workbook")
     text = _decode(source, options.encoding, "save it as CSV UTF-8" + advice)
@@ -106,10 +128,16 @@ def read_table(
     if text.count(delimiter) > MOST_CELLS or max(map(text.count, "\r\n")) > MOST_ROWS:
         raise too_large(source)
     if delimiter == " ":
-        lines = [line.strip().replace("\t", " ") for line in io.StringIO(text, newline=None)]
+        lines = [line.strip().replace("\t", " ") for line in _lines(text)]
         _refuse_doubtful_comments(source, lines)
-        text = COMMENT.sub("", "\n".join(lines))
-    return Table(source, options, _tidied(source, _text_rows(source, text, delimiter)), delimiter)
+        text = "\n".join("" if COMMENT.match(line) else line for line in lines)
+        del lines
+    rows = _tidied(source, _text_rows(source, text, delimiter))
+    return Table(source, options, list(map(_packed, rows)), delimiter)
+
+
+def _packed(row: TableRow) -> TableRow:
+    return row._replace(cells=PackedCells(row.cells)) if len(row.cells) > CELLS_A_PIECE else row
 
 
 def _refuse_doubtful_comments(source: Source, lines: list[str]) -> None:
@@ -161,18 +189,29 @@ def _fit(text: str, delimiter: str) -> tuple[int, int]:
     return sum(is_number(c.strip()) for row in rows for c in row), max(widths.values(), default=0)
 
 
-def _reader(text: str, delimiter: str) -> Any:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+def _reader(text: str, delimiter: str, ending: str = "") -> Any:
+    return csv.reader(_lines(text, ending), delimiter=delimiter, skipinitialspace=True)
+
+
+def _lines(text: str, ending: str = "") -> Iterator[str]:
+    """Yield the lines of `text + ending`, with their ends, without holding them all."""
+    first, last = 0, -1
+    while last < len(text):
+        last = text.find("\n", first + _CHARACTERS_A_BUFFER) + 1 or len(text)
+        piece, first = text[first:last] + ending * (last == len(text)), last
+        # Text would also be split at form feeds and the like, which end no row.
+        for line in piece.encode(errors="surrogatepass").splitlines(keepends=True):
+            yield line.decode(errors="surrogatepass")
 
 
 def _text_rows(source: Source, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     # The last row is ours, so that a quote which swallows the rest of the file shows.
-    reader, line, cells = _reader(text + "\n\0", delimiter), 1, []
+    reader, line, cells = _reader(text, delimiter, ending="\n\0"), 1, []
     try:
         for cells in reader:
             if cells[-1:] and cells[-1].endswith("\0"):
                 break
-            yield line, [cell.strip() for cell in cells]
+            yield line, list(map(str.strip, cells))
             line = reader.line_num + 1
     except csv.Error as error:
         raise source.error(line, f"{error}; is a quote left open?") from None
@@ -180,8 +219,8 @@ def _text_rows(source: Source, text: str, delimiter: str) -> Iterator[tuple[int,
         raise source.error(line, "a quote opens here and never closes")
 
 
-def _tidied(source: Source, numbered: Iterable[tuple[int, list[str]]]) -> list[TableRow]:
-    rows, count = [], 0
+def _tidied(source: Source, numbered: Iterable[tuple[int, list[str]]]) -> Iterator[TableRow]:
+    count = 0
     for line, cells in numbered:
         width = len(cells)
         count += width
@@ -190,5 +229,4 @@ def _tidied(source: Source, numbered: Iterable[tuple[int, list[str]]]) -> list[T
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            rows.append(TableRow(line, cells, width))
-    return rows
+            yield TableRow(line, cells, width)

@@ -2,11 +2,14 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
+
+from anneal.storage.shapes import new_shapes
+from anneal.storage.tables.packed import SEPARATOR
 
 if TYPE_CHECKING:
     from anneal.storage.tables.grid import Table
@@ -23,13 +26,18 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _TO_PYTHON = {
-    ".": str.maketrans("−", "-", "," + _SPACERS),
-    ",": str.maketrans("−,", "-.", "." + _SPACERS),
+    ".": {"−": "-"} | dict.fromkeys("," + _SPACERS, ""),
+    ",": {"−": "-"} | dict.fromkeys("." + _SPACERS, "") | {",": "."},
 }
+_WHOLE = re.compile(rf"{SEPARATOR}-?([0-9]{{1,30}})(?![^{SEPARATOR}])")
+_ADVICE = "give --decimal . or --decimal ,"
+
+#: One or more cells with `SEPARATOR` between them, and the line of each.
+Batch = tuple[str, Sequence[int] | NDArray[np.int64]]
 
 
 def is_number(text: str) -> bool:
-    return any(pattern.fullmatch(text) for pattern in _PATTERNS.values())
+    return bool(_PATTERNS["."].fullmatch(text) or _PATTERNS[","].fullmatch(text))
 
 
 def parse_numbers(
@@ -39,14 +47,27 @@ def parse_numbers(
     what: str,
     *,
     small: bool = False,
-    advice: str = "give --decimal . or --decimal ,",
+    advice: str = _ADVICE,
 ) -> NDArray[np.float64]:
     """Return the values of cells that share one decimal mark. `small` ones are all under 1000."""
+    batches = [(SEPARATOR.join(cells), lines)] if cells else []
+    return next(
+        parse_batches(table, lambda: batches, what, small=small, advice=advice), np.empty(0)
+    )
+
+
+def parse_batches(
+    table: "Table",
+    batches: Callable[[], Iterable[Batch]],
+    what: str,
+    *,
+    small: bool = False,
+    advice: str = _ADVICE,
+) -> Iterator[NDArray[np.float64]]:
+    """As `parse_numbers`, for more cells than should be held at once, so they are fetched twice."""
     marks = [table.options.decimal] if table.options.decimal else [".", ","]
     doubtful: tuple[int, str] | None = None
-    for line, cell in zip(lines, cells, strict=True):
-        if cell.isdigit() and cell.isascii():
-            continue
+    for line, cell in _one_of_each_shape(batches()):
         fitting = [mark for mark in marks if _PATTERNS[mark].fullmatch(cell)]
         if not fitting:
             raise table.source.error(line, _complaint(what, cell, marks[0]))
@@ -56,14 +77,30 @@ def parse_numbers(
     mark: str | None = marks[0]
     if doubtful and len(marks) > 1:
         line, cell = doubtful
-        mark = _settle(table, cells, cell, small)
+        mark = _settle(table, (text for text, _ in batches()), cell, small)
     if mark is None:
         raise table.source.error(line, f"{cell!r} could be a fraction or thousands; {advice}")
-    table.decimal, translation = mark, _TO_PYTHON[mark]
-    values = np.fromiter((float(cell.translate(translation)) for cell in cells), float, len(cells))
-    for index in np.flatnonzero(np.abs(values) == math.inf).tolist():
-        raise table.source.error(lines[index], f"{what} is too large: {cells[index][:40]!r}")
-    return values
+    table.decimal = mark
+    for text, lines in batches():
+        values = _values(text, mark)
+        for index in np.flatnonzero(np.abs(values) == math.inf).tolist():
+            cell = text.split(SEPARATOR)[index]
+            raise table.source.error(int(lines[index]), f"{what} is too large: {cell[:40]!r}")
+        yield values
+
+
+def _one_of_each_shape(batches: Iterable[Batch]) -> Iterator[tuple[int, str]]:
+    seen: set[bytes] = set()
+    for text, lines in batches:
+        if found := new_shapes(text, SEPARATOR, seen):
+            cells = text.split(SEPARATOR)
+            yield from ((int(lines[index]), cells[index]) for index in found)
+
+
+def _values(text: str, mark: str) -> NDArray[np.float64]:
+    for ours, pythons in _TO_PYTHON[mark].items():
+        text = text.replace(ours, pythons)
+    return np.loadtxt([text.replace(SEPARATOR, " ")], ndmin=1)
 
 
 def _complaint(what: str, cell: str, mark: str) -> str:
@@ -74,13 +111,13 @@ def _complaint(what: str, cell: str, mark: str) -> str:
     return f"{what} must be a number, not {cell[:40]!r}"
 
 
-def _settle(table: "Table", cells: Sequence[str], cell: str, small: bool) -> str | None:
+def _settle(table: "Table", texts: Iterable[str], cell: str, small: bool) -> str | None:
     """Decide for a table whose every mark has three digits after it, as 1,234 has."""
     seen = "." if "." in cell else ","
     if small or (seen == "." and table.delimiter in (",", None)):
         return seen
+    if seen != ("," if table.delimiter == ";" else "."):
+        return None
     # Among whole numbers under 1000, a mark could well set off the thousands.
-    whole = [abs(int(c)) for c in cells if re.fullmatch(r"-?[0-9]{1,30}", c)]
-    if seen == ("," if table.delimiter == ";" else ".") and not 0 < max(whole, default=0) < 1000:
-        return seen
-    return None
+    whole = (int(digits) for text in texts for digits in _WHOLE.findall(SEPARATOR + text))
+    return None if 0 < max(whole, default=0) < 1000 else seen
