@@ -14,6 +14,7 @@ from anneal.kernels.walkers import Chain, Walker, keep
 from anneal.native import borrow, fingerprint, load_rng, store_rng
 from anneal.native.compiler import CompiledMethods, Program
 from anneal.native.generic import clone, overwrite
+from anneal.native.hooks import ignore_literals
 from anneal.native.translate import internal
 from anneal.states import copy_state, has_single_precision, like
 
@@ -142,6 +143,7 @@ def _preparer(tag: str) -> Callable[[Any], Function]:
             function.__code__, function.__globals__, closure=function.__closure__
         )
         named.__qualname__ = f"part_{tag}_{next(serial)}"
-        return internal(named, error_model="numpy")
+        ignore_literals(part := internal(named, error_model="numpy"))
+        return part
 
     return prepare

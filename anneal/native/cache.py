@@ -23,6 +23,8 @@ from anneal.native.fingerprint import fingerprint, source_digest
 from anneal.native.hooks import CodeCache
 
 _MOST_FILES = 2000
+#: These shape the machine code, and no function's bytecode leads to them.
+_IN_ALL_CODE = "rng_type.py draws.py jit.py hooks.py linking.py ownership.py elements.py".split()  # noqa: SIM905
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -68,7 +70,7 @@ class DiskCache(CodeCache):
             [describe(argument) for argument in arguments],
             processor,
             (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK),
-            source_digest("rng_type.py", "draws.py", "jit.py", "hooks.py"),
+            source_digest(*_IN_ALL_CODE),
         )
         return cache_folder() / f"{key}.code"
 

@@ -7,8 +7,6 @@ import types
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Self, TypeVar
 
-import numba
-
 from anneal.copies import private_copy
 from anneal.errors import CompileError, InputError
 from anneal.native.bytecode import names_used, outside_values
@@ -17,6 +15,7 @@ from anneal.native.diagnostics import Diagnostics
 from anneal.native.fingerprint import Digest, fingerprint, is_library, source_digest
 from anneal.native.frames import as_searched
 from anneal.native.hooks import around_compiling, is_dispatcher, python_function
+from anneal.native.jit import entry_point
 from anneal.native.record import RecordSpec
 from anneal.native.translate import Translator, as_data, is_data, is_own_function
 from anneal.states import has_single_precision
@@ -152,8 +151,7 @@ class Program:
             key = fingerprint(self.key, build, settings)
             function = build(self, *settings, **extras)
             function.__qualname__ = f"{function.__name__}_{key}"
-            dispatcher = numba.njit(function, nogil=True, error_model="numpy")
-            DiskCache(lambda: key).attach(dispatcher)
+            dispatcher = entry_point(function, DiskCache(lambda: key))
             around_compiling(dispatcher, self._diagnostics.compile_or_explain)
             self._entries[build, settings] = dispatcher
         return self._entries[build, settings]
@@ -175,7 +173,6 @@ def _program_for(owner: type, reached: ReachedMembers) -> Program:
             "rewrite.py",
             "record.py",
             "generic.py",
-            "forward_array.py",
         ),
     )
     if key not in _programs:

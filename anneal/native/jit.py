@@ -9,7 +9,7 @@ import numba
 from anneal.errors import InputError
 from anneal.native.cache import DiskCache
 from anneal.native.fingerprint import fingerprint
-from anneal.native.hooks import is_jit_disabled
+from anneal.native.hooks import compile_leanly, is_jit_disabled
 
 
 def jit(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -25,8 +25,14 @@ def jit(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     if function.__closure__:
         # Closures from one factory share a name, and the linker would take one for another.
         function.__qualname__ += "_" + identify()
-    dispatcher = numba.njit(function, **{"nogil": True, "error_model": "numpy", **options})
-    DiskCache(identify, self_contained=True).attach(dispatcher)
+    return entry_point(function, DiskCache(identify, self_contained=True), **options)
+
+
+def entry_point(function: Callable[..., Any], cache: DiskCache, **options: Any) -> Any:
+    defaults = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(function, **defaults | options)
+    cache.attach(dispatcher)
+    compile_leanly(dispatcher)
     return dispatcher
 
 

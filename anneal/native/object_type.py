@@ -29,13 +29,12 @@ from numba.extending import (
     models,
     register_model,
 )
-from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import from_dtype
 
 from anneal.native.cache import describe
+from anneal.native.elements import ForwardArray, array_at, plain
 from anneal.native.fingerprint import fingerprint
-from anneal.native.forward_array import ForwardArray, plain
-from anneal.native.hooks import compile_unlinked, value_of
+from anneal.native.hooks import compile_helper
 from anneal.native.objects import Slot, plan_digest
 
 _WORD = ir.IntType(64)
@@ -87,7 +86,7 @@ class CompiledPlan:
     def method(self, number: int, name: str, arguments: tuple[Any, ...]) -> Any:
         if (number, name, arguments) not in self._methods:
             cls, owner = self.plan[number][0], ObjectType(self, (number,))
-            self._methods[number, name, arguments] = compile_unlinked(
+            self._methods[number, name, arguments] = compile_helper(
                 getattr(cls, name), (owner, *arguments)
             )
         return self._methods[number, name, arguments]
@@ -108,6 +107,10 @@ class ObjectType(types.Type):
     @property
     def key(self) -> Any:
         return self.plan, self.numbers, self.is_tuple
+
+    def lends(self, name: str) -> bool:
+        """A held value may be replaced while a variable still refers to it."""
+        return name not in self.plan.plan[self.numbers[0]][0].held
 
 
 class MethodType(types.Callable):
@@ -235,15 +238,11 @@ def _load(context: Any, builder: Any, plan: CompiledPlan, value: Any, slot: Slot
             context.nrt.incref(builder, kind, held)
             return held
         case "array":
-            array, element = context.make_array(kind)(context, builder), kind.dtype
             places = range(slot.place + 1, slot.place + 1 + kind.ndim)
             shape = [_constant(builder, _word(builder, value, place)) for place in places]
-            strides = [_WORD(context.get_abi_sizeof(context.get_data_type(element)))]
-            for length in shape[:0:-1]:
-                strides.insert(0, builder.mul(strides[0], length))
-            data = _constant(builder, _word(builder, value, slot.place, array.data.type))
-            populate_array(array, data, shape, strides, strides[-1], meminfo=None)
-            return value_of(array)
+            pointer = context.get_data_type(kind.dtype).as_pointer()
+            data = _constant(builder, _word(builder, value, slot.place, pointer))
+            return array_at(context, builder, kind, data, shape)
     return value
 
 

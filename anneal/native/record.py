@@ -49,6 +49,9 @@ class RecordType(types.Type):
     def key(self) -> Any:
         return self.spec, self.values
 
+    def lends(self, name: str) -> bool:
+        return name in self.spec.fields
+
 
 @register_model(RecordType)
 class _RecordModel(models.ProxyModel):

@@ -1,15 +1,25 @@
 """Each of Numba's private hooks still has its effect. If one fails, Numba has changed."""
 
 import ast
+import gc
+import itertools
+import operator
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numba
 import numpy as np
 import pytest
-from numba.extending import intrinsic
+from numba.core.base import BaseContext
+from numba.core.compiler import Compiler
+from numba.core.postproc import PostProcessor
+from numba.core.runtime import _nrt_python, rtsys
+from numba.extending import intrinsic, overload
 
-from anneal.native import borrow, hooks, on_first_compile, stopwatch
+from anneal.native import borrow, hooks, linking, on_first_compile, stopwatch
+from anneal.native.translate import internal
 
 
 class InMemory(hooks.CodeCache):
@@ -71,26 +81,165 @@ def test_a_borrowed_array_has_the_data_and_no_owner():
     assert np.shares_memory(array, borrowed) and borrowed is not array and borrowed.base is None
 
 
-def test_an_unlinked_function_is_optimised_only_inside_its_caller():
+def lean(function, **options):
+    hooks.compile_leanly(dispatcher := numba.njit(function, no_cfunc_wrapper=True, **options))
+    return dispatcher
+
+
+def code_of(dispatcher):
+    return dispatcher.inspect_llvm(dispatcher.signatures[0])
+
+
+def test_a_helper_is_optimised_only_inside_its_caller(monkeypatch):
     def plus_six(x):
         for step in range(4):
             x += step
         return x
 
-    code = hooks.compile_unlinked(plus_six, (numba.int64,))
-
     @intrinsic
     def call(typing, x):
+        code = hooks.compile_helper(plus_six, (x,))
+
         def generate(context, builder, signature, arguments):
             context.add_linking_libs([code.library])
             return context.call_internal(builder, code.fndesc, code.signature, arguments)
 
         return code.signature, generate
 
-    caller = numba.njit(lambda x: call(x))
-    assert caller(1) == 7
-    assert "alloca" in code.library.get_llvm_str() and not code.entry_point
-    assert re.search(r"add .*i64 .*, 6\n", caller.inspect_llvm(caller.signatures[0]))
+    folded, fold = [], linking.fold_helpers
+    monkeypatch.setattr(linking, "fold_helpers", lambda *given: folded.append(fold(*given)))
+    twice = internal(lambda x: call(call(x)))
+    caller = lean(lambda x: min(twice(x), 99, 98, 97, 96))
+    assert caller(1) == 13 and len(folded) == 1
+    assert re.search(r"add .*i64 .*, 12\n", code_of(caller)) and "optnone" in code_of(caller)
+
+
+def test_numbas_own_compiler_is_left_alone_and_can_use_a_lean_helper(capfd):
+    def parts():
+        stand_ins = Compiler.define_pipelines, PostProcessor.run, BaseContext.get_abi_sizeof
+        return *stand_ins, numba.types.Function.get_call_type, gc.isenabled()
+
+    before, seen = parts(), []
+
+    @intrinsic
+    def look(typing):
+        seen.append(parts())
+        return numba.void(), lambda *_: None
+
+    helper = internal(lambda x: (look(), print(x))[0])  # `print` needs the helper's environment.
+    lean(lambda x: helper(x))(1)
+    with pytest.raises(numba.TypingError):
+        lean(lambda x: x.absent)(1)
+    assert parts() == before and not any(map(operator.is_, before, seen[0]))
+    (ordinary := numba.njit(lambda x: helper(x)))(2)
+    assert capfd.readouterr().out == "1\n2\n" and "optnone" not in code_of(ordinary)
+
+
+def test_a_helper_is_compiled_once_for_all_constants_and_callers():
+    helper, typed = internal(lambda x: x + 1), []
+    hooks.ignore_literals(helper)
+
+    def double(x): ...
+
+    overload(double)(lambda x: typed.append(x) or (lambda x: 2 * x))
+    checked = internal(lambda x: double(x), boundscheck=True)
+    unchecked = internal(lambda x: double(x))
+    assert lean(lambda x: helper(1) + helper(2) + checked(x) + unchecked(x))(1) == 9
+    assert len(helper.signatures) == len(typed) == 1
+
+
+def test_arguments_and_their_parts_are_borrowed():
+    def total(pair, i):
+        rows, weights = pair
+        row, result = rows[i] if i else rows[-1, :], 0
+        for x in row:
+            result += x * weights[i]
+        return result
+
+    helper = internal(total)
+    assert lean(lambda pair: helper(pair, 0))((np.eye(2), np.full(2, 3.0))) == 3
+    (code,) = helper.overloads.values()
+    assert not re.search("NRT_(inc|dec)ref", str(code.library._own_module))
+
+
+def borrows_and_owns(pair, n):
+    kept, view = pair[0], pair[1][1:]
+    for _ in range(n):
+        kept = kept + view.sum()
+        view = (kept[::-1], view)[0]
+    squares = np.array([x * x for x in range(3)])
+    try:
+        chosen = pair[0][pair[0] > 0] * 2 + 1
+        if n > 1:
+            raise ValueError
+    except Exception:
+        chosen = view
+    return kept, view, chosen, squares, pair[1]
+
+
+def test_references_are_counted_where_they_matter():
+    function, pair = lean(borrows_and_owns), (np.arange(3), np.arange(4))
+    counts = [sys.getrefcount(array) for array in pair]
+    function(pair, 0)
+    _nrt_python.memsys_enable_stats()
+    before = rtsys.get_allocation_stats()
+    for n in range(3):
+        np.testing.assert_equal(function(pair, n), borrows_and_owns(pair, n))
+    after = rtsys.get_allocation_stats()
+    _nrt_python.memsys_disable_stats()
+    assert after.alloc - before.alloc == after.free - before.free > 0
+    assert [sys.getrefcount(array) for array in pair] == counts
+
+
+def test_elements_are_reached_as_numpy_reaches_them():
+    def swap(table, i, j):
+        table[i, j], table[0, 0] = table[0, 0] + 0.5, table[i, j]
+        return table[i][j]
+
+    function = lean(swap, boundscheck=True)
+    for view in (lambda a: a, np.transpose, lambda a: a[::-1, 1::2]):
+        ours, theirs = np.arange(24).reshape(4, 6), np.arange(24).reshape(4, 6)
+        for i, j in itertools.product(
+            np.arange(-3, 3, dtype=np.int8), np.arange(3, dtype=np.uint8)
+        ):
+            assert function(view(ours), i, j) == swap(view(theirs), i, j)
+        assert (ours == theirs).all()
+        for outside in (np.int8(-7), np.int8(6)):
+            with pytest.raises(IndexError):
+                function(view(ours), outside, j)
+
+
+def test_generators_and_functions_that_call_each_other_still_compile():
+    @internal
+    def is_even(n):
+        return True if n == 0 else is_odd(n - 1)
+
+    @internal
+    def is_odd(n):
+        return False if n == 0 else is_even(n - 1)
+
+    @numba.njit
+    def doubled(array):
+        for x in array:
+            yield 2 * x
+
+    def count(array):
+        evens = 0
+        for x in doubled(array):
+            evens += is_even(x // 2)
+        return evens
+
+    assert lean(count)(np.arange(5)) == 3
+
+
+def test_the_registries_are_loaded_without_scipy():
+    script = """
+import sys, numpy as np
+from anneal.native import jit
+assert jit(lambda a: a.sum())(np.ones(3)) == 3 and "scipy.linalg" not in sys.modules
+assert jit(lambda a: a @ a)(np.ones(3)) == 3
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_no_other_module_uses_a_hook():
@@ -99,7 +248,7 @@ def test_no_other_module_uses_a_hook():
         return {n.attr for n in nodes if isinstance(n, ast.Attribute) and n.attr[0] == "_"}
 
     home = Path(hooks.__file__)
-    ours = {"_self_contained", "_replace", "__module__", "__qualname__"}
+    ours = {"_self_contained", "_replace", "__module__", "__qualname__", "__init__"}
     theirs = private_names(home) - ours | {"_dispatcher", "_defn"}
     assert {"_cache", "_rebuild", "_code"} <= theirs
     for file in set(home.parent.glob("*.py")) - {home}:
