@@ -122,7 +122,7 @@ def tours(seeds: int) -> Table:
     step = "problems.tsp.large_step"
     ablations = [
         Ablation("Crossover", large, {"method": "annealing"}),
-        Ablation("Held-Karp potentials", longer, {}, {f"{step}.bounds.MOST_ASCENT_ROUNDS": 0}),
+        Ablation("Held-Karp potentials", longer, {}, {"problems.tsp.tuning.ASCENT_SHARE": 0}),
         Ablation("Uphill kicks", largest, {"schedule": anneal.schedules.Constant(0)}, {}, 2),
         Ablation("Descents on the means", hilly, {}, {f"{step}.candidates.ROAD_LIKE": 1}),
     ]

@@ -1,107 +1,150 @@
-"""The set-up of a search: which legs are worth trying (Helsgaun, 2000), and a first tour."""
+"""Which legs are worth trying: a first choice that is quick, and a better one (Helsgaun, 2000)."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from anneal.kernels import Floats
+from problems.tsp import tuning
 from problems.tsp.large_step import bounds, construction, neighbours
 from problems.tsp.large_step.network import IN, OUT
-from problems.tsp.metrics import MATRIX, Cities, Distances
-from problems.tsp.tuning import CANDIDATES, ROAD_LIKE
+from problems.tsp.large_step.work import EDGES_A_STEP, Work, over_matrix
+from problems.tsp.metrics import MATRIX, Cities, Distances, leg_lengths
+from problems.tsp.tuning import CANDIDATES, NEAREST, ROAD_LIKE
+
+#: The scale of the lengths is judged from about so many cities, or rows of a matrix.
+_SAMPLE, _SAMPLE_ROWS = 2000, 128
 
 
 class CandidateSets(NamedTuple):
     distances: Distances
-    one_way: bool
     #: By way and city.
     potentials: Floats
-    #: By way and city, the likeliest first. The city itself fills a gap in its list.
+    #: By way and city, the likeliest first. The city itself fills a gap in its list. Symmetric
+    #: distances have one way.
     candidates: Cities
     tour: Cities
     #: A power of two near the typical difference between the lengths of rival legs.
     unit: float
     #: The mean excess of a likely leg over the best choice, which sets the temperatures.
     slack: float
-    #: For one-way distances that are nearly symmetric, as on roads: the sets for their means.
-    two_way: "CandidateSets | None" = None
+    #: For one-way distances: the sets for the means of the two directions.
+    means: "CandidateSets | None" = None
+    #: One-way distances are nearly symmetric, as on roads.
+    is_road_like: bool = False
 
 
-def candidate_sets(distances: Distances, symmetric: bool) -> CandidateSets:
+def no_sets(distances: Distances, symmetric: bool) -> CandidateSets:
+    """Return a rough tour and one candidate each, for when there is no choice or no time."""
     n = len(distances.table)
-    if n < 3:
-        others = np.tile(np.arange(n)[::-1, None], (2, 1, 1))
-        unit = bounds.unit_length(abs(distances.table), np.zeros(1), 0.0)
-        return CandidateSets(
-            distances, not symmetric, np.zeros((2, n)), others, np.arange(n), unit, unit
-        )
-    return _by_trees(distances) if symmetric else _one_way(distances.table)
+    others = np.tile(np.arange(n)[::-1, None], (1 if symmetric else 2, 1, 1))
+    unit = bounds.unit_length(abs(distances.table[:2]), np.zeros(1), 0.0)
+    tour = construction.rough_tour(distances)
+    return CandidateSets(distances, np.zeros((2, n)), others, tour, unit, unit)
 
 
-def _by_trees(distances: Distances) -> CandidateSets:
-    n = len(distances.table)
-    edges = neighbours.neighbour_graph(distances)
-    shortest = np.full(n, np.inf)
-    np.minimum.at(shortest, edges.tails, edges.lengths)
-    np.minimum.at(shortest, edges.heads, edges.lengths)
-    rival = np.minimum(shortest[edges.tails], shortest[edges.heads])
-    # A forced leg is hugely negative.
-    unit = bounds.unit_length(
-        edges.lengths, rival, rival.max() if rival.max() > 0 else -rival.min()
+def first_sets(distances: Distances, symmetric: bool, steps: float) -> Work[CandidateSets]:
+    """`steps` is about what each of its optional parts may take."""
+    if len(distances.table) < 3:
+        return no_sets(distances, symmetric)
+    if symmetric:
+        return (yield from _by_nearness(distances, steps))
+    # Draw on two relaxations: an assignment knows of direction, and a tree of clusters.
+    matrix, means = distances.table, np.empty_like(distances.table)
+    directed = yield from _by_assignment(matrix, steps)
+    yield from over_matrix(
+        matrix, lambda rows: np.divide(matrix[rows] + matrix.T[rows], 2, out=means[rows])
     )
-    tour = construction.greedy_tour(edges, n, unit)
+    return _merged(directed, (yield from _by_nearness(Distances(MATRIX, means), steps)))
+
+
+def better_sets(sets: CandidateSets, steps: float) -> Work[CandidateSets]:
+    """Choose by alpha-nearness, if `steps` are enough to find potentials."""
+    if sets.means:
+        means = yield from better_sets(sets.means, steps)
+        return sets if means is sets.means else _merged(sets, means)
+    lists, tour, unit, n = sets.candidates[OUT], sets.tour, sets.unit, len(sets.tour)
+    a_round = tuning.ROUND_STEPS + 6 * n / EDGES_A_STEP
+    rounds = int(min(tuning.MOST_ASCENT_ROUNDS, 4 * n, min(steps, tuning.ASCENT_STEPS) / a_round))
+    if rounds < tuning.FEWEST_ASCENT_ROUNDS or lists.shape[1] < 2:
+        return sets
+    lists = yield from neighbours.wider_lists(sets.distances, lists)
     # With a tour in it the graph is connected, and the bound can't rise for ever.
-    tails, heads = np.append(edges.tails, tour), np.append(edges.heads, np.roll(tour, 1))
-    edges = neighbours.edges_between(distances, tails, heads)
-    potentials = bounds.tree_potentials(edges, n, unit)
+    tails = np.append(np.arange(n).repeat(lists.shape[1]), tour)
+    edges = neighbours.edges_between(sets.distances, tails, np.append(lists, np.roll(tour, 1)))
+    yield a_round
+    potentials = yield from bounds.tree_potentials(edges, n, unit, rounds)
     nearness = bounds.tree_nearness(edges, potentials, unit)
+    yield a_round
     order = bounds.by_cost(edges.lengths, unit)
     order = order[bounds.by_cost(nearness[order], unit)]
-    lists = construction.AdjacencyLists.of(edges.tails[order], edges.heads[order], n)
-    ranks = lists.starts[:-1, None] + np.arange(min(CANDIDATES, n - 1))
-    listed = lists.cities.take(ranks, mode="clip")
-    candidates = np.where(ranks < lists.starts[1:, None], listed, np.arange(n)[:, None])
-    slack = _slack(nearness, 5 * n // 2, unit)
-    both_ways = np.array([potentials] * 2), np.array([candidates] * 2)
-    return CandidateSets(distances, False, *both_ways, tour, unit, slack)
+    yield a_round
+    candidates = neighbours.first_partners(edges.tails[order], edges.heads[order], n, CANDIDATES)
+    yield a_round
+    return sets._replace(potentials=np.array([potentials] * 2), candidates=candidates[None])
 
 
-def _one_way(matrix: Floats) -> CandidateSets:
-    """Draw on both relaxations: an assignment knows of direction, and a tree of clusters."""
-    directed = _by_assignment(matrix)
-    trees = _by_trees(Distances(MATRIX, (matrix + matrix.T) / 2))
+def _by_nearness(distances: Distances, steps: float) -> Work[CandidateSets]:
+    n = len(distances.table)
+    lists = yield from neighbours.neighbour_lists(distances, steps)
+    sample = np.arange(0, n, 1 + n // _SAMPLE)
+    near = lists[sample, :NEAREST]
+    lengths = leg_lengths(distances, sample.repeat(near.shape[1]), near.ravel()).reshape(near.shape)
+    shortest = lengths[:, :1]
+    # A forced leg is hugely negative.
+    ordinary = shortest.max() if shortest.max() > 0 else -shortest.min()
+    unit = bounds.unit_length(lengths, shortest, ordinary)
+    slack = _slack(lengths[:, 1:] - lengths[:, 1:2], 5 * len(sample) // 2, unit)
+    tour = yield from construction.greedy_tour(distances, lists, unit)
+    return CandidateSets(distances, np.zeros((2, n)), lists[None], tour, unit, slack)
+
+
+def _merged(directed: CandidateSets, means: CandidateSets) -> CandidateSets:
+    n = len(directed.tour)
+    half = min(CANDIDATES // 2, n - 1)
     both = np.concatenate(
-        [each.candidates[..., : CANDIDATES // 2] for each in (directed, trees)], axis=2
+        [directed.candidates[..., :half], means.candidates[[0, 0], :, :half]], axis=2
     )
     is_repeat = np.tril(both[..., :, None] == both[..., None, :], -1).any(axis=3)
-    cities, successors = np.arange(len(matrix)), directed.candidates[OUT, :, 0]
-    # The more symmetric the distances, the more cities an assignment sends there and back.
-    is_road_like = np.mean(successors[successors] == cities) > ROAD_LIKE
-    return directed._replace(
-        candidates=np.where(is_repeat, cities[:, None], both),
-        two_way=trees if is_road_like else None,
-    )
+    candidates = np.where(is_repeat, np.arange(n)[:, None], both)
+    return directed._replace(candidates=candidates, means=means)
 
 
-def _by_assignment(matrix: Floats) -> CandidateSets:
+def _by_assignment(matrix: Floats, steps: float) -> Work[CandidateSets]:
     n = len(matrix)
-    lengths = np.take_along_axis(matrix, neighbours.cheapest_in_rows(matrix, CANDIDATES), axis=1)
+    sample = np.arange(0, n, 1 + n // _SAMPLE_ROWS)
+    lengths = matrix[sample]
+    lengths[np.arange(len(sample)), sample] = np.inf
+    lengths = np.sort(lengths)[:, : min(CANDIDATES, n - 1)]
     # A city may have only barred legs out of it, as the last of a path does.
     sizes = abs(lengths[lengths[:, 0] != 0, 0])
-    unit = bounds.unit_length(lengths, lengths[:, :1], np.median(sizes) if len(sizes) else 0.0)
-    successors, potentials = bounds.assignment(matrix, unit)
-    blur = 16 * bounds.AUCTION_INCREMENT * unit
-    candidates = np.empty((2, n, lengths.shape[1]), np.int64)
-    for way, rows, assigned in ((OUT, matrix, successors), (IN, matrix.T, np.argsort(successors))):
-        cheapest = neighbours.cheapest_in_rows(rows, CANDIDATES, potentials[1 - way], blur)
-        is_listed = cheapest == assigned[:, None]
-        cheapest[~is_listed.any(axis=1), 0] = assigned[~is_listed.any(axis=1)]
-        candidates[way] = np.take_along_axis(cheapest, np.argsort(~is_listed, kind="stable"), 1)
+    unit = bounds.unit_length(lengths, lengths[:, :1], bounds.median(sizes, 0.0))
+    predecessors, arriving = yield from bounds.assignment(matrix, unit, steps)
+    cities, blur = np.arange(n), 16 * bounds.AUCTION_INCREMENT * unit
+    successors = np.full(n + 1, -1)
+    successors[predecessors] = cities
+    onward = yield from _assigned_first(matrix, successors[:n], arriving, blur)
+    leaving = bounds.on_grid(-(matrix[cities, onward[:, 0]] + arriving[onward[:, 0]]), unit)
+    backward = yield from _assigned_first(matrix.T, predecessors, leaving, blur)
+    potentials, candidates = np.array([leaving, arriving]), np.array([onward, backward])
     tour = construction.walking_tour(candidates[OUT], np.zeros(4, np.uint64), 0.0)
     reduced = np.take_along_axis(matrix, candidates[OUT], axis=1)
     reduced += potentials[OUT, :, None] + potentials[IN, candidates[OUT]]
-    slack = _slack(reduced, 4 * n, unit)
-    return CandidateSets(Distances(MATRIX, matrix), True, potentials, candidates, tour, unit, slack)
+    # The more symmetric the distances, the more cities an assignment sends there and back.
+    is_road_like = bool(np.mean(onward[onward[:, 0], 0] == cities) > ROAD_LIKE)
+    slack, distances = _slack(reduced, 4 * n, unit), Distances(MATRIX, matrix)
+    return CandidateSets(distances, potentials, candidates, tour, unit, slack, None, is_road_like)
+
+
+def _assigned_first(
+    rows: Floats, assigned: Cities, surcharges: Floats, blur: float
+) -> Work[Cities]:
+    """Return each row's cheapest columns, after the one that is assigned to it, if any is."""
+    cheapest = yield from neighbours.cheapest_in_rows(rows, CANDIDATES, surcharges, blur)
+    is_listed = cheapest == assigned[:, None]
+    is_missing = ~is_listed.any(axis=1) & (assigned >= 0)
+    cheapest[is_missing, 0] = assigned[is_missing]
+    return np.take_along_axis(cheapest, np.argsort(~is_listed, kind="stable"), 1)
 
 
 def _slack(excesses: Floats, count: int, unit: float) -> float:

@@ -1,81 +1,86 @@
 """Tours to start from."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from anneal.native import Streams, jit, load_rng, store_rng
 from problems.tsp.large_step.bounds import by_cost, grow_forest
-from problems.tsp.large_step.neighbours import Edges
-from problems.tsp.metrics import Cities
+from problems.tsp.large_step.neighbours import edges_between, first_partners, neighbour_lists
+from problems.tsp.large_step.work import EDGES_A_STEP, Work
+from problems.tsp.metrics import MATRIX, Cities, Distances
+
+#: A round of a greedy tour tries edges to so many nearest cities. It leaves a fifth of the ends
+#: or so, unless all have the same nearest.
+_GREEDY_WIDTH, _GREEDY_ROUNDS = 5, 12
 
 
-class AdjacencyLists(NamedTuple):
-    """City c's list is `cities[starts[c] : starts[c + 1]]`."""
-
-    starts: Cities
-    cities: Cities
-
-    @classmethod
-    def of(cls, tails: Cities, heads: Cities, n: int) -> "AdjacencyLists":
-        """List each city's partners, in the order of the edges."""
-        ends, partners = np.column_stack((tails, heads)).ravel(), np.column_stack((heads, tails))
-        starts = np.append(0, np.bincount(ends, minlength=n).cumsum())
-        return cls(starts, partners.ravel()[np.argsort(ends, kind="stable")])
+def rough_tour(distances: Distances) -> Cities:
+    """Follow the curve, along which the cities are numbered, or in a matrix take the nearest."""
+    tour = np.arange(len(distances.table))
+    if distances.metric == MATRIX:
+        surcharges = np.zeros(len(tour))
+        for place in range(1, len(tour)):
+            surcharges[tour[place - 1]] = np.inf
+            tour[place] = (distances.table[tour[place - 1]] + surcharges).argmin()
+    return tour
 
 
-def greedy_tour(edges: Edges, n: int, unit: float) -> Cities:
-    """Take the shortest edges that fit, and join the fragments end to nearest end."""
-    order = by_cost(edges.lengths, unit)
-    tails, heads = edges.tails[order], edges.heads[order]
-    taken = grow_forest(tails, heads, n, 2) == np.arange(len(order))
-    fragments = AdjacencyLists.of(tails[taken], heads[taken], n)
-    return _join(fragments, AdjacencyLists.of(tails, heads, n), np.zeros(4, np.uint64), 0.0)
+def greedy_tour(distances: Distances, lists: Cities, unit: float) -> Work[Cities]:
+    """Take the shortest edges that fit: from the lists, then among the ends that these leave."""
+    n = len(lists)
+    ends, among, tails, heads = np.arange(n), distances, lists[:0, 0], lists[:0, 0]
+    for _ in range(_GREEDY_ROUNDS):
+        near = lists[:, :_GREEDY_WIDTH]
+        edges = edges_between(among, np.arange(len(near)).repeat(near.shape[1]), near.ravel())
+        yield near.size / EDGES_A_STEP / 2
+        order = by_cost(edges.lengths, unit)
+        tails = np.append(tails, ends[edges.tails[order]])
+        heads = np.append(heads, ends[edges.heads[order]])
+        yield near.size / EDGES_A_STEP / 2
+        taken = grow_forest(tails, heads, n, 2) == np.arange(len(tails))
+        tails, heads = tails[taken], heads[taken]
+        ends = np.flatnonzero(np.bincount(np.append(tails, heads), minlength=n) < 2)
+        yield len(taken) / EDGES_A_STEP / 2
+        if len(ends) == 2:
+            tails, heads = np.append(tails, ends[0]), np.append(heads, ends[1])
+            break
+        table = distances.table[np.ix_(ends, ends) if distances.metric == MATRIX else ends]
+        among = distances._replace(table=table)
+        lists = yield from neighbour_lists(among, 0)
+    return walking_tour(first_partners(tails, heads, n, 2), np.zeros(4, np.uint64), 0.0)
 
 
 def walking_tour(choices: Cities, stream: Streams, skip_chance: float) -> Cities:
     """Go on from each city to the first of its choices, but skip one by `skip_chance`."""
-    n, count = choices.shape
-    no_fragments = AdjacencyLists(np.zeros(n + 1, np.int64), np.zeros(0, np.int64))
-    return _join(
-        no_fragments, AdjacencyLists(np.arange(n + 1) * count, choices.ravel()), stream, skip_chance
-    )
+    tour, frontier, visited = np.zeros((3, len(choices)), np.int64)
+    seen_at = np.full(len(choices), -1)
+    _walk(np.ascontiguousarray(choices), stream, skip_chance, tour, frontier, visited, seen_at)
+    return tour
 
 
 @jit
-def _join(
-    fragments: AdjacencyLists, neighbours: AdjacencyLists, stream: Streams, skip_chance: float
-) -> Cities:
-    """Walk along each fragment, then search outward for the end of another."""
-    n = len(fragments.starts) - 1
-    tour, frontier = np.empty(n, np.int64), np.empty(n, np.int64)
-    visited, seen_at = np.empty(n, np.int64), np.empty(n, np.int64)
-    for city in range(n):
-        visited[city], seen_at[city] = 0, -1
-    unvisited, rng = 0, load_rng(stream)
-    for place in range(n):
-        found = -1
-        if place > 0:
-            here = tour[place - 1]
-            for link in range(fragments.starts[here], fragments.starts[here + 1]):
-                if not visited[fragments.cities[link]]:
-                    found = fragments.cities[link]
-            frontier[0], seen_at[here], head, size = here, place, 0, 1
-            while found < 0 and head < size:
-                here, head = frontier[head], head + 1
-                for link in range(neighbours.starts[here], neighbours.starts[here + 1]):
-                    city = neighbours.cities[link]
-                    is_end = fragments.starts[city + 1] - fragments.starts[city] < 2
-                    if is_end and not visited[city] and rng.random() >= skip_chance:
-                        found = city
-                        break
-                    if seen_at[city] != place:
-                        frontier[size], seen_at[city], size = city, place, size + 1
+def _walk(
+    choices: Cities,
+    stream: Streams,
+    skip_chance: float,
+    tour: Cities,
+    frontier: Cities,
+    visited: Cities,
+    seen_at: Cities,
+) -> None:
+    """Where every choice has been visited, search outward through their choices."""
+    unvisited, found, rng = 0, -1, load_rng(stream)
+    for place in range(len(tour)):
         while found < 0:
-            is_end = fragments.starts[unvisited + 1] - fragments.starts[unvisited] < 2
-            if is_end and not visited[unvisited]:
-                found = unvisited
-            unvisited += 1
-        tour[place], visited[found] = found, 1
+            found, unvisited = -1 if visited[unvisited] else unvisited, unvisited + 1
+        tour[place] = frontier[0] = found
+        visited[found], seen_at[found], found, head, size = 1, place, -1, 0, 1
+        while (found < 0) & (head < size):
+            for slot in range(choices.shape[1]):
+                city = choices[frontier[head], slot]
+                if not visited[city] and rng.random() >= skip_chance:
+                    found = city
+                    break
+                if seen_at[city] != place:
+                    frontier[size], seen_at[city], size = city, place, size + 1
+            head += 1
     store_rng(rng, stream)
-    return tour

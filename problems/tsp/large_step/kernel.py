@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from anneal.kernels import Floats, Kernel
+from anneal.kernels import Allowance, Floats, Kernel
 from anneal.native import Streams
 from problems.tsp import tuning
 from problems.tsp.large_step.sites import Sites
 from problems.tsp.large_step.space import TourSpace, route_of
 from problems.tsp.large_step.steps import take_steps
-from problems.tsp.large_step.tour import Tour
+from problems.tsp.large_step.tour import IS_ROUGH, WAITING, Tour
 from problems.tsp.metrics import Cities
 
 if TYPE_CHECKING:
@@ -41,15 +41,22 @@ class LargeStepKernel(Kernel["TSP"]):
     boltzmann = False
     move_names = ("lin_kernighan",)
     saved = ("bests", "_records")
+    version = 2
 
     def __init__(
-        self, problem: TSP, streams: Streams, starts: Sequence[Cities] | None = None
+        self,
+        problem: TSP,
+        streams: Streams,
+        starts: Sequence[Cities] | None = None,
+        allowance: Allowance | None = None,
     ) -> None:
         super().__init__(problem, streams, starts)
         self._sites = Sites(problem)
-        self.space = TourSpace(self._sites.problem)
+        self.space = TourSpace(self._sites.problem, allowance or Allowance())
         tours = [self._tour_of(start) for start in starts or ()]
-        tours += [self.space.first_tour() for _ in range(self.replicas - len(tours))]
+        if not tours:
+            first = self.space.first_tour()
+            tours = [first, *(copy.deepcopy(first) for _ in range(self.replicas - 1))]
         self.has_one_tour = len(tours[0].order) < 3
         #: Each replica's best order, and its length as the search sees it.
         self.bests, self._records = np.array([t.order for t in tours]), self.energies.copy()
@@ -57,6 +64,12 @@ class LargeStepKernel(Kernel["TSP"]):
         for r, tour in enumerate(tours):
             self.place(r, tour)
             self.publish(r)
+
+    @classmethod
+    def with_allowance(
+        cls, problem: TSP, streams: Streams, starts: Sequence[Any] | None, allowance: Allowance
+    ) -> Self:
+        return cls(problem, streams, starts, allowance)
 
     def _tour_of(self, route: Cities) -> Tour:
         return self.space.tour_of(self._sites.of_route(route))
@@ -68,6 +81,9 @@ class LargeStepKernel(Kernel["TSP"]):
     def end_points(self) -> tuple[float, float]:
         return tuning.HOT * self.space.slack, tuning.COLD * self.space.slack
 
+    def adapt(self, temperature: float, acceptance: float) -> None:
+        self.space.prepare()
+
     def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
         r, made = block.start, 0
         if self.has_one_tour:
@@ -78,14 +94,19 @@ class LargeStepKernel(Kernel["TSP"]):
         return made
 
     def step(self, r: int, temperature: float, steps: int, stop_at: float, kicks: bool) -> int:
-        """Finish a replica's descent, and with `kicks` go on by large steps. It may stop short."""
-        tour, length, lowest, record = self.tours[r]
+        """Go on with a replica's descent, or after it make any `kicks`. It may stop short."""
+        tour, length, lowest, before = self.tours[r]
+        kicks = kicks and not tour.marks[WAITING]
         # A lowered length can't be held against a target, so each new best is recounted.
         pause_at = self._records[r] if self.space.is_lowered else stop_at
         made, accepted, length, record = take_steps(
             self.space.network, tour, lowest, self.streams[r], self.moments[r],
-            length, record, temperature, steps, pause_at, kicks,
+            length, before, temperature, steps, pause_at, kicks,
         )  # fmt: skip
+        if record < before and not kicks:
+            lowest[:] = tour.order
+        if tour.marks[IS_ROUGH] and not tour.marks[WAITING]:
+            tour.begin_descent(is_rough=False)
         self.tours[r] = TrackedTour(tour, length, lowest, record)
         self.proposed[r] += made
         self.accepted[r] += accepted
@@ -132,17 +153,22 @@ class LargeStepKernel(Kernel["TSP"]):
         self.energies[:] = self.energies[sources]
 
     def export(self) -> dict[str, Any]:
-        return super().export() | {"tours": copy.deepcopy(self.tours)}
+        return super().export() | {
+            "tours": copy.deepcopy(self.tours),
+            "portions": self.space.portions,
+        }
 
     def restore(self, data: dict[str, Any]) -> None:
         super().restore(data)
+        while self.space.portions < data["portions"]:
+            self.space.prepare()
         tours = copy.deepcopy(data["tours"])
         self.tours = [TrackedTour(Tour(*tour), *rest) for tour, *rest in tours]
 
     @classmethod
     def from_format_1(cls, problem: TSP, data: dict[str, Any]) -> tuple[list[Any], list[Any]]:
         """A replica had a tour, whose first array was its order, and maybe orders and lengths."""
-        sites = Sites(problem)
+        sites = Sites(problem, along_curve=False)
         orders = [
             pool[0][pool[1].argmin()] if (pool := replica["pool"]) else replica["tour"][0]
             for replica in data["replicas"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from anneal.native import Rng, inline
 from problems.tsp.large_step.network import IN, OUT, Network, cost
-from problems.tsp.large_step.tour import Tour, cut, locate, turn, wrap
+from problems.tsp.large_step.tour import IS_ROUGH, Tour, cut, locate, turn, wrap
 from problems.tsp.tuning import DEPTH, LONGEST_STRIDE
 
 #: Gains below this many units are taken for rounding error.
@@ -46,7 +46,9 @@ def kick(network: Network, tour: Tour, city: Any, rng: Rng) -> tuple[int, int, f
             if count == 4:
                 break
         for _ in range(stride):
-            other = network.candidates[rng.integers(2), city, rng.integers(width)]
+            other = network.candidates[
+                rng.integers(len(network.candidates)), city, rng.integers(width)
+            ]
             if other != dummy:
                 city = other
     if count < 3:
@@ -73,20 +75,20 @@ def find_move(network: Network, tour: Tour, way: int, t2: Any) -> tuple[int, int
     """
     order, pieces, n = tour.order, tour.pieces, len(tour.order)
     candidates, costs, one_way = network.candidates, network.costs, network.one_way
-    tolerance = TOLERANCE * network.unit
+    tolerance, side = TOLERANCE * network.unit, way * one_way
     origin, direction = np.int64(tour.place[t2]), 1 if way == IN else -1
     t1 = order[wrap(origin - direction, n)]
     in_hand = cost(network, way, t2, t1)
     pieces[0, 0], pieces[0, 1], count = 0, n - 1, 1
-    for _ in range(DEPTH):
+    for _ in range(1 if tour.marks[IS_ROUGH] else DEPTH):
         o2 = pieces[0, 0]
         t2 = order[wrap(origin + direction * o2, n)]
         most, gain, best = 0.0, 0.0, (0, 0, 0)
         for i in range(candidates.shape[2]):
-            g1 = in_hand - costs[way, t2, i]
+            g1 = in_hand - costs[side, t2, i]
             if g1 <= tolerance or gain > tolerance:
                 break
-            t3 = candidates[way, t2, i]
+            t3 = candidates[side, t2, i]
             o3 = wrap(direction * (tour.place[t3] - origin), n)
             if o3 == o2 - 1 or (o3 == o2 + 1 and not one_way):  # A leg of the tour, cut or not.
                 continue
@@ -102,10 +104,10 @@ def find_move(network: Network, tour: Tour, way: int, t2: Any) -> tuple[int, int
                     turn(pieces, 0, cut(pieces, count, r3))
                     return direction, count + 1, cost(network, way, t4, t1) - g2
                 for j in range(candidates.shape[2]):
-                    g3 = g2 - costs[way, t4, j]
+                    g3 = g2 - costs[side, t4, j]
                     if g3 <= tolerance or gain > tolerance:
                         break
-                    t5 = candidates[way, t4, j]
+                    t5 = candidates[side, t4, j]
                     o5 = wrap(direction * (tour.place[t5] - origin), n)
                     if o5 == o4 - 1 or (o5 == o4 + 1 and not one_way):
                         continue

@@ -11,6 +11,7 @@ import numpy as np
 
 from anneal.kernels import Floats
 from anneal.native import inline
+from problems.tsp.large_step.work import Work, in_blocks
 from problems.tsp.metrics import Cities, Distances, distance, leg_lengths
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Network(NamedTuple):
     #: The length of a leg to the dummy city: 0, or -inf at a fixed end, so that no move cuts it.
     dummy_lengths: Floats
     #: The cities that a move may join a city to, and the costs of those legs, cheapest first.
+    #: With symmetric distances, these have only the way out.
     candidates: Cities
     costs: Floats
     one_way: bool
@@ -49,30 +51,32 @@ def cost(network: Network, way: int, a: Any, b: Any) -> float:
     return length + network.potentials[OUT, a] + network.potentials[IN, b]
 
 
-def build_network(problem: TSP, sets: CandidateSets) -> Network:
-    n, potentials, candidates = problem.n, sets.potentials, sets.candidates
-    own = np.repeat(np.arange(n), candidates.shape[2])
-    costs = np.empty(candidates.shape)
-    for way, (a, b) in enumerate(((own, candidates[OUT].ravel()), (candidates[IN].ravel(), own))):
-        legs = leg_lengths(sets.distances, a, b) + potentials[OUT, a] + potentials[IN, b]
-        costs[way] = np.where(a == b, np.inf, legs).reshape(costs[way].shape)
+def build_network(problem: TSP, sets: CandidateSets) -> Work[Network]:
+    ways, n, width = sets.candidates.shape
+    potentials, dummies = sets.potentials, int(not problem.closed)
+    # The dummy city is a candidate of every city, and has none of its own.
+    candidates = np.full((ways, n + dummies, width + dummies), n, np.uint32)
+    costs = np.full(candidates.shape, np.inf)
+    costs[:, :n, width:] = potentials[:ways, :, None]
+
+    def fill(rows: slice) -> None:
+        own = np.arange(rows.start, rows.stop).repeat(width)
+        for way, listed in enumerate(sets.candidates[:, rows]):
+            a, b = (own, listed.ravel()) if way == OUT else (listed.ravel(), own)
+            legs = leg_lengths(sets.distances, a, b) + potentials[OUT][a] + potentials[IN][b]
+            legs[a == b] = np.inf
+            cities, prices = candidates[way, rows], costs[way, rows]
+            cities[:, :width], prices[:, :width] = listed, legs.reshape(listed.shape)
+            order = np.argsort(prices, kind="stable")
+            order += np.arange(0, order.size, order.shape[1])[:, None]
+            cities[:], prices[:] = cities.take(order), prices.take(order)
+
+    yield from in_blocks(n, 8 * width, fill)
     dummy_lengths = np.zeros((2, n + 1))
-    if not problem.closed:
-        for way, city in ((IN, problem.first_city), (OUT, problem.last_city)):
-            if city >= 0:
-                dummy_lengths[way if sets.one_way else slice(None), city] = -np.inf
-        # The dummy city is a candidate of every city, and has none of its own.
-        candidates = np.pad(candidates, ((0, 0), (0, 1), (0, 1)), constant_values=n)
-        costs = np.pad(costs, ((0, 0), (0, 1), (0, 1)), constant_values=np.inf)
-        costs[:, :n, -1] = potentials
-        potentials = np.pad(potentials, ((0, 0), (0, 1)))
-    order = np.argsort(costs, axis=2, kind="stable")
+    for way, city in ((IN, problem.first_city), (OUT, problem.last_city)):
+        if city >= 0 and dummies:
+            dummy_lengths[way if ways == 2 else slice(None), city] = -np.inf
+    potentials = np.hstack((potentials, np.zeros((2, dummies))))
     return Network(
-        sets.distances,
-        potentials,
-        dummy_lengths,
-        np.take_along_axis(candidates, order, axis=2).astype(np.uint32),
-        np.take_along_axis(costs, order, axis=2),
-        sets.one_way,
-        sets.unit,
+        sets.distances, potentials, dummy_lengths, candidates, costs, ways == 2, sets.unit
     )

@@ -3,53 +3,95 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from anneal.native import Streams
+from anneal.kernels import Allowance
+from anneal.native import Streams, working_time
 from problems.tsp import tuning
 from problems.tsp.large_step.barriers import with_low_barriers
-from problems.tsp.large_step.candidates import candidate_sets
+from problems.tsp.large_step.candidates import CandidateSets, better_sets, first_sets, no_sets
 from problems.tsp.large_step.construction import walking_tour
-from problems.tsp.large_step.network import OUT, build_network
+from problems.tsp.large_step.network import OUT, Network, build_network
 from problems.tsp.large_step.steps import take_steps
-from problems.tsp.large_step.tour import Tour
+from problems.tsp.large_step.tour import WAITING, Tour
+from problems.tsp.large_step.work import Work, finish
 from problems.tsp.metrics import Cities, route_length
 
 if TYPE_CHECKING:
     from problems.tsp.model import TSP
 
+#: A set-up of up to so many seconds is finished in any case, since it gains so much.
+_GRACE = 0.02
+#: The steps' worth of preparation between two stages.
+_PORTION = 2000
+
 
 class TourSpace:
-    def __init__(self, problem: TSP) -> None:
-        self.problem = problem
-        distances = with_low_barriers(problem._distances)
+    """It starts with candidates that are quick to find, and `prepare` gets better ones."""
+
+    def __init__(self, problem: TSP, allowance: Allowance) -> None:
+        self.problem, began = problem, working_time()
+        self._is_over = lambda: working_time() > began + _GRACE and allowance.is_over()
+        #: About how many steps each replica will get. No clock has a part in it.
+        self.steps = min(allowance.steps, allowance.seconds / tuning.STEP_SECONDS)
+        if not finish(self._set_up(), self._is_over):
+            finish(self._take_up(no_sets(problem._distances, problem.symmetric)))
         #: Some lengths that the search sees are lower in size than the problem's own.
-        self.is_lowered = distances is not problem._distances
-        sets = candidate_sets(distances, problem.symmetric)
-        self.network, self.slack = build_network(problem, sets), sets.slack
-        self._two_way = sets.two_way and build_network(problem, sets.two_way)
-        self._guide = sets.two_way or sets
+        self.is_lowered = self.network.distances.table is not problem._distances.table
+        #: The calls of `prepare` so far.
+        self.portions, self._preparation = 0, self._improve()
+
+    def _set_up(self) -> Work[bool]:
+        distances = yield from with_low_barriers(self.problem._distances)
+        steps = tuning.OPTIONAL_SHARE * self.steps
+        sets = yield from first_sets(distances, self.problem.symmetric, steps)
+        yield from self._take_up(sets)
+        return True
+
+    def _improve(self) -> Work[None]:
+        sets = yield from better_sets(self._sets, tuning.ASCENT_SHARE * self.steps)
+        if sets is not self._sets:
+            yield from self._take_up(sets)
+
+    def _take_up(self, sets: CandidateSets) -> Work[None]:
+        guide = sets.means if sets.means and sets.is_road_like else sets
+        network, two_way = (yield from build_network(self.problem, sets)), None
+        if guide is not sets:
+            two_way = yield from build_network(self.problem, guide)
+        self.network: Network = network
+        self._sets, self._guide, self._two_way, self.slack = sets, guide, two_way, sets.slack
+
+    def prepare(self) -> None:
+        """Do a portion of the work toward better candidates, if any is left."""
+        self.portions, left = self.portions + 1, float(_PORTION)
+        while left > 0:
+            left -= next(self._preparation, math.inf)
 
     def first_tour(self) -> Tour:
-        return self._straightened(self.tour_of(self._guide.tour))[0]
+        tour = self._straightened(self.tour_of(self._guide.tour), self._is_over)[0]
+        tour.begin_descent(is_rough=True)
+        return tour
 
     def random_tour(self, stream: Streams) -> tuple[Tour, int]:
         """Return a random tour along likely legs, and the steps that went into it."""
         cities = walking_tour(self._guide.candidates[OUT], stream, tuning.SKIP_CHANCE)
-        return self._straightened(self.tour_of(cities))
+        return self._straightened(self.tour_of(cities), lambda: False)
 
-    def _straightened(self, tour: Tour) -> tuple[Tour, int]:
+    def _straightened(self, tour: Tour, is_over: Callable[[], bool]) -> tuple[Tour, int]:
         """Descend on the means of road-like distances, where moves may reverse stretches."""
         if self._two_way is None:
             return tour, 0
-        # A descent draws no random numbers, and its lengths are of no use here.
-        steps, *_ = take_steps(
-            self._two_way, tour, tour.order.copy(), np.zeros(4, np.uint64), np.zeros(4),
-            length=0.0, record=-math.inf, temperature=0.0, steps=10 * len(tour.order),
-            stop_at=-math.inf, kicks=False,
-        )  # fmt: skip
+        steps = 0
+        while tour.marks[WAITING] and steps < 10 * len(tour.order) and not is_over():
+            # A descent draws no random numbers, and its lengths are of no use here.
+            steps += take_steps(
+                self._two_way, tour, tour.order.copy(), np.zeros(4, np.uint64), np.zeros(4),
+                length=0.0, record=-math.inf, temperature=0.0, steps=200, stop_at=-math.inf,
+                kicks=False,
+            )[0]  # fmt: skip
         route = route_of(self.problem, tour.order)
         if self.problem.closed or self.problem.first_city == self.problem.last_city:  # It may turn.
             route = min(route, route[::-1].copy(), key=self._route_length)

@@ -28,29 +28,27 @@ def take_steps(
     stop_at: float,
     kicks: bool,
 ) -> tuple[int, int, float, float]:
-    """Return the steps made and accepted, the tour's length, and that of `best`.
+    """Return the steps made and accepted, the tour's length, and the lowest length so far.
 
-    While cities wait in the queue, as all do at first, a step looks for moves from a few of them.
-    After that a step is a kick and its repair or, without `kicks`, the call ends.
+    With `kicks`, a step is a kick and its repair, and `best` gets the order with that length.
+    Without, a step looks for moves from a few of the cities that wait in the queue, until none do.
     """
     network, tour, rng = borrow(network), borrow(tour), load_rng(stream)
     tolerance = TOLERANCE * network.unit
     made = accepted = 0
     while made < steps and (kicks or tour.marks[WAITING]):
-        is_kick = tour.marks[WAITING] == 0
         origin, direction, count, change = 0, 1, 0, 0.0
         city = tour.order[0]
-        if is_kick:
+        if kicks:
             city = np.uint32(rng.integers(len(network.distances.table)))
             origin, count, change = kick(network, tour, city, rng)
         begin_trial(tour, city)
         total = 0.0
         for search in range(_MOST_SEARCHES):
-            if count:
-                commit(tour, origin, direction, count)
+            if count and commit(tour, origin, direction, count):
                 total += change
             # Most repairs lead back to the tour as it was, where there is nothing more to find.
-            is_done = abs(total) <= tolerance if is_kick else search >= SEARCHES_A_STEP
+            is_done = abs(total) <= tolerance if kicks else search >= SEARCHES_A_STEP
             if tour.marks[WAITING] == 0 or (search > 0 and is_done):
                 break
             city = dequeue(tour)
@@ -59,7 +57,7 @@ def take_steps(
                 if count:
                     break
             origin = tour.place[city]
-        while is_kick and tour.marks[WAITING]:
+        while kicks and tour.marks[WAITING]:
             dequeue(tour)
         keep = accepts(total, temperature, 0.0, rng)
         end_trial(tour, keep)
@@ -69,7 +67,7 @@ def take_steps(
         observe(moments, length)
         if length < record - tolerance:
             record = length
-            for place in range(len(best)):
+            for place in range(len(best) * kicks):
                 best[place] = tour.order[place]
             if record <= stop_at + tolerance:
                 break

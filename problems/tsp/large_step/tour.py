@@ -11,10 +11,11 @@ import numpy as np
 
 from anneal.native import inline
 from problems.tsp.metrics import Cities
+from problems.tsp.tuning import ROUGH_SPAN
 
 MOST_PIECES = 32
 #: The entries of `Tour.marks`.
-HEAD, WAITING, ANCHOR, LOW, HIGH = range(5)
+HEAD, WAITING, ANCHOR, LOW, HIGH, IS_ROUGH = range(6)
 
 
 class Tour(NamedTuple):
@@ -28,22 +29,24 @@ class Tour(NamedTuple):
     is_queued: Cities
     scratch: Cities
     pieces: Cities
+    #: While it `IS_ROUGH`, only single moves are made, and only if they rewrite little.
     marks: Cities
 
     @classmethod
-    def of(cls, order: Cities) -> "Tour":
+    def of(cls, order: Cities, is_rough: bool = False) -> "Tour":
         """Return a tour with every city waiting."""
-        n = len(order)
+        n, pieces = len(order), np.zeros((MOST_PIECES, 2), np.int64)
         tour = cls._make(
-            (
-                *np.ones((6, n), np.uint32),
-                np.zeros((MOST_PIECES, 2), np.int64),
-                np.zeros(5, np.int64),
-            )
+            (*np.empty((5, n), np.uint32), np.zeros(n, np.uint32), pieces, np.zeros(6, np.int64))
         )
-        tour.order[:] = tour.accepted[:] = tour.queue[:] = order
-        tour.place[order], tour.marks[WAITING] = np.arange(n), n
+        tour.order[:] = tour.accepted[:] = order
+        tour.place[order] = np.arange(n)
+        tour.begin_descent(is_rough)
         return tour
+
+    def begin_descent(self, is_rough: bool) -> None:
+        self.queue[:], self.is_queued[:] = self.order, 1
+        self.marks[[HEAD, WAITING, IS_ROUGH]] = 0, len(self.order), is_rough
 
 
 @inline
@@ -113,15 +116,20 @@ def turn(pieces: Cities, start: int, stop: int) -> None:
 
 
 @inline
-def commit(tour: Tour, origin: int, direction: int, count: int) -> None:
-    """Write the pieces to the array, leaving the longest where it is, and queue their ends."""
+def commit(tour: Tour, origin: int, direction: int, count: int) -> bool:
+    """Write the pieces to the array, leaving the longest where it is, and queue their ends.
+
+    Return False if that is too much work for a rough tour.
+    """
     order, pieces, n = tour.order, tour.pieces, len(tour.order)
     longest = 0
     for piece in range(count):
-        for end in range(2):
-            enqueue(tour, order[wrap(origin + direction * pieces[piece, end], n)])
         if abs(pieces[piece, 1] - pieces[piece, 0]) > abs(pieces[longest, 1] - pieces[longest, 0]):
             longest = piece
+    if tour.marks[IS_ROUGH] and n - abs(pieces[longest, 1] - pieces[longest, 0]) > ROUGH_SPAN:
+        return False
+    for end in range(2 * count):
+        enqueue(tour, order[wrap(origin + direction * pieces[end >> 1, end & 1], n)])
     moved = 0
     for later in range(1, count):
         piece = wrap(longest + later, count)
@@ -139,6 +147,7 @@ def commit(tour: Tour, origin: int, direction: int, count: int) -> None:
     low = wrap(wrap(edge + 1 if step > 0 else edge - moved, n) - tour.marks[ANCHOR], n)
     tour.marks[LOW] = 0 if low + moved > n else min(tour.marks[LOW], low)
     tour.marks[HIGH] = min(n, max(tour.marks[HIGH], low + moved))
+    return True
 
 
 @inline

@@ -46,6 +46,7 @@ class Memetic(Annealing["TSP"]):
     """Each replica has a population of its own. The schedule governs only the last phase."""
 
     name = "memetic"
+    version = 2
     kernel: LargeStepKernel
 
     def default_steps(self, problem: "TSP", sweep: int) -> int:
@@ -55,6 +56,8 @@ class Memetic(Annealing["TSP"]):
 
     def start(self, search: Search) -> None:
         super().start(search)
+        if search.settings.steps is None and search.settings.time_limit:
+            self.stages = tuning.stages_for(search.problem.n, search.settings.time_limit)
         self._begin_islands()
         #: By replica: the steps of crossover in this stage, the replacements, and the phases run.
         self._crossovers = np.zeros((self.kernel.replicas, 2), np.int64)
