@@ -5,11 +5,12 @@ import math
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from anneal.contract import members
 from anneal.contract.moves import MoveKind, move_kinds
 from anneal.errors import InputError, real_number
+from anneal.native import Rng
 from anneal.native.hooks import is_jit_disabled
 from anneal.problem import Problem
 from anneal.rules import RuleSpec, rules_of, space_of
@@ -63,6 +64,11 @@ class Description:
         """The steps that touch each part of a state once, if the problem or its space says."""
         size = getattr(self.problem, "sweep_size", None)
         return self.space.size if size is None and self.space is not None else size
+
+    @cached_property
+    def model_state(self) -> Any:
+        """A start that belongs to no run, and shows the form of the states. Don't change it."""
+        return self.problem.initial_state(Rng(0))
 
     @cached_property
     def log_state_count(self) -> float | None:

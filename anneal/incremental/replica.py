@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any, ClassVar
 
 import numpy as np
@@ -225,5 +226,5 @@ class SamplingReplica(Replica):
 def _menu(shares: Sequence[float]) -> np.ndarray:
     """Return a table in which each kind has its share of the entries, and at least one."""
     spare = _MENU_LENGTH - len(shares)
-    ends = np.rint(np.cumsum(shares) * spare).astype(int) + np.arange(1, len(shares) + 1)
-    return np.repeat(np.arange(len(shares)), np.diff([0, *ends]))
+    ends = [round(total * spare) + kind for kind, total in enumerate(accumulate(shares), 1)]
+    return np.arange(len(shares)).repeat([end - begin for begin, end in pairwise([0, *ends])])

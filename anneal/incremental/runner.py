@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,7 +18,7 @@ from anneal.incremental.moves.base import MenuItem
 from anneal.incremental.penalties import Survey
 from anneal.incremental.pricing import LargestOf, OnState
 from anneal.incremental.replica import Replica
-from anneal.native import Rng, load_rng, store_rng, streams
+from anneal.native import Rng, load_rng, store_rng, streams, working_time
 from anneal.native.compiler import CompiledMethods, Program
 from anneal.native.fingerprint import fingerprint, source_digest
 from anneal.native.object_type import attacher, detach
@@ -27,6 +28,8 @@ from anneal.states import copy_state
 
 #: So many random moves show how much each rule typically changes.
 _SURVEY_MOVES = 128
+#: They are made in portions, which grow while they take less than this.
+_QUICK_SECONDS = 0.002
 
 
 @dataclass
@@ -51,6 +54,12 @@ class Runner:
         self.description = Description.of(problem)
         self._adopt = Adopter(self.description)
         self.blueprint = Blueprint(self.description, guided, sweep)
+        self._survey: Survey | None = None
+
+    def refresh(self) -> bool:
+        """Take up numbers that have changed on the problem, and return whether that will do."""
+        self._survey = None
+        return True
 
     @property
     def move_names(self) -> tuple[str, ...]:
@@ -67,10 +76,16 @@ class Runner:
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return type(self), self._arguments
 
-    def replica(self, state: Any, is_weighted: bool = True) -> Replica:
-        """Return a new replica, with its first penalty weights unless told otherwise."""
+    def replica(
+        self, state: Any, is_weighted: bool = True, is_over: Callable[[], bool] = lambda: False
+    ) -> Replica:
+        """Return a new replica, with its first penalty weights unless told otherwise.
+
+        The first needs a survey for those, which is cut short once the run `is_over`.
+        """
         replica = self.blueprint.replica()
         if is_weighted and replica.penalties.is_enforced:
+            self._survey = self._survey or self._surveyed(is_over)
             replica.penalties.begin(self._survey)
             if self.blueprint.guided:
                 replica.penalties.shape(self._survey)
@@ -85,14 +100,16 @@ class Runner:
         (twin := self.blueprint.replica()).restore(replica.export())
         return twin
 
-    @functools.cached_property
-    def _survey(self) -> Survey:
+    def _surveyed(self, is_over: Callable[[], bool]) -> Survey:
         """It belongs to no run, so that all runs measure how broken a state is in one unit."""
         start = contract.drawn_start(self.description.problem, Rng(0))
         replica, stream = self.replica(start, is_weighted=False), streams(0, 1)[0]
         replica.penalties.is_enforced = False
-        while (left := _SURVEY_MOVES - int(replica.proposed.sum())) > 0:
-            self.advance(replica, stream, math.inf, left, -math.inf)
+        portion = 2
+        while (left := _SURVEY_MOVES - int(replica.proposed.sum())) > 0 and not is_over():
+            began = working_time()
+            self.advance(replica, stream, math.inf, min(left, portion), -math.inf)
+            portion *= 8 if working_time() - began < _QUICK_SECONDS else 1
         return Survey(replica.ledger.typical, replica.ledger.smallest)
 
     def place(self, replica: Replica, state: Any) -> None:
@@ -128,6 +145,11 @@ class CompiledRunner(CompiledMethods, Runner):
         Runner.__init__(self, problem, guided, sweep)
         CompiledMethods.__init__(self, problem, self.description.search_methods)
         self._entry: Any = None
+
+    def refresh(self) -> bool:
+        program = self.program
+        CompiledMethods.__init__(self, self.description.problem, self.description.search_methods)
+        return super().refresh() and self.program is program
 
     def advance(
         self, replica: Replica, stream: np.ndarray, temperature: float, steps: int, stop_at: float

@@ -126,8 +126,8 @@ class Kernel(ABC, Generic[ProblemT]):
     @classmethod
     def sweep_size(cls, problem: ProblemT) -> int:
         """Return the number of steps that touch each part of a state about once."""
-        size = contract.Description.of(problem).sweep_size
-        return max(1, state_size(problem.initial_state(Rng(0))) if size is None else int(size))
+        size = (description := contract.Description.of(problem)).sweep_size
+        return max(1, state_size(description.model_state) if size is None else int(size))
 
     def end_points(self) -> tuple[float, float] | None:
         """Return a hot and a cold temperature, or None to have them found by trial moves."""
@@ -225,19 +225,24 @@ class Kernel(ABC, Generic[ProblemT]):
         """Return copies of what `set_states` was given, since machine code would not check it."""
         if len(states) != self.replicas:
             raise InputError(f"set_states takes {self.replicas} states, not {len(states)}")
-        return [checked_start(self.problem, state, "a state to set") for state in states]
+        with contract.Description.of(self.problem).shared():
+            return [checked_start(self.problem, state, "a state to set") for state in states]
 
     def starting_states(self, starts: Sequence[Any] | None) -> list[Any]:
         """Return copies of `starts`, or draw each replica's start from its own stream."""
+        return list(self._each_start(starts))
+
+    def _each_start(self, starts: Sequence[Any] | None) -> Iterator[Any]:
         if starts is not None:
-            return [copy_state(start) for start in starts]
-        rng, states = Rng(self.streams[0]), []
+            yield from map(copy_state, starts)
+            return
+        rng = Rng(self.streams[0])
         for stream in self.streams:
             rng.stream = stream
             # A problem may hand out the same stored object every time.
-            states.append(copy_state(contract.drawn_start(self.problem, rng)))
+            state = copy_state(contract.drawn_start(self.problem, rng))
             stream[:] = rng.stream
-        return states
+            yield state
 
     # Energies.
 

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -22,10 +22,11 @@ from anneal.kernels.shares import StageSums
 from anneal.kernels.textbook import Guidance, TextbookKernel, uphill_rate
 from anneal.kernels.trial import Trial
 from anneal.kernels.walkers import EDITED_ARGUMENT
-from anneal.native import Rng, Streams
+from anneal.native import Rng
+from anneal.native.frames import python_method
 from anneal.native.stopwatch import off_the_clock
-from anneal.problem import Problem
 from anneal.rules import Rulebook
+from anneal.spaces import Partition
 from anneal.states import copy_state, has_single_precision, snapshot
 
 #: At this call of `verify`, machine code is compared with Python, which may take seconds.
@@ -41,19 +42,15 @@ class IncrementalKernel(TextbookKernel[Runner]):
     guided: ClassVar[bool]
     saved = (*TextbookKernel.saved, "best_violations")
 
-    def __init__(
-        self, problem: Problem, streams: Streams, starts: Sequence[Any] | None = None
-    ) -> None:
-        super().__init__(problem, streams)
-        states = self.starting_states(starts)
+    def _prepare(self, state: Any, is_over: Callable[[], bool]) -> None:
         with off_the_clock():
-            self._try_in_python(states[0])
+            self._try_in_python(state)
         #: For pricing states that belong to no replica.
-        self._spare = self._walker.replica(states[0])
-        self._populate(states)
+        self._spare = self._walker.replica(state, is_over=is_over)
 
-    def _populate(self, states: list[Any]) -> None:
-        self._replicas = [self._walker.replica(state) for state in states]
+    def _populate(self, states: Iterable[Any]) -> None:
+        self._replicas = made = [self._walker.replica(state) for state in states]
+        made += [self._walker.rebuilt(made[0]) for _ in range(len(made), self.replicas)]
         for r in range(self.replicas):
             self._take_back(r)
 
@@ -136,8 +133,17 @@ class IncrementalKernel(TextbookKernel[Runner]):
             replica.propose_with(probabilities)
 
     def _tune(self, problem: Any, tunings: list[tuple[float, float]]) -> None:
-        """A replica holds the problem's methods, so it is made anew."""
-        super()._tune(problem, tunings)
+        """Most calls change only numbers, which spares a new runner and new replicas."""
+        before = _make_up(Description(problem)) if problem is self.problem else None
+        for temperature, acceptance in tunings:
+            problem.tune(temperature, acceptance)
+        description = Description(problem)
+        # Other processes know a changed problem only by its new runner.
+        if before and not self._pool and before == _make_up(description):
+            self._twins = []
+            if self._walker.refresh():
+                return
+        self._take_up(description)
         self._spare, *self._replicas = map(self._walker.rebuilt, (self._spare, *self._replicas))
 
     @property
@@ -245,6 +251,22 @@ class IncrementalKernel(TextbookKernel[Runner]):
         for replica, saved in zip(self._replicas, data["replicas"], strict=True):
             states = [contract.from_data(self.problem, each, model) for each in saved["states"]]
             replica.restore({**saved, "states": states})
+
+
+def _make_up(description: Description) -> list[Any] | None:
+    """Return what replicas are built from, or None if they may see copies of the arrays."""
+    problem = description.problem
+    method = python_method(problem, description.search_methods[0])
+    if getattr(method, "__self__", None) is not problem:
+        return None
+    held = [x for x in vars(problem).values() if isinstance(x, Partition) or callable(x)]
+    return [
+        description.space,
+        description.moves,
+        description.sweep_size,
+        description.constrained,
+        *held,
+    ]
 
 
 class GuidedKernel(IncrementalKernel):

@@ -1,7 +1,7 @@
 """The textbook kernel, which every problem gets from its own methods."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,6 @@ from anneal.kernels.shares import StageSums
 from anneal.kernels.textbook import TextbookKernel, uphill_rate
 from anneal.kernels.trial import Trial
 from anneal.kernels.walkers import EDITED_ARGUMENT, Chain, InterpretedWalker, Walker
-from anneal.native import Streams
 from anneal.problem import Problem
 from anneal.states import has_single_precision
 
@@ -38,20 +37,22 @@ class MetropolisKernel(TextbookKernel[Walker]):
     boltzmann, trial_share = True, 0.1
     saved = (*TextbookKernel.saved, "climbed", "peaks", "unverified", "travel", "effective")
 
-    def __init__(
-        self, problem: Problem, streams: Streams, starts: Sequence[Any] | None = None
-    ) -> None:
-        super().__init__(problem, streams)
-        self._populate(self.starting_states(starts))
-        self._propose_with(self._walker.shares)
+    def _prepare(self, state: Any, is_over: Callable[[], bool]) -> None:
         self._steps_to_watch = 0 if self._walker.in_place else _WATCHED_STEPS
         self.has_fixed_moves = not self._is_tuned
 
-    def _populate(self, states: list[Any]) -> None:
-        self._take(states)
+    def _populate(self, states: Iterable[Any]) -> None:
+        self._states: list[Any] = []
+        for r, state in enumerate(map(self._walker.adopt, states)):
+            self._states.append(state)
+            self.energies[r] = self.evaluate(state)
+            self.best_is_feasible[r] = self._is_allowed(r)
+        made = len(self._states)
+        self._states += [self.state(0) for _ in range(made, self.replicas)]
+        self.energies[made:] = self.energies[0]
+        self.best_is_feasible[made:] = self.best_is_feasible[0]
         self._bests = [self._walker.copy(state) for state in self._states]
         self.best_energies[:] = self.energies
-        self.best_is_feasible[:] = [self._is_allowed(r) for r in range(self.replicas)]
         #: The largest |energy| and the steps since the last recount, which bound its rounding.
         self.peaks = self._magnitudes()
         self.unverified = np.zeros(self.replicas, np.int64)
@@ -62,10 +63,6 @@ class MetropolisKernel(TextbookKernel[Walker]):
 
     def _new_walker(self, description: Description) -> Walker:
         return (CompiledWalker if self.compiled else InterpretedWalker)(description)
-
-    def _take(self, states: list[Any]) -> None:
-        self._states = [self._walker.adopt(state) for state in states]
-        self.energies[:] = [self.evaluate(state) for state in self._states]
 
     def _is_allowed(self, r: int) -> bool:
         is_free = not self._walker.constrained
@@ -184,7 +181,8 @@ class MetropolisKernel(TextbookKernel[Walker]):
         return self._walker.copy(self._bests[replica])
 
     def set_states(self, states: Sequence[Any]) -> None:
-        self._take(self.checked_states(states))
+        self._states = list(map(self._walker.adopt, self.checked_states(states)))
+        self.energies[:] = list(map(self.evaluate, self._states))
         self.peaks[:] = np.maximum(self.peaks, self._magnitudes())
         for r, energy in enumerate(self.energies):
             is_allowed = self._is_allowed(r)

@@ -7,7 +7,6 @@ import numpy as np
 
 from anneal.contract import Description, overrides, validates_states
 from anneal.errors import InputError
-from anneal.native import Rng
 from anneal.problem import Problem
 from anneal.rules import space_of
 from anneal.states import copy_state
@@ -19,7 +18,8 @@ def checked_starts(problem: Problem, one: Any, each: Sequence[Any] | None) -> li
         return None if one is None else [checked_start(problem, one)]
     if one is not None or not len(each):
         raise InputError("give initial_state or at least one of initial_states, not both")
-    return [checked_start(problem, start) for start in each]
+    with Description.of(problem).shared():
+        return [checked_start(problem, start) for start in each]
 
 
 def repair_notes(problem: Problem, one: Any, each: Sequence[Any] | None) -> list[str]:
@@ -36,9 +36,9 @@ def checked_start(problem: Problem, start: Any, name: str = "initial_state") -> 
     """Return a copy of a start that the user gave, in the form of the problem's own states."""
     if validates_states(problem):
         return problem.validate_state(copy_state(start))
-    model = problem.initial_state(Rng(0))
+    description = Description.of(problem)
     # A neighbour may change a state's length. A move in place never does.
-    fixed_shape = Description.of(problem).in_place
+    model, fixed_shape = description.model_state, description.in_place
     if not isinstance(model, np.ndarray):
         return copy_state(start)
     try:

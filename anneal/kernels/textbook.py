@@ -6,7 +6,7 @@ import itertools
 import math
 import operator
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 from anneal import contract
 from anneal.contract import Description
 from anneal.errors import ProblemError
+from anneal.kernels.allowance import Allowance
 from anneal.kernels.base import Floats, Kernel
 from anneal.kernels.processes import CanWalk, ParallelWalks
 from anneal.kernels.quota import Quota
@@ -38,6 +39,12 @@ def uphill_rate(climbed: Sequence[int], refused: Sequence[int], weights: Sequenc
     return sum(map(operator.mul, weights, climbed)) / total if total else math.nan
 
 
+def _until(is_over: Callable[[], bool], states: Iterator[Any]) -> Iterator[Any]:
+    """Ask before each state is drawn, since that may be the slow part."""
+    while not is_over() and (drawn := list(itertools.islice(states, 1))):
+        yield drawn[0]
+
+
 class Guidance(NamedTuple):
     """What a strategy can go by, to fit its temperatures to a kernel."""
 
@@ -58,8 +65,13 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
     saved: ClassVar[tuple[str, ...]] = ("tunings",)
 
     def __init__(
-        self, problem: Problem, streams: Streams, starts: Sequence[Any] | None = None
+        self,
+        problem: Problem,
+        streams: Streams,
+        starts: Sequence[Any] | None = None,
+        is_over: Callable[[], bool] = lambda: False,
     ) -> None:
+        """Once the run `is_over`, any replicas still to be made are copies of the first."""
         self._untuned = Description.of(problem)
         self.compiled, self._is_tuned = self._untuned.compiled, contract.defines(problem, "tune")
         self._use(Description(tunable_copy(self._untuned)) if self._is_tuned else self._untuned)
@@ -71,6 +83,24 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
         self._may_outrun = False
         self._verifications = 0
         self._pool: ParallelWalks | None = None
+        states = self._each_start(starts)
+        self._prepare(first := next(states), is_over)
+        if (
+            len(set(map(id, () if starts is None else starts))) < 2
+        ):  # Any of several given starts may be the best.
+            states = _until(is_over, states)
+        self._populate(itertools.chain([first], states))
+        self._propose_with(self._walker.shares)
+
+    @classmethod
+    def with_allowance(
+        cls, problem: Problem, streams: Streams, starts: Sequence[Any] | None, allowance: Allowance
+    ) -> Self:
+        return cls(problem, streams, starts, allowance.is_over)
+
+    @abstractmethod
+    def _prepare(self, state: Any, is_over: Callable[[], bool]) -> None:
+        """Do what is needed once, before there are any replicas."""
 
     def scout(self, stream: Streams, start: Any) -> Self:
         """Return a kernel of one replica for trial moves, which shares this one's walker."""
@@ -90,11 +120,12 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
             self.tunings = warm
             self._tune(tunable_copy(self._untuned), warm)
         self._make_room(streams)
-        self._populate(self.starting_states(starts))
+        self._populate(self._each_start(starts))
         self._propose_with(self._shares.probabilities())
 
     @abstractmethod
-    def _populate(self, states: list[Any]) -> None: ...
+    def _populate(self, states: Iterable[Any]) -> None:
+        """Make the replicas. If the states run out, the rest are copies of the first."""
 
     @property
     def fits_widths(self) -> bool:
@@ -116,9 +147,15 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
     def _new_walker(self, description: Description) -> WalkerT: ...
 
     def _use(self, description: Description) -> None:
-        self.problem, self._walker = description.problem, self._new_walker(description)
+        self._description, self.problem = description, description.problem
+        with description.shared():
+            self._walker = self._new_walker(description)
         #: For the threads after the first.
         self._twins: list[WalkerT] = []
+
+    def checked_states(self, states: Sequence[Any]) -> list[Any]:
+        with self._description.shared():
+            return super().checked_states(states)
 
     @contextlib.contextmanager
     def spread_over(self, workers: int, may_outrun: bool = False) -> Iterator[None]:
@@ -182,17 +219,18 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
     def adapt(self, temperature: float, acceptance: float) -> None:
         if self._is_tuned:
             self.tunings.append((temperature, acceptance))
-            self._tune_again()
+            self._tune(self.problem, self.tunings[-1:])
             self._propose_with(self._shares.probabilities())
-
-    def _tune_again(self) -> None:
-        self._tune(self.problem, self.tunings[-1:])
 
     def _tune(self, problem: Any, tunings: list[tuple[float, float]]) -> None:
         for temperature, acceptance in tunings:
             problem.tune(temperature, acceptance)
+        self._take_up(Description(problem))
+
+    def _take_up(self, description: Description) -> None:
+        """Go on with a problem that has been tuned."""
         before = self._walker.move_names
-        self._use(Description(problem))
+        self._use(description)
         names = self._walker.move_names
         if len(names) > len(self.move_names):  # Machine code would count beyond its arrays.
             raise ProblemError(

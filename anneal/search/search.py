@@ -104,16 +104,15 @@ class Search(Generic[ProblemT]):
 
     def _allowance(self, replicas: int) -> Allowance:
         steps, limit = self.settings.steps, self.settings.time_limit
-        seconds, began, is_stopped = (
-            math.inf if limit is None else limit,
-            self._began,
-            self._is_stopped,
-        )
         return Allowance(
             math.inf if steps is None else steps / replicas,
-            seconds / math.ceil(replicas / self.settings.workers),
-            lambda: is_stopped() or working_time() - began >= seconds,
+            math.inf if limit is None else limit / math.ceil(replicas / self.settings.workers),
+            self._is_over,
         )
+
+    def _is_over(self) -> bool:
+        limit = self.settings.time_limit
+        return self._is_stopped() or (limit is not None and working_time() - self._began >= limit)
 
     def renew(
         self,
@@ -151,7 +150,7 @@ class Search(Generic[ProblemT]):
 
     def _calibrate(self, kernel: Kernel) -> EndPoints:
         settings = self.settings
-        if self.has_arrived() or 0 in (settings.steps, settings.time_limit):
+        if self.has_arrived() or settings.steps == 0 or self._is_over():
             return 1.0, 1.0
         scout = calibration.scout_for(kernel, streams(settings.seed, 1, CALIBRATION))
         stop_at = self.goal.stop_at

@@ -33,6 +33,8 @@ from anneal.search.trace import StageRecord, Trace
 
 #: Of what `Run` and `Search` put in the private part of a checkpoint.
 _PRIVATE_VERSION = 2
+#: Recounts between stages cease once they have taken this share of a time limit.
+_VERIFYING = 0.05
 
 
 class Run:
@@ -48,6 +50,9 @@ class Run:
         #: The slot of the timetable that is under way, or next.
         self._slot, self._in_stage = 0, False
         self._slicer = Slicer()
+        #: Under a budget of steps, the clock must not decide when energies are rounded afresh.
+        limit = self.settings.time_limit if self.settings.steps is None else None
+        self._seconds_to_verify = _VERIFYING * (limit or math.inf)
         #: False until the strategy has started, and once an exception has cut into a slice.
         self._is_resumable = False
         #: Set once the run has ended for good.
@@ -115,6 +120,9 @@ class Run:
             now,
             strategy.only_cools,
         )
+        # The least stage takes a step of each replica, and a problem's own step may be slow.
+        if strategy.kernel.textbook and now >= self._timetable.closes:
+            self._timetable.slots = 0
         if strategy.is_paced and self._timetable.slots and not settings.stages:
             self._timetable = PacedTimetable.open(settings, left, now)
         search.stages = self._timetable.slots
@@ -162,10 +170,8 @@ class Run:
         return int(made)
 
     def _end_stage(self, progress: float) -> None:
-        search, count = self.search, len(self.search.trace) + 1
-        # A wrong delta should show early, but a recount may be slow: often at first, then rarely.
-        if count & (count - 1) == 0 or count % 25 == 0:
-            search.best.verify()
+        search = self.search
+        self._verify_now_and_then()
         summary, heat = self.strategy.end_stage(), self.strategy.temperature
         if summary is None:
             raise ProblemError(f"{self.strategy.name}.end_stage must return super().end_stage()")
@@ -174,6 +180,14 @@ class Run:
             StageRecord.of(summary, progress, coldest, search.best.energy, search.steps, now)
         )
         self._slot, self._in_stage = self._timetable.after(self._slot, now), False
+
+    def _verify_now_and_then(self) -> None:
+        """A wrong delta should show early, but recounts are slow: often at first, then rarely."""
+        count = len(self.search.trace) + 1
+        if (count & (count - 1) == 0 or count % 25 == 0) and self._seconds_to_verify > 0:
+            began = self._elapsed()
+            self.search.best.verify()
+            self._seconds_to_verify -= self._elapsed() - began
 
     # After the last.
 
