@@ -206,21 +206,25 @@ def _distances(table: Table, square: Square, columns: Sequence[int]) -> Floats:
     rows, n = square.rows, len(square.rows)
     if list(columns) == list(in_order := range(columns[0], columns[0] + n)):
         columns = in_order
-    below = [(i, slice(i)) for i in range(1, n)]
-    above = [(i, slice(i + 1, n)) for i in range(n - 1)]
+    # For each row, the slice of it that lies in that half of the matrix.
+    below, above = [slice(0, i) for i in range(n)], [slice(i + 1, n) for i in range(n)]
 
-    def batches(stretches: list[tuple[int, slice]]) -> Iterator[tuple[str, np.ndarray]]:
-        for i, part in stretches:
-            yield rows[i].joined(columns[part]), np.broadcast_to(rows[i].line, n)
+    def stretches(*halves: list[slice]) -> Iterator[tuple[int, tuple[slice, ...]]]:
+        for i, parts in enumerate(zip(*halves, strict=True)):
+            if any(part.start < part.stop for part in parts):
+                yield i, parts
 
-    def is_blank(half: list[tuple[int, slice]]) -> bool:
+    def batches(*halves: list[slice]) -> Iterator[tuple[str, list[int]]]:
+        for i, parts in stretches(*halves):
+            yield rows[i].joined(*(columns[part] for part in parts)), [rows[i].line] * n
+
+    def is_blank(half: list[slice]) -> bool:
         return all(set(text.split(SEPARATOR)) <= set(NO_DISTANCE) for text, _ in batches(half))
 
-    halves = [half for half in (below, above) if not is_blank(half)]
-    needed = halves[0] if len(halves) == 1 else sorted(below + above, key=lambda pair: pair[0])
-    matrix, values = np.zeros((n, n)), parse_batches(table, lambda: batches(needed), "a distance")
-    for stretch, found in zip(needed, values, strict=True):
-        matrix[stretch] = found
+    halves = [half for half in (below, above) if not is_blank(half)] or [below, above]
+    matrix, values = np.zeros((n, n)), parse_batches(table, lambda: batches(*halves), "a distance")
+    for (i, parts), found in zip(stretches(*halves), values, strict=True):
+        matrix[i, np.r_[parts]] = found
     if len(halves) == 1:
         if not (square.heading or square.has_filler_diagonal):
             raise table.source.error(
@@ -229,7 +233,8 @@ def _distances(table: Table, square: Square, columns: Sequence[int]) -> Floats:
                 "write the diagonal, with a 0 for each place",
             )
         return matrix + matrix.T
-    if n > 2 and any(matrix[s].any() for s in above) != any(matrix[s].any() for s in below):
+    is_zero = [not any(matrix[i, part].any() for i, part in enumerate(half)) for half in halves]
+    if n > 2 and sum(is_zero) == 1:
         raise table.source.error(
             None, "one triangle is all zeros; leave it blank if distances are the same both ways"
         )

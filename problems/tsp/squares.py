@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from anneal.storage import skeletons, spelling
 from anneal.storage.tables import SEPARATOR, Table, TableRow, is_number
 
@@ -164,7 +166,8 @@ def _plain(cell: str) -> str:
 
 def _roughly_largest(cells: str) -> float:
     """Return the largest size among joined cells, before the table's decimal mark is known."""
-    return max(float(size or 0) for size in set(_SIZE.findall(SEPARATOR + cells)))
+    sizes = _SIZE.findall(SEPARATOR + cells)
+    return np.loadtxt([" ".join(sizes) + " 0" * ("" in sizes)]).max()
 
 
 def _numeric(rows: list[TableRow], left: int) -> bool:

@@ -53,14 +53,17 @@ class TableRow(NamedTuple):
     def cell(self, index: int) -> str:
         return self.cells[index] if index < len(self.cells) else ""
 
-    def joined(self, indices: Sequence[int]) -> str:
-        """Return one or more cells with `SEPARATOR` between them. A range of them is quickest."""
-        is_stretch = isinstance(indices, range) and indices.step == 1
-        if is_stretch and isinstance(self.cells, PackedCells) and indices[-1] < len(self.cells):
-            return self.cells.joined(indices[0], indices[-1] + 1)
-        cells = list(self.cells)
-        cells += [""] * (max(indices) + 1 - len(cells))
-        return SEPARATOR.join([cells[index] for index in indices])
+    def joined(self, *groups: Sequence[int]) -> str:
+        """Return the cells at these indices with `SEPARATOR` between them. Ranges are quickest."""
+        cells, groups = self.cells, tuple(filter(None, groups))
+        if isinstance(cells, PackedCells) and all(
+            isinstance(group, range) and group.step == 1 and group.stop <= len(cells)
+            for group in groups
+        ):
+            return SEPARATOR.join(cells.joined(group[0], group[-1] + 1) for group in groups)
+        padded = list(cells)
+        padded += [""] * (max(map(max, groups)) + 1 - len(padded))
+        return SEPARATOR.join([padded[index] for group in groups for index in group])
 
     def label(self, index: int) -> str:
         """Return a cell as it is shown, which in a workbook may be 00501 for 501."""

@@ -33,7 +33,7 @@ _WHOLE = re.compile(rf"{SEPARATOR}-?([0-9]{{1,30}})(?![^{SEPARATOR}])")
 _ADVICE = "give --decimal . or --decimal ,"
 
 #: One or more cells with `SEPARATOR` between them, and the line of each.
-Batch = tuple[str, Sequence[int] | NDArray[np.int64]]
+Batch = tuple[str, Sequence[int]]
 
 
 def is_number(text: str) -> bool:
@@ -85,7 +85,7 @@ def parse_batches(
         values = _values(text, mark)
         for index in np.flatnonzero(np.abs(values) == math.inf).tolist():
             cell = text.split(SEPARATOR)[index]
-            raise table.source.error(int(lines[index]), f"{what} is too large: {cell[:40]!r}")
+            raise table.source.error(lines[index], f"{what} is too large: {cell[:40]!r}")
         yield values
 
 
@@ -94,7 +94,7 @@ def _one_of_each_shape(batches: Iterable[Batch]) -> Iterator[tuple[int, str]]:
     for text, lines in batches:
         if found := new_shapes(text, SEPARATOR, seen):
             cells = text.split(SEPARATOR)
-            yield from ((int(lines[index]), cells[index]) for index in found)
+            yield from ((lines[index], cells[index]) for index in found)
 
 
 def _values(text: str, mark: str) -> NDArray[np.float64]:

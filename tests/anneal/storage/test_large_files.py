@@ -47,9 +47,10 @@ def german(distance):
         table(cells("{:.10e}".format), delimiter=" ", lineterminator="\r"),
         table(labelled(cells("{:,}".format)), quoting=csv.QUOTE_ALL),
         "\ufeffKilometres\n\n" + table(labelled(cells(german)), delimiter=";"),
+        table([NAMES, *cells(lambda distance: distance or 10**6)]),
         table([row[0], *row[:0:-1], "note"] for row in labelled(cells(" {} ".format))),
     ],
-    ids=["bare", "spaces", "quoted", "german", "columns reversed"],
+    ids=["bare", "spaces", "quoted", "german", "huge diagonal", "columns reversed"],
 )
 def test_a_wide_matrix_is_read_in_any_style(read, content):
     assert (distances(read(content)) == DISTANCES).all()
