@@ -85,9 +85,8 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
         self._pool: ParallelWalks | None = None
         states = self._each_start(starts)
         self._prepare(first := next(states), is_over)
-        if (
-            len(set(map(id, () if starts is None else starts))) < 2
-        ):  # Any of several given starts may be the best.
+        # If the starts that were given differ, any of them may be the best.
+        if starts is None or all(start is starts[0] for start in starts):
             states = _until(is_over, states)
         self._populate(itertools.chain([first], states))
         self._propose_with(self._walker.shares)
