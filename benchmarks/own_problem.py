@@ -1,9 +1,11 @@
-"""A user's own problem: beside simanneal, and beside a hand-written Numba loop."""
+"""A user's own problem: beside simanneal, and beside a hand-written loop, and in short runs."""
 
+import functools
 import math
 import random
 import signal
 import statistics
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -11,8 +13,10 @@ import numba
 import numpy as np
 
 import anneal
+from anneal.spaces import Subset
 from benchmarks.common import Table, spread, timed
 from examples.queens import Board, Queens, change
+from problems import Ising
 
 N, HOT, COLD = 100, 2.5, 0.1
 
@@ -137,4 +141,63 @@ def queens(seeds: int) -> Table:
     )
 
 
-TABLES = [queens]
+@anneal.compiled
+class Knapsack(anneal.Problem):
+    def __init__(self, items: int) -> None:
+        self.worth, weights = np.random.default_rng(0).integers(1, 100, (2, items))
+        self.capacity, self.space = weights.sum() // 3, Subset(items)
+        self.load = self.space.totals(weights[None])
+
+    @anneal.cost(each="cell")
+    def loss(self, is_taken: int, item: int) -> int:
+        return -self.worth[item] * is_taken
+
+    @anneal.constraint(each="load")
+    def overload(self, load: int, _: int) -> int:
+        return load - self.capacity
+
+
+class TunedKnapsack(Knapsack):
+    def tune(self, temperature: float, acceptance: float) -> None:
+        self.width = temperature
+
+
+def _cubic_glass(side: int) -> Ising:
+    sites = np.arange(side**3).reshape(side, side, side)
+    ends = np.concatenate([np.roll(sites, 1, axis).ravel() for axis in range(3)])
+    signs = np.random.default_rng(0).choice([-1, 1], len(ends))
+    return Ising.from_edges(zip([*range(side**3)] * 3, ends.tolist(), signs.tolist(), strict=True))
+
+
+def short_runs(seeds: int) -> Table:
+    glass, textbook = _cubic_glass(5), {"kernel": "metropolis", "steps": 300 * 125}
+    cases: dict[str, tuple[anneal.Problem, dict[str, Any]]] = {
+        "125 spins, 300 sweeps of the textbook kernel": (glass, textbook),
+        'The same, `method="annealing"`': (glass, {**textbook, "method": "annealing"}),
+        'The same, `schedule="linear"`': (glass, {**textbook, "schedule": "linear"}),
+        'The same, `method="auto"`': (glass, {**textbook, "method": "auto"}),
+        "125 spins, 1,000 sweeps of 64 lanes": (glass, {"steps": 64 * 1000 * 125}),
+        "A knapsack of 60 items by rules, 100 steps": (Knapsack(60), {"steps": 100}),
+        "The same, 10,000 steps": (Knapsack(60), {"steps": 10_000}),
+        "The same, with a `tune`": (TunedKnapsack(60), {"steps": 10_000}),
+    }
+    rows = []
+    for name, (problem, options) in cases.items():
+        run, times = functools.partial(anneal.solve, problem, **options), []
+        stages = len(run(seed=0).trace)
+        for seed in range(10 * seeds):
+            began = time.perf_counter()  # The comparison of machine code with Python counts too.
+            run(seed=seed)
+            times.append(1000 * (time.perf_counter() - began))
+        rows.append([name, stages, spread(times, ".1f")])
+    return Table(
+        "Short runs",
+        "The whole of a call to `solve`, once the code is compiled, over "
+        f"{10 * seeds} seeds. The spins are a ±J glass on a 5 × 5 × 5 lattice. `compare` runs each "
+        "schedule as the third row does, but calibrates only once for all its runs.",
+        ["Run", "Stages", "Milliseconds"],
+        rows,
+    )
+
+
+TABLES = [queens, short_runs]

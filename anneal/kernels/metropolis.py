@@ -1,6 +1,7 @@
 """The textbook kernel, which every problem gets from its own methods."""
 
 import math
+import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -29,6 +30,8 @@ _NO_CHANGES = np.empty(0)
 #: At these calls of `verify`, machine code is compared with Python on a replica's state, and on the
 #: best. They are few, since one energy in the interpreter may take seconds.
 _STATE_CHECKS, _BEST_CHECKS = (1, 2, 8), (4, 16)
+#: They are off the clock, so after a slow one there is none for so many times as long.
+_SLOW_CHECK_SECONDS, _PAUSE = 0.02, 20
 
 
 class MetropolisKernel(TextbookKernel[Walker]):
@@ -39,7 +42,7 @@ class MetropolisKernel(TextbookKernel[Walker]):
 
     def _prepare(self, state: Any, is_over: Callable[[], bool]) -> None:
         self._steps_to_watch = 0 if self._walker.in_place else _WATCHED_STEPS
-        self.has_fixed_moves = not self._is_tuned
+        self.has_fixed_moves, self._checks_resume = not self._is_tuned, -math.inf
 
     def _populate(self, states: Iterable[Any]) -> None:
         self._states: list[Any] = []
@@ -206,10 +209,13 @@ class MetropolisKernel(TextbookKernel[Walker]):
 
     def verify(self) -> None:
         self._verifications += 1
-        if self.compiled and self._verifications in _STATE_CHECKS:
-            self._walker.confirm(self._states[(self._verifications - 1) % self.replicas])
-        if self.compiled and self._verifications in _BEST_CHECKS:
-            self.recounted_best(self.best_replica())
+        if self.compiled and (began := time.perf_counter()) >= self._checks_resume:
+            if self._verifications in _STATE_CHECKS:
+                self._walker.confirm(self._states[(self._verifications - 1) % self.replicas])
+            if self._verifications in _BEST_CHECKS:
+                self.recounted_best(self.best_replica())
+            if (seconds := time.perf_counter() - began) > _SLOW_CHECK_SECONDS:
+                self._checks_resume = began + _PAUSE * seconds
         if self._is_priced:
             for r in self.unverified.nonzero()[0].tolist():
                 self._recount_replica(r, self._walker)

@@ -112,7 +112,8 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
     def renew(self, streams: Streams, starts: Sequence[Any] | None, temperature: float) -> None:
         """Replace the replicas by new ones, one for each stream, and forget the best states.
 
-        The shares of the moves are kept. So is what `tune` learnt down to this temperature.
+        The shares of the moves are kept. So is what `tune` learnt down to this temperature. Those
+        calls are made again, since a copy of the problem from each stage could be far too large.
         """
         warm = list(itertools.takewhile(lambda tuning: tuning[0] >= temperature, self.tunings))
         if len(warm) < len(self.tunings):

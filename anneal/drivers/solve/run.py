@@ -32,7 +32,7 @@ from anneal.search.strategy import parts, unsaved, version_of
 from anneal.search.trace import StageRecord, Trace
 
 #: Of what `Run` and `Search` put in the private part of a checkpoint.
-_PRIVATE_VERSION = 2
+_PRIVATE_VERSION = 3
 #: Recounts between stages cease once they have taken this share of a time limit.
 _VERIFYING = 0.05
 

@@ -9,8 +9,11 @@ import pytest
 
 import anneal
 from anneal.incremental.runner import CompiledRunner, Runner
+from anneal.kernels import metropolis
+from anneal.kernels.compiled_walker import CompiledWalker
 from anneal.native import stopwatch
 from anneal.search import Restarts
+from tests.anneal.kernels.test_shares import CompiledIdling
 from tests.toys import Bits, Rugged, course
 
 
@@ -93,6 +96,21 @@ def test_slow_recounts_take_little_of_a_time_limit(clock):
     problem = Priced(clock, "energy")
     result = anneal.solve(problem, time_limit=30, method="annealing", seed=0)
     assert len(result.trace) > 100 and problem.calls["energy"] <= 12
+
+
+@pytest.mark.parametrize(("seconds", "checks"), [(0, 7), (1, 2)])
+def test_slow_comparisons_with_python_are_few(seconds, checks, clock, monkeypatch):
+    confirmed, confirm = [], CompiledWalker.confirm
+
+    def slowly(*given):
+        confirmed.append(1)
+        clock.now += seconds
+        return confirm(*given)
+
+    monkeypatch.setattr(metropolis, "time", clock)
+    monkeypatch.setattr(CompiledWalker, "confirm", slowly)
+    anneal.solve(CompiledIdling(), "geometric", steps=9000, seed=0)
+    assert len(confirmed) == checks
 
 
 def test_only_a_short_plain_cooling_has_fewer_stages():
