@@ -3,6 +3,7 @@
 All use of Numba's extension API is here.
 """
 
+from anneal.native.ahead import compiling_ahead
 from anneal.native.fingerprint import fingerprint
 from anneal.native.generic import borrow
 from anneal.native.jit import inline, jit
@@ -15,6 +16,7 @@ __all__ = [
     "Rng",
     "Streams",
     "borrow",
+    "compiling_ahead",
     "fingerprint",
     "inline",
     "jit",

@@ -19,8 +19,9 @@ from numba import types
 
 from anneal.errors import InputError
 from anneal.files.atomic import replacing
+from anneal.native import ahead
 from anneal.native.fingerprint import fingerprint, source_digest
-from anneal.native.hooks import CodeCache
+from anneal.native.hooks import CodeCache, around_compiling
 
 _MOST_FILES = 2000
 #: These shape the machine code, and no function's bytecode leads to them.
@@ -46,13 +47,19 @@ class DiskCache(CodeCache):
         super().__init__(self_contained)
         self._identify = identify
 
+    def attach(self, function: Any) -> None:
+        super().attach(function)
+        around_compiling(function, _releasing_claims)
+
     def read(self, arguments: tuple[Any, ...], processor: Any) -> bytes | None:
         try:
-            entry = self._file(arguments, processor).read_bytes()
+            file = self._file(arguments, processor)
         except OSError:
             return None
-        checksum, code = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
-        return code if hashlib.sha256(code).digest() == checksum else None
+        if (code := _code_in(file)) is not None:
+            return code
+        ahead.claim(file)
+        return _code_in(file)
 
     def write(self, arguments: tuple[Any, ...], processor: Any, code: bytes) -> None:
         with contextlib.suppress(OSError, InputError):
@@ -73,6 +80,22 @@ class DiskCache(CodeCache):
             source_digest(*_IN_ALL_CODE),
         )
         return cache_folder() / f"{key}.code"
+
+
+def _code_in(file: Path) -> bytes | None:
+    try:
+        entry = file.read_bytes()
+    except OSError:
+        return None
+    checksum, code = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
+    return code if hashlib.sha256(code).digest() == checksum else None
+
+
+def _releasing_claims(compile_signature: Callable[[Any], Any], signature: Any) -> Any:
+    try:
+        return compile_signature(signature)
+    finally:
+        ahead.release_claims()
 
 
 def describe(numba_type: Any) -> Any:

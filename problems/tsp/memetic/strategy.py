@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from anneal.kernels import Summary
+from anneal.native import compiling_ahead
 from anneal.search import Annealing, Search
 from problems.tsp import tuning
 from problems.tsp.large_step import LargeStepKernel
@@ -81,7 +82,14 @@ class Memetic(Annealing["TSP"]):
         self._used = (progress - self._first_progress) / left if left else 1.0
 
     def advance(self, steps: int) -> int:
-        return self.search.advance_by(self.kernel, self._move, steps)
+        with compiling_ahead(self._rehearse_crossing):
+            return self.search.advance_by(self.kernel, self._move, steps)
+
+    def _rehearse_crossing(self) -> None:
+        island = Island(BUILDING, [self.kernel.tours[0].tour.order] * 2)
+        self._begin_crossing(0, island)
+        assert island.population is not None
+        self._cross(0, island, island.population, 0)
 
     def _move(self, block: slice, steps: int, stop_at: float) -> int:
         kernel, r = self.kernel, block.start
