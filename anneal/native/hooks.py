@@ -263,7 +263,6 @@ def _lower(state: Any) -> None:
     if is_helper:
         flags.no_compile = flags.no_cfunc_wrapper = True
     _LeanLowering().run_pass(state)
-    library.environment = state.cr.env
     if is_helper:
         # A dispatcher knows its code by a built-in function, which nothing calls.
         state.cr = state.cr._replace(cfunc=object().__sizeof__)
@@ -282,6 +281,7 @@ class _LeanLower(lowering.Lower):
 
     def init(self) -> None:
         super().init()
+        self.library.environment = self.env
         self._borrowers: set[str] = set()
         if self.generator_info:
             return
@@ -379,8 +379,9 @@ class _LeanLibrary(codegen.JITCodeLibrary):
                 module.link_in(library._get_module_for_linking(), preserve=True)
         # Functions that call each other in a circle do so through variables with their names.
         names = [variable.name for variable in module.global_variables]
-        exported = {name.removeprefix(codegen.RuntimeLinker.PREFIX) for name in names}
-        exported |= linking.defined_names(self._own_module)
+        prefix = codegen.RuntimeLinker.PREFIX
+        exported = {name.removeprefix(prefix) for name in names if name.startswith(prefix)}
+        exported |= linking.defined_names(self._own_module) | {self.environment.env_name}
         linking.fold_helpers(module, exported, self._codegen._pass_builder())
         passes, builder = self._codegen._module_pass_manager()
         passes.run(module, builder)

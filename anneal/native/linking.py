@@ -50,6 +50,10 @@ def fold_helpers(module: Any, exported: Collection[str], builder: Any) -> None:
     private.difference_update(exported)
     for name in private:
         module.get_function(name).linkage = "internal"
+    # Each helper has a variable for its constants. To load one from the cache imports its module.
+    for variable in module.global_variables:
+        if variable.linkage == llvm.Linkage.common and variable.name not in exported:
+            variable.linkage = "linkonce_any"
     _inlining().run(module, builder)
     # LLVM would inline these too, but would optimise their code again at each level on the way up.
     mentions = collections.Counter(_SYMBOL.findall(str(module)))

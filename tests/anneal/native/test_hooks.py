@@ -4,6 +4,7 @@ import ast
 import gc
 import itertools
 import operator
+import os
 import re
 import subprocess
 import sys
@@ -232,14 +233,16 @@ def test_generators_and_functions_that_call_each_other_still_compile():
     assert lean(count)(np.arange(5)) == 3
 
 
-def test_the_registries_are_loaded_without_scipy():
+def test_neither_compiling_nor_loading_imports_scipy(tmp_path):
     script = """
 import sys, numpy as np
 from anneal.native import jit
 assert jit(lambda a: a.sum())(np.ones(3)) == 3 and "scipy.linalg" not in sys.modules
 assert jit(lambda a: a @ a)(np.ones(3)) == 3
 """
-    subprocess.run([sys.executable, "-c", script], check=True)
+    environment = os.environ | {"ANNEAL_CACHE_DIR": str(tmp_path)}
+    for _ in range(2):
+        subprocess.run([sys.executable, "-c", script], check=True, env=environment)
 
 
 def test_no_other_module_uses_a_hook():
