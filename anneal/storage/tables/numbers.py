@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from anneal.storage.shapes import new_shapes
+from anneal.storage.shapes import RECORDS_A_BATCH, new_shapes
 from anneal.storage.tables.packed import SEPARATOR
 
 if TYPE_CHECKING:
@@ -50,10 +50,10 @@ def parse_numbers(
     advice: str = _ADVICE,
 ) -> NDArray[np.float64]:
     """Return the values of cells that share one decimal mark. `small` ones are all under 1000."""
-    batches = [(SEPARATOR.join(cells), lines)] if cells else []
-    return next(
-        parse_batches(table, lambda: batches, what, small=small, advice=advice), np.empty(0)
-    )
+    parts = [slice(at, at + RECORDS_A_BATCH) for at in range(0, len(cells), RECORDS_A_BATCH)]
+    batches = [(SEPARATOR.join(cells[part]), lines[part]) for part in parts]
+    values = parse_batches(table, lambda: batches, what, small=small, advice=advice)
+    return np.concatenate([np.empty(0), *values])
 
 
 def parse_batches(
