@@ -146,7 +146,7 @@ def test_a_qubo_of_several_batches(read):
 
 
 def test_places_in_several_batches(read):
-    lines = ["x,y", *(f"{number},{-number}.5" for number in range(RECORDS_A_BATCH))]
+    lines = ["x,y", *(f"{number},-{number}.5" for number in range(RECORDS_A_BATCH))]
     assert (read("\n".join(lines)).problem.coordinates.sum(axis=1) == -0.5).all()
     with pytest.raises(anneal.InputError, match=f"line {len(lines) + 1}: a coordinate must be"):
         read("\n".join([*lines, "1,x"]))
