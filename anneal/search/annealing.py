@@ -94,6 +94,8 @@ class PopulationAnnealing(Annealing):
     """As they cool, low replicas are copied over high ones (Hukushima and Iba, 2003)."""
 
     name = "population"
+    #: The power to which the Boltzmann weights are raised. Below 1, more lines of descent survive.
+    selection = 1.0
 
     def default_replicas(self, search: Search) -> int:
         steps = search.settings.steps
@@ -106,8 +108,9 @@ class PopulationAnnealing(Annealing):
     def begin_stage(self, progress: float) -> None:
         before = self.temperature
         super().begin_stage(progress)
-        if self.temperature < before:
-            resample(self.kernel, before, self.temperature, self.search.rng)
+        if self.selection and self.temperature < before:
+            scaled = before / self.selection, self.temperature / self.selection
+            resample(self.kernel, *scaled, self.search.rng)
 
 
 class ParallelTempering(Strategy):

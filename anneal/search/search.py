@@ -88,14 +88,16 @@ class Search(Generic[ProblemT]):
     def _resumed(self) -> list[Any]:
         return self.resumed_states[min(len(self.kernels), len(self.resumed_states) - 1)]
 
-    def new_kernel(self, replicas: int) -> Kernel:
-        """Return replicas of the run's kernel. Call this only in `Strategy.start`."""
+    def new_kernel(self, replicas: int, variant: type[Kernel] | None = None) -> Kernel:
+        """Return replicas of the run's kernel, or of a `variant`. It is for `Strategy.start`."""
         count, index = self.replicas_for(replicas), len(self.kernels)
         starts = self._resumed() if self.resumed_states else self._given_starts(count)
         purpose = (REPLICAS, index) if index else (REPLICAS,)
         generators = streams(self.settings.seed, count, *purpose)
         allowance = self._allowance(count)
-        kernel = build_kernel(self._kernel_class, self.problem, generators, starts, allowance)
+        kernel = build_kernel(
+            variant or self._kernel_class, self.problem, generators, starts, allowance
+        )
         if not self.kernels:
             scale = max((abs(e) for e in kernel.energies.tolist() if e < math.inf), default=0.0)
             self.goal = Goal(self.settings.target, self.description.lower_bound, scale)

@@ -75,7 +75,10 @@ class Strategy(Generic[ProblemT]):
 
     def start(self, search: Search[ProblemT]) -> None:
         """Build the kernels, and whatever else the run needs."""
-        self.search, self.kernel = search, search.new_kernel(self.default_replicas(search))
+        self.search, self.kernel = search, self.new_kernel(search)
+
+    def new_kernel(self, search: Search[ProblemT]) -> Kernel[ProblemT]:
+        return search.new_kernel(self.default_replicas(search))
 
     def begin_stage(self, progress: float) -> None:
         """`progress` is the share of the budget that is gone: 0 at first, and 1 at the last."""

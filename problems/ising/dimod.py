@@ -6,9 +6,10 @@ from typing import Any
 import dimod
 import numpy as np
 
+import anneal
 from anneal.errors import InputError, attach_result, look_up, real_number, whole_number
 from anneal.kernels import Floats
-from anneal.native import resolve_seed, streams
+from anneal.native import resolve_seed, streams, working_time
 from anneal.native.vectors import LANES
 from problems.ising.graph import GraphSpinModel
 from problems.ising.kernels.lanes import landscape_of
@@ -28,7 +29,7 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
         plain = (
             *("beta_range", "beta_schedule", "num_reads", "num_sweeps", "num_sweeps_per_beta"),
             *("seed", "interrupt_function", "initial_states", "initial_states_generator"),
-            *("randomize_order", "proposal_acceptance_criteria"),
+            *("randomize_order", "proposal_acceptance_criteria", "time_limit"),
         )
         return {**{name: [] for name in plain}, "beta_schedule_type": ["beta_schedule_options"]}
 
@@ -51,6 +52,7 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
         initial_states_generator: Any = "random",
         randomize_order: bool = False,
         proposal_acceptance_criteria: str = "Metropolis",
+        time_limit: float | None = None,
         **unknown: Any,
     ) -> dimod.SampleSet:
         """Anneal each read, and return the states in which they end.
@@ -70,7 +72,10 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
             initial_states_generator: `"random"`, `"tile"` or `"none"`, if there are too few.
             randomize_order: Pick the sites at random, one read at a time and slowly.
             proposal_acceptance_criteria: `"Metropolis"`, or `"Gibbs"` for the heat bath.
+            time_limit: Seconds for `anneal.solve`, which then takes the place of the anneals. The
+                reads are its best state and its lowest replicas, so they are not independent.
         """
+        began = working_time()
         self.remove_unknown_kwargs(**unknown)
         if interrupt_function is not None and not callable(interrupt_function):
             raise InputError(f"interrupt_function must be a function, not {interrupt_function!r}")
@@ -81,6 +86,21 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
             bqm, initial_states, initial_states_generator, num_reads, seed % 2**32
         ).initial_states
         model = _model(bqm, starts.variables)
+        if time_limit is not None:
+            given = {
+                "beta_range": beta_range is not None,
+                "beta_schedule": beta_schedule is not None,
+                "beta_schedule_type": beta_schedule_type != "geometric",
+                "num_sweeps": num_sweeps is not None,
+                "num_sweeps_per_beta": hold != 1,
+                "randomize_order": randomize_order,
+                "proposal_acceptance_criteria": name != "metropolis",
+            }
+            if any(given.values()):
+                names = " and ".join(filter(given.get, given))
+                raise InputError(f"time_limit plans its own sweeps, so leave out {names}")
+            seconds = max(real_number("time_limit", time_limit, 0) - (working_time() - began), 0)
+            return _solved(bqm, model, starts, seconds, seed, interrupt_function)
         if beta_range is None and beta_schedule is None:
             landscape = landscape_of(model)
             # Without hops, nothing would move at a walled landscape's own cold end.
@@ -112,6 +132,31 @@ class AnnealSampler(dimod.Sampler, dimod.Initialized):
             attach_result(error, reads(), "the reads that were finished")
             raise
         return reads()
+
+
+def _solved(
+    bqm: Any,
+    model: GraphSpinModel,
+    starts: dimod.SampleSet,
+    seconds: float,
+    seed: int,
+    interrupt_function: Callable[[], object] | None,
+) -> dimod.SampleSet:
+    """Return a read for each start. A cooling would melt the starts, so they only compete."""
+    info: dict[str, Any] = {"seed": seed}
+
+    def is_interrupted(_: anneal.Progress) -> bool:
+        return interrupt_function is not None and _interrupts(interrupt_function, info)
+
+    result = anneal.solve(model, time_limit=seconds, seed=seed, callback=is_interrupted)
+    found = [result.best_state, *result.final_states, *starts.record.sample]
+    samples = np.array(found, np.int8).reshape(len(found), model.size), starts.variables
+    info["algorithms"] = result.algorithms
+    reads = dimod.SampleSet.from_samples_bqm(samples, bqm, info=info).truncate(len(starts))
+    if result.stop_reason == "interrupted":
+        attach_result(error := KeyboardInterrupt(), reads, "the best reads so far")
+        raise error
+    return reads
 
 
 def _interrupts(function: Callable[[], object], info: dict[str, Any]) -> bool:

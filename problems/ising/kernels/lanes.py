@@ -88,10 +88,8 @@ def _quickest_layout(model: SpinModel) -> Layout:
         return exact.without_matrix()  # Hops would not keep the fields up to date.
     if not exact.is_float or stencil_of(model).entry_count < tuning.FEWEST_ENTRIES_TO_ROUND:
         return exact
-    terms = int(stencil_of(model).degrees.max()) + 1
     for rounded in (Layout.of(model, bits) for bits in tuning.ROUNDING_BITS):
         # Rounding may blur neither the order of the minima nor the smallest step out of one.
-        step_error = rounded.unit * math.sqrt(terms)
-        if rounded.error < landscape.frozen / 20 and step_error < landscape.cold:
+        if rounded.error < landscape.frozen / 20 and rounded.step_error < landscape.cold:
             return rounded
     return exact

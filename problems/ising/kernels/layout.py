@@ -44,25 +44,22 @@ class Layout(NamedTuple):
     def of(
         cls, model: SpinModel, bits: int | None = None, sites: np.ndarray | None = None
     ) -> "Layout":
-        """With `bits`, real weights are rounded to int32, which takes under half the time.
+        """With `bits`, the weights are rounded so that a flip's cost has no more than that.
 
         `sites` is the order of a sweep. By default it is the quickest.
         """
         stencil = stencil_of(model)
         size, degrees = stencil.size, stencil.degrees
-        if sites is None:
-            # Rows of one length in a run make the inner loop predictable. Even sites go before odd
-            # ones, so that on a lattice no update has to wait for the one before.
-            sites = np.argsort(2 * degrees + np.arange(size) % 2, kind="stable")
+        sites = quickest_order(degrees) if sites is None else sites
         starts = np.append(0, np.cumsum(degrees[sites]))
         neighbours, weights, biases, reach = _over_bits(stencil, sites, starts)
-        unit, is_whole = _unit([biases, *np.array_split(weights, _part_count(starts))])
+        unit, is_whole = common_unit([biases, *np.array_split(weights, _part_count(starts))])
         largest = float(reach.max(initial=0))
         weight_type = _weight_type(largest / unit) if is_whole else np.float64
         error = 1e-14 * float(reach.sum()) if weight_type is np.float64 else unit / 1000
-        if bits and weight_type is np.float64:
+        if bits:
             unit = math.ldexp(1, math.frexp(1.01 * largest)[1] - bits)
-            weight_type = np.int32
+            weight_type = _weight_type(largest / unit)
             error = 2 * unit * math.sqrt(len(weights) + size)
         weights, biases = _cast(weights, unit, weight_type), _cast(biases, unit, weight_type)
 
@@ -84,6 +81,11 @@ class Layout(NamedTuple):
         return self.rows.unit
 
     @property
+    def step_error(self) -> float:
+        """A safe bound on what rounding does to the cost of one flip."""
+        return self.unit * math.sqrt(np.diff(self.rows.starts).max(initial=0) + 1)
+
+    @property
     def is_dense(self) -> bool:
         return self.rows.matrix.size > 0
 
@@ -93,6 +95,15 @@ class Layout(NamedTuple):
 
     def without_matrix(self) -> "Layout":
         return self._replace(rows=self.rows._replace(matrix=self.rows.matrix[:0]))
+
+
+def quickest_order(degrees: np.ndarray) -> np.ndarray:
+    """Return the sites in the order for a sweep.
+
+    Rows of one length in a run make the inner loop predictable. Even sites go before odd ones, so
+    that on a lattice no update has to wait for the one before.
+    """
+    return np.argsort(2 * degrees + np.arange(len(degrees)) % 2, kind="stable")
 
 
 def _part_count(starts: np.ndarray) -> int:
@@ -117,7 +128,7 @@ def _over_bits(stencil: Stencil, sites: np.ndarray, starts: np.ndarray) -> tuple
     return neighbours, weights, biases, reach
 
 
-def _unit(parts: list[Floats]) -> tuple[float, bool]:
+def common_unit(parts: list[Floats]) -> tuple[float, bool]:
     """Return the values' greatest common divisor if they have one, or else their scale."""
     largest = max(float(np.abs(values).max(initial=0)) for values in parts)
     if largest == 0:

@@ -11,12 +11,14 @@ import anneal
 from anneal.errors import InputError, look_up, real_number, whole_number
 from anneal.kernels import Floats, Kernel, available_kernels
 from anneal.native import streams
+from anneal.search import Strategy
 from anneal.states import widened
 from problems.ising import format_1
 from problems.ising.graph import GraphSpinModel
-from problems.ising.kernels import SAMPLERS, fastest_sampler
+from problems.ising.kernels import SAMPLERS, SearchKernel, fastest_sampler
 from problems.ising.lab.lattice import Lattice
 from problems.ising.model import SpinModel, is_frustrated, ordered_state, stencil_of
+from problems.ising.search import lane_methods
 from problems.ising.stencil import State, Stencil
 from problems.ising.terms import real_array
 from problems.ising.views import Ising
@@ -136,7 +138,7 @@ class LatticeIsing(SpinModel):
         return float((state * self.ordered_state()).mean())
 
     def to_ising(self) -> Ising:
-        """Return the model with every bond listed, which has a faster search for ground states."""
+        """Return the model with every bond listed."""
         pairs = self._stencil.pairs()
         bonds = pairs._replace(weights=-pairs.weights).select(pairs.rows < pairs.columns)
         return Ising(bonds, self.field, self.constant)
@@ -153,10 +155,16 @@ class LatticeIsing(SpinModel):
         return super().validate_state(spins.ravel() if spins.shape == self.lattice.shape else spins)
 
     def tuned_kernels(self) -> Mapping[str, type[Kernel]]:
-        return SAMPLERS
+        return {**SAMPLERS, "lanes": SearchKernel}
 
     def default_kernel(self, purpose: str) -> str:
-        return fastest_sampler(self)
+        """Clusters find the order of a lattice that has one, and need no list of its bonds."""
+        has_order = not (self.is_frustrated or (self.coupling < 0 and self.field))
+        is_searched = not has_order and self.lattice.sites <= MOST_DISORDERED_SITES
+        return "lanes" if purpose == "solve" and is_searched else fastest_sampler(self)
+
+    def tuned_methods(self, kernel: str) -> Mapping[str, Strategy]:
+        return lane_methods(kernel) if kernel == "lanes" else {}
 
     def decode(self, state: State) -> State:
         return np.reshape(state, self.lattice.shape)

@@ -1,11 +1,15 @@
-"""The schedule that a search follows unless it is given one."""
+"""A search's coolings, and the schedule that they follow unless it is given one."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from anneal.schedules import Stage
+from anneal.kernels import Kernel
+from anneal.schedules import Schedule, Stage
+from anneal.search import PopulationAnnealing, Restarts, Search
 from problems.ising.kernels.landscape import Landscape
+from problems.ising.search.fleet import Fleet
+from problems.ising.search.tuning import GENTLE_SELECTION
 
 
 @dataclass(frozen=True)
@@ -28,3 +32,33 @@ class CoolAndQuench:
 
     def __deepcopy__(self, memo: object) -> "CoolAndQuench":
         return self  # It remembers nothing, and each restart would copy its arrays.
+
+
+class FleetCooling(PopulationAnnealing):
+    """Cools a fleet. With no `selection`, its replicas are independent."""
+
+    def __init__(self, fleet: Fleet, schedule: Schedule, selection: float) -> None:
+        super().__init__(schedule)
+        self.kernel_class, self.replicas = fleet.kernel_class, fleet.replicas
+        self.name, self.selection = "population" if selection else "annealing", selection
+
+    def new_kernel(self, search: Search) -> Kernel:
+        return search.new_kernel(self.replicas, self.kernel_class)
+
+
+class ShortThenLong(Restarts):
+    """Gives half of the budget to its last cooling, which is a hedge.
+
+    Many short coolings find a rare valley sooner, but only if a short one gets to the bottom. They
+    are resampled gently, since a rare valley may not be among the lowest while it is warm.
+    """
+
+    members: list[FleetCooling]
+
+    def begin_stage(self, progress: float) -> None:
+        is_short = self.count > 1 and progress < 0.5
+        self.members[0].selection = GENTLE_SELECTION if is_short else 1.0
+        shorts = (self.count - 1) / self.count
+        super().begin_stage(
+            float(np.interp(progress, [0, 0.5 if shorts else 0, 1], [0, shorts, 1]))
+        )

@@ -17,13 +17,14 @@ from anneal.search import (
     Strategy,
     parts,
 )
-from problems.ising.kernels.lanes import landscape_of, search_layout
+from problems.ising.kernels.lanes import landscape_of
 from problems.ising.model import stencil_of
 from problems.ising.search import tuning
-from problems.ising.search.cooling import CoolAndQuench
+from problems.ising.search.cooling import CoolAndQuench, FleetCooling, ShortThenLong
 from problems.ising.search.descent import descend
+from problems.ising.search.fleet import Fleet, lane_replicas, lanes_to_fill, seconds_in_lanes
 from problems.ising.search.hops import BasinHopping
-from problems.ising.search.recombination import Recombination
+from problems.ising.search.recombination import Recombination, recombination_sweeps
 
 if TYPE_CHECKING:
     from problems.ising.model import SpinModel
@@ -40,7 +41,7 @@ def lane_methods(kernel: str) -> dict[str, Strategy]:
 
 class LaneAnnealing(Annealing):
     def default_replicas(self, search: Search[SpinModel]) -> int:
-        return _lanes_to_fill(search)
+        return lanes_to_fill(search)
 
 
 class SpinSearch(Combination["SpinModel"]):
@@ -50,62 +51,50 @@ class SpinSearch(Combination["SpinModel"]):
     """
 
     #: All that `start` may choose from, whose versions count in this one's.
-    methods = (Annealing, PopulationAnnealing, Restarts(Annealing), Recombination, BasinHopping)
+    version = 2
+    methods = (Annealing, PopulationAnnealing, Restarts(Annealing), BasinHopping)
 
     def __init__(self, method: str | None = None) -> None:
         self.method, self._has_descended = method, False
 
     def default_steps(self, problem: SpinModel, sweep: int) -> int:
         wanted = 2000 * sweep if landscape_of(problem).is_walled else max(20 * sweep, 4000)
-        affordable = max(tuning.DEFAULT_SECONDS / _sweep_seconds(problem), tuning.FEWEST_SWEEPS)
+        affordable = max(tuning.DEFAULT_SECONDS / seconds_in_lanes(problem), tuning.FEWEST_SWEEPS)
         return int(min(wanted, affordable)) * sweep * LANES
 
     def default_replicas(self, search: Search[SpinModel]) -> int:
-        model = search.problem
-        settings, steps = search.settings, search.settings.steps
-        if steps is not None and steps >= 2 * LANES * search.sweep * tuning.SWEEPS_FOR_TWO_BLOCKS:
-            return 2 * LANES
-        if search_layout(model).is_dense and (steps is not None or settings.workers == 1):
-            # Here each replica has its price, so a few long runs beat many short ones.
-            total = LANES * _sweeps_in_time(search) if steps is None else steps / search.sweep
-            return min(max(int(total / tuning.DENSE_SWEEPS), 1), LANES)
-        return _lanes_to_fill(search)
+        return lane_replicas(search)
 
     def start(self, search: Search[SpinModel]) -> None:
-        model = search.problem
-        landscape, seconds, size = landscape_of(model), _sweep_seconds(model), search.sweep
-        replicas = search.replicas_for(1)
-        sweeps = _sweeps_of_each(search, replicas)
+        fleet = Fleet.of(search, self.method is None, may_slice=self.method != BasinHopping.name)
+        landscape, sweeps = landscape_of(fleet.model), fleet.sweeps_of_each(search)
         recombines = self._has(Recombination, landscape.is_local)
         hops = self._has(BasinHopping, landscape.is_walled)
-
-        # About here a replica has a fair chance of the optimum. Short of it, resampling helps. Past
-        # it, resampling would cull the rare deep valleys, and fresh starts gain more.
-        degree = max(stencil_of(model).entry_count / size, 1)
-        enough = tuning.LOCAL_SWEEPS if landscape.is_local else max(2 * (size / degree) ** 2, size)
-        # Resampling also leaves replicas alike, and so with nothing to recombine.
-        resamples = sweeps < enough and replicas > 1 and not recombines
-        self._shortest = max(enough, tuning.MOST_STAGES * tuning.STAGE_SECONDS / seconds)
+        enough, selection = _enough_sweeps(fleet, sweeps, recombines)
+        self._shortest = max(
+            enough, tuning.MOST_STAGES * tuning.STAGE_SECONDS / fleet.sweep_seconds
+        )
         if self.method in _ONE_COOLING:
-            resamples, self._shortest = self.method == "population", math.inf
+            selection, self._shortest = float(self.method == "population"), math.inf
+        self._hedges = fleet.is_sliced and not recombines and self.method not in _ONE_COOLING
+        self._sweep = fleet.size
 
-        coolings = self._coolings(sweeps)
-        length = sweeps / coolings
-        stages = round(length * seconds / tuning.STAGE_SECONDS)
+        self._shares = self._shortest_in(self._coolings(sweeps))
+        length = sweeps / self._shares
+        stages = round(length / fleet.stage_sweeps)
         stages = min(max(stages, tuning.FEWEST_STAGES), tuning.MOST_STAGES)
-        quench = tuning.QUENCH_SWEEPS
-        if recombines:  # A budget of steps counts only the sweep before each recombination.
-            is_timed = search.settings.steps is None
-            quench += tuning.RECOMBINATIONS * (tuning.SWEEPS_A_RECOMBINATION if is_timed else 1)
+        quench = tuning.QUENCH_SWEEPS + (recombination_sweeps(fleet, search) if recombines else 0)
         share = min(max(quench / length, 2 / stages), tuning.LARGEST_QUENCH)
-        cooling = (PopulationAnnealing if resamples else Annealing)(CoolAndQuench(landscape, share))
+        cooling = FleetCooling(fleet, CoolAndQuench(landscape, share), selection)
         # The hot end melts a state, so a restart needs no new one.
-        plan: Strategy = Restarts(cooling, 1, start="current")
+        plan: Strategy = (ShortThenLong if self._hedges else Restarts)(cooling, 1, start="current")
         plan = BasinHopping(plan) if hops else Recombination(plan) if recombines else plan
         self.adopt(search, [plan])
-        self.stages = stages * coolings
+        self.stages = stages * self._shares
         # A user's schedule is followed once, unless restarts are asked for.
         self._is_paced = search.settings.schedule is not None and self.method != "restarts"
+        self._has_eliminated = fleet.model is not search.problem
+        self.has_converged = self._has_eliminated and not stencil_of(fleet.model).size
         self._rename()
 
     def _has(self, part: type[Strategy], suits: bool) -> bool:
@@ -113,59 +102,56 @@ class SpinSearch(Combination["SpinModel"]):
 
     def _coolings(self, sweeps: float) -> int:
         """Share a replica's sweeps between more coolings and longer ones."""
-        count = int((sweeps / self._shortest) ** tuning.RESTART_EXPONENT)
-        return min(max(count, 2 if self.method == "restarts" else 1), tuning.MOST_COOLINGS)
+        count = int((sweeps / (1 + self._hedges) / self._shortest) ** tuning.RESTART_EXPONENT)
+        fewest = 2 if self.method == "restarts" else 1
+        return min(max(count + self._hedges, fewest), tuning.MOST_COOLINGS)
+
+    def _shortest_in(self, coolings: int) -> int:
+        """Return how many times the shortest of so many coolings fits into the budget."""
+        return max(2 * (coolings - 1), 1) if self._hedges else coolings
 
     def begin_stage(self, progress: float) -> None:
-        if 0 < progress < 1 and not self._is_paced:
-            # The first stage shows how many sweeps there really are, which a time limit hides.
+        if tuning.PACING_SHARE < progress * self._shares < self._shares and not self._is_paced:
+            # The first stages show how many sweeps there really are, which a time limit hides.
             search, restarts = self.search, next(p for p in parts(self) if isinstance(p, Restarts))
-            sweeps = search.steps // self.kernel.replicas / progress / search.sweep
-            most = max((search.stages - 1) // tuning.FEWEST_STAGES, self._coolings(0))
-            restarts.count, self._is_paced = min(self._coolings(sweeps), most), True
+            count = self._coolings(search.steps // self.kernel.replicas / progress / self._sweep)
+            most = (search.stages - 1) // tuning.FEWEST_STAGES
+            while count > self._coolings(0) and self._shortest_in(count) > most:
+                count -= 1
+            restarts.count, self._is_paced = count, True
         super().begin_stage(progress)
         self._rename()
 
     def _rename(self) -> None:
-        self.name = self.method or super().algorithms()[-1]
+        self.name = self.method or next(p for p in reversed(self.algorithms()) if p != "descent")
 
     def finish(self) -> None:
         """A best state may date from a stage that was still warm for the smallest weights."""
         stencil = stencil_of(self.kernel.problem)
-        for block in self.kernel.block_slices if self.search.steps else ():
-            bits = (self.kernel.best_state(block.start) == 1).astype(np.int8)
+        bests = [self.kernel.best_state(block.start) for block in self.kernel.block_slices]
+        for state in (*bests, self.search.best_state) if self.search.steps else ():
+            bits = (state == 1).astype(np.int8)
             if descend(bits, stencil):
                 self.search.offer(np.where(bits, 1, stencil.low))
         self._has_descended = bool(self.search.steps)
 
     def algorithms(self) -> list[str]:
-        return [*super().algorithms(), *["descent"] * self._has_descended]
+        if self.has_converged:
+            return ["elimination"]
+        return [
+            *["elimination"] * self._has_eliminated,
+            *super().algorithms(),
+            *["descent"] * self._has_descended,
+        ]
 
 
-def _lanes_to_fill(search: Search[SpinModel]) -> int:
-    """Lanes cost nothing, so all are used unless each would get too few sweeps."""
-    if (steps := search.settings.steps) is None:
-        return LANES * search.settings.workers
-    return min(max(steps // (tuning.FEWEST_SWEEPS * search.sweep), 1), LANES)
-
-
-def _sweeps_of_each(search: Search[SpinModel], replicas: int) -> float:
-    model = search.problem
-    steps, is_dense = search.settings.steps, search_layout(model).is_dense
-    blocks = replicas / LANES if is_dense else math.ceil(replicas / LANES)
-    if steps is None:  # Each block then has a worker.
-        return max(_sweeps_in_time(search) / min(blocks, 1), 1)
-    return max(min(_sweeps_in_time(search) / blocks, steps / (search.sweep * replicas)), 1)
-
-
-def _sweeps_in_time(search: Search[SpinModel]) -> float:
-    model, limit = search.problem, search.settings.time_limit
-    return math.inf if limit is None else limit / _sweep_seconds(model)
-
-
-def _sweep_seconds(model: SpinModel) -> float:
-    """Guess a block's time for a sweep. It is never measured, so that a plan can be repeated."""
-    layout = search_layout(model)
-    if layout.is_dense:
-        return 1e-9 * (100 * stencil_of(model).size + 0.09 * layout.rows.matrix.nbytes)
-    return 1e-9 * (300 + 10 * stencil_of(model).size + 0.45 * layout.rows.weights.nbytes)
+def _enough_sweeps(fleet: Fleet, sweeps: float, recombines: bool) -> tuple[float, float]:
+    """Return the sweeps that give a cooling a fair chance of the optimum, and its selection."""
+    if recombines:  # Resampling would leave replicas alike, and so with nothing to recombine.
+        return tuning.LOCAL_SWEEPS, 0.0
+    if fleet.is_sliced:
+        return tuning.SLICED_SWEEPS_A_SITE * fleet.size, 1.0
+    # Short of it, resampling helps. Past it, resampling would cull the rare deep valleys.
+    degree = max(stencil_of(fleet.model).entry_count / fleet.size, 1)
+    enough = max(2 * (fleet.size / degree) ** 2, fleet.size)
+    return enough, float(sweeps < enough and fleet.replicas > 1)

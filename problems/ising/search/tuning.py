@@ -1,6 +1,6 @@
 """The fitted constants of the spin search. Raise `SpinSearch.version` with any change."""
 
-#: About how long a run with no budget takes, in seconds.
+#: About how long a run with no budget takes in lanes, in seconds.
 DEFAULT_SECONDS = 2.0
 
 # Replicas.
@@ -9,22 +9,34 @@ DEFAULT_SECONDS = 2.0
 FEWEST_SWEEPS, DENSE_SWEEPS = 100, 1000
 #: From here a second block costs the search little, and gives a second worker something to do.
 SWEEPS_FOR_TWO_BLOCKS = 2000
+#: Slices are used if each replica gets this many sweeps within a time limit.
+TIMED_SLICED_SWEEPS = 300
+#: A budget of steps pays for every replica, so it takes these for one block of slices, and for two.
+COUNTED_SLICED_SWEEPS = 2000, 20_000
 
 # Coolings.
 
-#: The sweeps that are enough for a lane that will be recombined.
-LOCAL_SWEEPS = 2000
+#: The sweeps that are enough for replicas that will be recombined, and for each site in slices.
+LOCAL_SWEEPS, SLICED_SWEEPS_A_SITE = 1000, 0.4
 #: A budget that is x times enough for one cooling gets x to this power of them.
 RESTART_EXPONENT, MOST_COOLINGS = 0.7, 200
+#: The speed is measured over this share of the first cooling.
+PACING_SHARE = 0.05
+#: The power of the weights by which the short coolings of slices are resampled.
+GENTLE_SELECTION = 0.2
 #: A stage this long, in seconds, hides what the driver does between stages.
 STAGE_SECONDS = 4e-4
+#: And one of so many sweeps hides the count of energies, where a kernel doesn't keep them.
+STAGE_SWEEPS = 60
 FEWEST_STAGES, MOST_STAGES = 16, 100
 #: The quench that ends a cooling has this many sweeps, but at most this share of it.
-QUENCH_SWEEPS, LARGEST_QUENCH = 10, 0.2
+QUENCH_SWEEPS, LARGEST_QUENCH = 10, 0.4
 
-# Frozen lanes.
+# Frozen replicas.
 
-#: How often a block's lanes are recombined with its best state, and what each costs in sweeps.
-RECOMBINATIONS, SWEEPS_A_RECOMBINATION = 192, 6
+#: The recombinations after each cooling, and the replicas that take part in each.
+RECOMBINATIONS, PARENTS = 8, 32
+#: When elimination is stuck, this share of the bonds is tied. Their scores get this much noise.
+SHARE_TIED, JITTER = 0.05, 0.1
 #: The sweeps of the descent that follows a hop's forced flip.
 SWEEPS_A_HOP = 2

@@ -1,5 +1,7 @@
 """Spin problems that call for each of the lane kernels' layouts."""
 
+import itertools
+
 import networkx as nx
 import numpy as np
 
@@ -31,3 +33,27 @@ def choose(count, size):
     """A QUBO whose penalty allows only states with `count` ones."""
     penalty = 10**4 * (np.ones((size, size)) - 2 * count * np.eye(size))
     return QUBO(random_matrix(size, 9) + penalty, 10**4 * count**2)
+
+
+def sparse_model(view, size, degree, weights, seed=0, fields=0.0):
+    """A random graph, whose weights are drawn from a list, or else are normal."""
+    rng = np.random.default_rng(seed)
+    edges = list(nx.gnm_random_graph(size, int(size * degree / 2), seed=seed).edges)
+    sites = np.flatnonzero(rng.random(size) < fields).tolist()
+    count = len(edges) + len(sites)
+    values = (rng.choice(weights, count) if weights else rng.normal(size=count)).tolist()
+    pairs, own = (
+        dict(zip(edges, values, strict=False)),
+        dict(zip(sites, values[::-1], strict=False)),
+    )
+    if view is Ising:
+        return Ising.from_edges(pairs, range(size), fields=own, constant=0.5)
+    return view.from_edges(pairs | {(site, site): own[site] for site in own}, range(size))
+
+
+def lowest_energy(model):
+    """By enumeration, with none of the model's own code but its arrays."""
+    states = np.array(list(itertools.product((model.low, 1), repeat=model.size)))
+    _, rows, columns, weights = model.pairs
+    products = states[:, rows] * states[:, columns] - model.pair_offset
+    return (model.constant + states @ model.linear + products @ weights / 2).min()

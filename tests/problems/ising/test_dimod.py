@@ -4,6 +4,7 @@ import unittest
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 from anneal import InputError
 
@@ -172,3 +173,45 @@ def test_the_mean_energy_is_that_of_the_temperature():
 def test_options_that_do_not_fit_are_refused(options):
     with pytest.raises(InputError, match="|".join([*options, "sweeps"])):
         sampler.sample(GLASS, **options)
+
+
+def assignment(size):
+    """A one-hot model of the cheapest assignment, with that cost."""
+    costs = np.random.default_rng(0).integers(1, 50, (size, size))
+    model = dimod.BQM(dict(np.ndenumerate(costs)), {}, 0, "BINARY")
+    for i in range(size):
+        model.add_linear_equality_constraint([((i, j), 1) for j in range(size)], 1000, -1)
+        model.add_linear_equality_constraint([((j, i), 1) for j in range(size)], 1000, -1)
+    return model, costs[linear_sum_assignment(costs)].sum()
+
+
+def test_a_time_limit_uses_the_whole_search():
+    model, cheapest = assignment(5)
+    samples = sampler.sample(model, time_limit=0.3, num_reads=200, seed=0)
+    assert samples.first.energy == cheapest and len(samples) == 200
+    assert "basin-hopping" in samples.info["algorithms"]
+    np.testing.assert_array_equal(samples.record.energy, model.energies(samples))
+
+
+def test_under_a_time_limit_a_given_start_is_never_lost():
+    best = sampler.sample(GLASS, num_reads=64, seed=0).first
+    found = sampler.sample(GLASS, time_limit=0, initial_states=best.sample)
+    assert len(found) == 1 and found.first.energy == best.energy
+    assert len(sampler.sample(dimod.BQM("SPIN"), time_limit=0.01, num_reads=3)) == 3
+
+
+def test_a_timed_search_can_be_interrupted():
+    assert len(sampler.sample(GLASS, time_limit=1000, interrupt_function=lambda: True)) == 1
+
+    def control_c():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        sampler.sample(GLASS, time_limit=1000, interrupt_function=control_c)
+    assert isinstance(caught.value.result, dimod.SampleSet)
+
+
+@pytest.mark.parametrize("option", [{"num_sweeps": 10}, {"beta_range": (1, 2)}, {"time_limit": -1}])
+def test_a_time_limit_refuses_a_schedule(option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        sampler.sample(GLASS, **{"time_limit": 1} | option)

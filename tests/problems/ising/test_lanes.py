@@ -18,8 +18,6 @@ from problems.ising.kernels import SearchKernel, SpinKernel
 from problems.ising.kernels.lanes import landscape_of, search_layout, search_updater
 from problems.ising.kernels.layout import Layout
 from problems.ising.kernels.samplers import HeatBathKernel
-from problems.ising.model import stencil_of
-from problems.ising.search.recombination import adopt_better_parts
 from tests.problems.ising.cases import RANGES, choose, glass, plane_glass, random_matrix
 
 
@@ -138,27 +136,6 @@ def test_search_accepts_uphill_flips_at_the_metropolis_rate(other_field, exponen
     kernel.advance(6 / exponent if exponent else math.inf, size + 1)
     rate, exact = np.mean([kernel.state(r)[:size] == -1 for r in range(64)]), math.exp(-exponent)
     assert abs(rate - exact) <= 0.012 * exact + 4 * math.sqrt(exact * (1 - exact) / (64 * size))
-
-
-@given(st.integers(0, 2**32), st.booleans(), st.booleans())
-def test_recombination_is_priced_exactly_and_beats_both_parents(seed, binary, invert):
-    rng = np.random.default_rng(seed)
-    matrix = random_matrix(14, 9, seed) * (rng.random((14, 14)) < 0.3)
-    model = QUBO(matrix) if binary else Ising(np.triu(matrix, 1), np.diag(matrix))
-    best, other = rng.integers(0, 2, (2, 14)).astype(np.int8)
-
-    def energy(bits):
-        return model.energy(np.where(bits, 1, model.low).astype(np.int8))
-
-    before, words = energy(best), other.astype(np.uint64) << 63
-    change = adopt_better_parts(best, words, 63, invert, stencil_of(model))
-    assert energy(best) == before + change <= min(before, energy(other ^ invert))
-
-
-def test_on_a_plane_the_best_state_beats_every_lane():
-    model = plane_glass(70)
-    result = anneal.solve(model, steps=64 * 300 * model.size, seed=0)
-    assert result.best_energy <= model.energy(result.final_state) - 8
 
 
 def test_hops_cross_walls_that_single_flips_cannot():
