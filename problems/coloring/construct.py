@@ -1,5 +1,6 @@
 """What can be learnt without a search: which vertices are easy, a clique, a greedy colouring."""
 
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,31 @@ FREE = -1
 
 #: The search for a clique looks at this many arcs, and at as many again as the graph has.
 _CLIQUE_WORK = 20_000_000
+#: Between looks at the clock, a pass goes through about this many vertices and arcs.
+_SLICE = 2**19
+
+IsOver = Callable[[], bool]
+
+
+class CutShort(Exception):
+    """A pass over a large graph was told to stop. `partial` has the colours so far."""
+
+    def __init__(self, partial: Integers) -> None:
+        self.partial = partial
+
+
+def is_large(graph: Graph) -> bool:
+    """Return whether a pass over the graph takes more than one slice."""
+    return graph.n + len(graph.neighbours) > _SLICE
+
+
+def _slices(graph: Graph, partial: Integers, is_over: IsOver) -> Iterator[tuple[int, int]]:
+    """Yield the first and the last of the turns, one for each vertex, of each slice of a pass."""
+    size = max(1, graph.n * _SLICE // max(1, graph.n + len(graph.neighbours)))
+    for first in range(0, graph.n, size):
+        if is_large(graph) and is_over():
+            raise CutShort(partial)
+        yield first, min(first + size, graph.n)
 
 
 class Peeling(NamedTuple):
@@ -23,14 +49,16 @@ class Peeling(NamedTuple):
     cores: Integers
 
 
-def peel(graph: Graph, given: Integers) -> Peeling:
+def peel(graph: Graph, given: Integers, is_over: IsOver) -> Peeling:
     """Peel the graph. A vertex with a given colour is never easy, so it goes last."""
     degrees = np.where(given == FREE, graph.degrees, graph.degrees + graph.n).astype(np.int32)
     order = np.argsort(degrees, kind="stable").astype(np.int32)
     places = np.empty_like(order)
     places[order] = np.arange(graph.n)
     counts = np.bincount(degrees)
-    _peel(graph.offsets, graph.neighbours, degrees, order, places, np.cumsum(counts) - counts)
+    firsts = np.cumsum(counts) - counts
+    for turns in _slices(graph, given, is_over):
+        _peel(graph.offsets, graph.neighbours, degrees, order, places, firsts, *turns)
     return Peeling(order[::-1].copy(), degrees)
 
 
@@ -42,9 +70,11 @@ def _peel(
     order: Integers,
     places: Integers,
     firsts: Integers,
+    first: int,
+    last: int,
 ) -> None:
     """Keep `order` sorted by the degree that is left, where `firsts[d]` begins degree d."""
-    for index in range(len(order)):
+    for index in range(first, last):
         vertex = order[index]
         for arc in range(offsets[vertex], offsets[vertex + 1]):
             other = neighbours[arc]
@@ -124,18 +154,28 @@ def colour_in_order(graph: Graph, partial: Integers, k: int, order: Integers) ->
     return colours
 
 
-def colour_by_saturation(graph: Graph, partial: Integers, k: int, order: Integers) -> Integers:
-    """Do the same, but always to a vertex that sees the most colours (Brélaz's DSatur)."""
+def first_fit(graph: Graph, partial: Integers, k: int) -> Integers:
+    """Do so in the order of their numbers, which on a large graph is by far the quickest."""
+    return colour_in_order(graph, partial, k, np.arange(graph.n, dtype=np.int32))
+
+
+def colour_by_saturation(
+    graph: Graph, partial: Integers, k: int, order: Integers, is_over: IsOver
+) -> Integers:
+    """Do so always to a vertex that sees the most colours (Brélaz's DSatur)."""
     colours, n = partial.copy(), graph.n
     # A ring for each saturation holds its free vertices. Ring s has the head n + s.
     ring = np.concatenate([[n], order[partial[order] == FREE]])
     after = np.arange(n + graph.degrees.max(initial=0) + 1, dtype=np.int32)
     before = after.copy()
     after[ring], before[ring] = np.roll(ring, -1), np.roll(ring, 1)
-    _colour_by_saturation(
-        graph.offsets, graph.neighbours, colours, np.flatnonzero(partial != FREE), after, before,
-        np.zeros(n, np.int32), np.zeros(len(graph.neighbours), np.bool_), _tally(graph, k),
-    )  # fmt: skip
+    coloured, tally, highest = np.flatnonzero(partial != FREE), _tally(graph, k), n
+    saturations, seen = np.zeros(n, np.int32), np.zeros(len(graph.neighbours), np.bool_)
+    for turns in _slices(graph, colours, is_over):
+        highest = _colour_by_saturation(
+            graph.offsets, graph.neighbours, colours, coloured, after, before, saturations, seen,
+            tally, highest, *turns,
+        )  # fmt: skip
     return colours
 
 
@@ -179,9 +219,13 @@ def _colour_by_saturation(
     saturations: Integers,
     seen: np.ndarray,
     tally: Integers,
-) -> None:
-    n = highest = len(colours)
-    for turn in range(n):
+    highest: int,
+    first: int,
+    last: int,
+) -> int:
+    """No ring with a head above `highest` has a vertex. Return such a head for the next slice."""
+    n = len(colours)
+    for turn in range(first, last):
         if turn < len(coloured):
             vertex = coloured[turn]
         else:
@@ -206,3 +250,4 @@ def _colour_by_saturation(
             after[other], before[other] = head, before[head]
             after[before[head]], before[head] = other, other
             highest = max(highest, head)
+    return highest

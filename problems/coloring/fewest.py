@@ -10,7 +10,7 @@ import anneal
 from anneal.errors import InputError
 from anneal.kernels import available_kernels
 from problems.coloring import tuning
-from problems.coloring.construct import FREE, colour_in_order
+from problems.coloring.construct import FREE, CutShort, colour_in_order, first_fit
 from problems.coloring.graph import Integers
 
 if TYPE_CHECKING:
@@ -27,9 +27,17 @@ def fewest_colours(problem: Coloring, series: anneal.Series, plain: type[Colorin
             f"{type(problem).__name__} overrides the energy or a move, which the search for the "
             "fewest colours would ignore; give it a number of colours, k"
         )
-    graph, given = problem.graph, problem.given
-    for start in series.settings.starts or ():
-        series.offer(_repaired(problem, start))
+    graph, given, starts = problem.graph, problem.given, series.settings.starts or ()
+    try:
+        problem.prepare_greedy_state(series.is_cut_short)
+    except CutShort:  # What it had done is left aside, since a checkpoint could not repeat it.
+        for partial in (*(_proper_part(problem, start) for start in starts), given):
+            series.offer(first_fit(graph, partial, graph.n))
+        series.algorithms.append("first fit")
+        return
+    for start in starts:
+        partial = _proper_part(problem, start)
+        series.offer(colour_in_order(graph, partial, graph.n, problem.peeling.order))
     series.offer(problem.greedy_state)
     series.algorithms.append("DSatur")
     steps = tuning.FIRST_STEPS + tuning.FIRST_STEPS_A_VERTEX * graph.n
@@ -41,7 +49,7 @@ def fewest_colours(problem: Coloring, series: anneal.Series, plain: type[Colorin
         kept = problem.peeling.cores >= k
         kept |= kept.mean() > 0.9  # To lose so few is not worth a new graph.
         part = _core_problem(plain, problem, kept, partial, k)
-        state = colour_in_order(part.graph, partial[kept], k, np.arange(part.n, dtype=np.int32))
+        state = first_fit(part.graph, partial[kept], k)
         while not series.is_over:
             outcome = series.solve(part, steps=steps, target=0, initial_state=state)
             state = outcome.best_state
@@ -54,12 +62,11 @@ def fewest_colours(problem: Coloring, series: anneal.Series, plain: type[Colorin
             steps *= tuning.GROWTH
 
 
-def _repaired(problem: Coloring, colours: Integers) -> Integers:
-    """Return a proper colouring that differs only at vertices that were in conflict."""
-    graph = problem.graph
+def _proper_part(problem: Coloring, colours: Integers) -> Integers:
+    """Return the colours of all but some vertices that are in conflict."""
     partial = colours.copy()
     partial[problem.one_end_of_each_conflict(colours)] = FREE
-    return colour_in_order(graph, partial, graph.n, problem.peeling.order)
+    return partial
 
 
 def _without_a_colour(colours: Integers, given: Integers) -> tuple[Integers, Integers]:

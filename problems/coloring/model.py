@@ -12,12 +12,22 @@ import numpy as np
 import anneal
 from anneal.errors import InputError, whole_number
 from anneal.kernels import Kernel
+from anneal.native import compiling_ahead
 from anneal.search import Strategy
-from problems.coloring.construct import FREE, Peeling, clique_size, colour_by_saturation, peel
+from problems.coloring.construct import (
+    FREE,
+    IsOver,
+    Peeling,
+    clique_size,
+    colour_by_saturation,
+    is_large,
+    peel,
+)
 from problems.coloring.fewest import fewest_colours
 from problems.coloring.graph import Integers, as_graph, from_edges
 from problems.coloring.palette import MOST_COLOURS, Palette
 from problems.coloring.search import ColoringPortfolio, FocusedAnnealing, FocusedKernel
+from problems.coloring.search.rehearsals import rehearsals
 from problems.fixed import FixedProblem
 
 if TYPE_CHECKING:
@@ -176,7 +186,7 @@ class Coloring(FixedProblem):
 
     @cached_property
     def peeling(self) -> Peeling:
-        return peel(self.graph, self.given)
+        return self._peel(lambda: False)
 
     @cached_property
     def clique_size(self) -> int:
@@ -186,7 +196,22 @@ class Coloring(FixedProblem):
     @cached_property
     def greedy_state(self) -> Integers:
         """A colouring made in one pass. Without k it is proper."""
-        return colour_by_saturation(self.graph, self.given, self.k or self.n, self.peeling.order)
+        return self._colour_greedily(lambda: False)
+
+    def prepare_greedy_state(self, is_over: IsOver) -> None:
+        """Work out `peeling` and `greedy_state`, or raise `CutShort`."""
+        if "peeling" not in vars(self):
+            self.peeling = self._peel(is_over)
+        if "greedy_state" not in vars(self):
+            self.greedy_state = self._colour_greedily(is_over)
+
+    def _peel(self, is_over: IsOver) -> Peeling:
+        with compiling_ahead(*rehearsals(Coloring)):  # Every search begins here.
+            return peel(self.graph, self.given, is_over)
+
+    def _colour_greedily(self, is_over: IsOver) -> Integers:
+        k, order = self.k or self.n, self.peeling.order
+        return colour_by_saturation(self.graph, self.given, k, order, is_over)
 
     def lower_bound(self) -> int:
         """Return the colours, or with k the conflicts, that no colouring can do without."""
@@ -196,6 +221,8 @@ class Coloring(FixedProblem):
             return max(self.clique_size, given or min(3, _count_colours(self.greedy_state)))
         if self.k == 1:
             return len(self.tails)
+        if is_large(self.graph):  # A run asks before it can look at the clock.
+            return 0
         # A clique has the fewest conflicts when the colours share it evenly.
         each, larger = divmod(self.clique_size, self.k)
         return self.k * math.comb(each, 2) + larger * each

@@ -65,7 +65,9 @@ class Series:
         self.used = 0.0 if settings.steps != 0 and settings.time_limit != 0 else 1.0
         self._feasible = False
         self._description = contract.Description(problem)
-        self._goal = Goal(settings.target, self._description.lower_bound)
+        #: The bound joins it after the method's set-up, which may well find that on the way.
+        self._goal = Goal(settings.target, -math.inf)
+        self._has_begun = self._had_begun = False
         self._steps = 0
         self._outcomes: list[Outcome] = []
         self._rows: list[StageRecord] = []
@@ -85,7 +87,26 @@ class Series:
     @property
     def is_over(self) -> bool:
         """Whether the budget is gone, the target or lower bound is met, or the user has stopped."""
+        self._begin()
         return self.used >= 1 or self._arrived() or bool(self._supervisor.stop_reason)
+
+    def is_cut_short(self) -> bool:
+        """Return whether a long set-up should offer what it has, and return.
+
+        It is for the work before the first look at `is_over`. It is false in a run that resumes
+        from after that, which must get there again.
+        """
+        if self._has_begun or self._had_begun:
+            return False
+        limit = self.settings.time_limit
+        is_late = limit is not None and self._supervisor.elapsed() >= limit
+        return is_late or bool(self._supervisor.stop_reason)
+
+    def _begin(self) -> None:
+        if not self._has_begun:
+            goal = Goal(self.settings.target, self._description.lower_bound)
+            self._goal = goal.given(self.best_energy) if self._feasible else goal
+            self._has_begun = True
 
     def offer(self, state: Any) -> None:
         """Hand in a state of the problem itself. It is kept if it is the best so far."""
@@ -115,6 +136,7 @@ class Series:
         """
         if self._supervisor.error:
             raise self._supervisor.error
+        self._begin()
         whole, index = self.settings, len(self._outcomes)
         if index < len(self._saved_outcomes):
             model = contract.drawn_start(problem, Rng(0))
@@ -209,6 +231,8 @@ class Series:
     def execute(self) -> Result:
         try:
             self.problem.solve_series(self)  # type: ignore[attr-defined]
+            if not self.is_cut_short():
+                self._begin()
         except BaseException as error:
             self._supervisor.stop_for(error)
             if self.best_state is None:
@@ -264,6 +288,7 @@ class Series:
             "algorithms": list(self.algorithms),
             "notes": list(self._notes),
             "steps": self.settings.steps,
+            "has_begun": self._has_begun or self._had_begun,
             "run": part or self._saved_run,
         }
 
@@ -271,7 +296,7 @@ class Series:
     def resume(
         cls, problem: Problem, settings: Settings, supervisor: Supervisor, data: dict[str, Any]
     ) -> "Series":
-        # Format 1 has the same entries, except for `steps`, `code`, `algorithms` and `notes`.
+        # Format 1 has the same entries, except for those that have a default here.
         settings = dataclasses.replace(settings, steps=data.get("steps", settings.steps))
         series = cls(problem, settings, supervisor)
         series._saved_outcomes = [Outcome(*outcome) for outcome in data["outcomes"]]
@@ -279,4 +304,5 @@ class Series:
         series._ran_as, series._saved_run = data["ran_as"], data["run"]
         series._compiled, series._dropped = data.get("code", (True, series._dropped))
         series.algorithms, series._notes = data.get("algorithms", []), data.get("notes", [])
+        series._had_begun = data.get("has_begun", True)
         return series

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from anneal.kernels import Floats, Kernel, observe
+from anneal.kernels import Allowance, Floats, Kernel, observe
 from anneal.native import Streams, borrow, jit, load_rng, store_rng
 from problems.coloring import tuning
+from problems.coloring.construct import CutShort, first_fit
 from problems.coloring.graph import Integers
 from problems.coloring.search.tracked import (
     BEST_ENERGY,
@@ -48,6 +49,21 @@ class FocusedKernel(Kernel["Coloring"]):
         self._tallies = [np.zeros(self.k, np.int32) for _ in starts]
         for r in range(self.replicas):
             self.publish(r)
+
+    @classmethod
+    def with_allowance(
+        cls,
+        problem: Coloring,
+        streams: Streams,
+        starts: Sequence[Integers] | None,
+        allowance: Allowance,
+    ) -> Self:
+        try:
+            if not starts:  # On a large graph, no search gains as much in the time that it takes.
+                problem.prepare_greedy_state(allowance.is_over)
+        except CutShort as cut:
+            starts = [first_fit(problem.graph, cut.partial, problem.require_k())] * len(streams)
+        return cls(problem, streams, starts)
 
     def end_points(self) -> tuple[float, float]:
         return tuning.END_POINTS

@@ -70,11 +70,13 @@ def recolour(
     """Give a conflicted vertex another colour, and update any vertex-by-colour table."""
     colours, clashes = tracked.colours, tracked.clashes
     old, new, gained = colours[vertex], np.uint32(new), 0  # type: ignore[assignment]
-    for arc in range(np.uint64(offsets[vertex]), np.uint64(offsets[vertex + 1])):
+    first, last = np.uint64(offsets[vertex]), np.uint64(offsets[vertex + 1])
+    if table is not None:
+        for arc in range(first, last):
+            table[neighbours[arc], old] -= 1
+            table[neighbours[arc], new] += 1
+    for arc in range(first, last):
         other = neighbours[arc]
-        if table is not None:
-            table[other, old] -= 1
-            table[other, new] += 1
         if colours[other] == old:
             clashes[other] -= 1
             if clashes[other] == 0:
