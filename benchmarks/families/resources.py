@@ -1,21 +1,14 @@
-"""Memory on large instances, and the time of a first compilation."""
+"""Memory on large instances."""
 
-import os
-import statistics
-import subprocess
-import sys
-import tempfile
 import tracemalloc
 from collections.abc import Callable
-from pathlib import Path
 
 import anneal
-from benchmarks.common import Table, per_cent, spread, timed, with_peak_memory
+from benchmarks.common import Table, per_cent, with_peak_memory
 from benchmarks.families.catalogue import load
 from benchmarks.families.larger import more_jobs, more_nurses, more_stops
 
 LARGEST = {"R1_10_1": more_stops, "Instance20": more_nurses, "tai500_20": more_jobs}
-EXAMPLES = "deliveries roster job_shop flow_shop assignment bin_packing set_cover seating curve_fit"
 
 
 def _warm_up(problem: anneal.Problem) -> None:
@@ -68,30 +61,4 @@ def ten_times_the_size(seeds: int, seconds: float = 5) -> Table:
     )
 
 
-def _seconds(code: str, cache: str) -> float:
-    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-    environment |= {"ANNEAL_CACHE_DIR": cache, "NUMBA_CACHE_DIR": cache}
-    line, root = [sys.executable, "-c", code], Path(__file__).parents[2]
-    return timed(lambda: subprocess.run(line, check=True, env=environment, cwd=root))[1]
-
-
-def first_compile(seeds: int) -> Table:
-    rows = []
-    for name in EXAMPLES.split():
-        solve = f"from examples.{name} import anneal, problem; anneal.solve(problem, steps=5000)"
-        with tempfile.TemporaryDirectory() as cache:
-            first, second = _seconds(solve, cache), _seconds(solve, cache)
-            imports = [_seconds("import numba", cache) for _ in range(seeds)]
-        ratio = first / statistics.median(imports)
-        times = [f"{first:.1f}", f"{second:.1f}", spread(imports, ".2f")]
-        rows.append([f"`{name}.py`", *times, f"{ratio:.0f}"])
-    return Table(
-        "The first compilation",
-        "Whole processes that import an example and solve it for 5,000 steps: once with an empty "
-        'cache, and once more. The ratio is of the first to `python -c "import numba"`.',
-        ["Example", "Empty cache, s", "Second run, s", "Import, s", "Ratio"],
-        rows,
-    )
-
-
-TABLES = [largest_instances, ten_times_the_size, first_compile]
+TABLES = [largest_instances, ten_times_the_size]
