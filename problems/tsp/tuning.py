@@ -39,6 +39,8 @@ REACH, SEARCHES_A_STEP = 50, 8
 SKIP_CHANCE = 0.2
 #: The most tours in a population, and the most cities in all of them.
 LARGEST_POPULATION, MOST_CITIES = 400, 2**23
+#: The steps for each city that building needs, for about two tours. With fewer, there is none.
+LEAST_BUILDING = 0.5
 #: The children of a pair of parents, among which one is chosen.
 CHILDREN = 30
 #: The generations without a replacement after which a population is spent.

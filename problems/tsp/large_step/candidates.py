@@ -8,12 +8,14 @@ from anneal.kernels import Floats
 from problems.tsp import tuning
 from problems.tsp.large_step import bounds, construction, neighbours
 from problems.tsp.large_step.network import IN, OUT
-from problems.tsp.large_step.work import EDGES_A_STEP, Work, over_matrix
+from problems.tsp.large_step.work import EDGES_A_STEP, ENTRIES_A_STEP, Work, over_matrix
 from problems.tsp.metrics import MATRIX, Cities, Distances, leg_lengths
 from problems.tsp.tuning import CANDIDATES, NEAREST, ROAD_LIKE
 
 #: The scale of the lengths is judged from about so many cities, or rows of a matrix.
 _SAMPLE, _SAMPLE_ROWS = 2000, 128
+#: The sets for a one-way matrix's means take about as long as reading it so many times.
+_PASSES_FOR_MEANS = 8
 
 
 class CandidateSets(NamedTuple):
@@ -50,8 +52,11 @@ def first_sets(distances: Distances, symmetric: bool, steps: float) -> Work[Cand
     if symmetric:
         return (yield from _by_nearness(distances, steps))
     # Draw on two relaxations: an assignment knows of direction, and a tree of clusters.
-    matrix, means = distances.table, np.empty_like(distances.table)
+    matrix = distances.table
     directed = yield from _by_assignment(matrix, steps)
+    if steps * ENTRIES_A_STEP < _PASSES_FOR_MEANS * matrix.size and not directed.is_road_like:
+        return directed
+    means = np.empty_like(matrix)
     yield from over_matrix(
         matrix, lambda rows: np.divide(matrix[rows] + matrix.T[rows], 2, out=means[rows])
     )
@@ -66,7 +71,7 @@ def better_sets(sets: CandidateSets, steps: float) -> Work[CandidateSets]:
     lists, tour, unit, n = sets.candidates[OUT], sets.tour, sets.unit, len(sets.tour)
     a_round = tuning.ROUND_STEPS + 6 * n / EDGES_A_STEP
     rounds = int(min(tuning.MOST_ASCENT_ROUNDS, 4 * n, min(steps, tuning.ASCENT_STEPS) / a_round))
-    if rounds < tuning.FEWEST_ASCENT_ROUNDS or lists.shape[1] < 2:
+    if rounds < tuning.FEWEST_ASCENT_ROUNDS or n < 4 or len(sets.candidates) > 1:
         return sets
     lists = yield from neighbours.wider_lists(sets.distances, lists)
     # With a tour in it the graph is connected, and the bound can't rise for ever.

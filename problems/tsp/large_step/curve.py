@@ -8,19 +8,18 @@ from anneal.native import jit
 from problems.tsp.large_step.work import blocks
 from problems.tsp.metrics import ON_SPHERE, Cities, Distances
 
-_BITS = 31
-
 
 def curve_order(distances: Distances) -> Cities:
     axes = widest_first(distances.table)
-    plane = axes[:2]
     if distances.metric in ON_SPHERE:  # A stereographic projection keeps the two sides apart.
-        plane = plane / (1.001 + np.copysign(1, axes[2].sum()) * axes[2])
-    plane = plane - plane.min(axis=1, keepdims=True)
-    x, y = (plane / (plane.max() or 1) * (2**_BITS - 1)).astype(np.int64)
-    positions = np.zeros(len(x), np.int64)
-    for block in blocks(len(x), 64):
-        _find_positions(x[block], y[block], positions[block])
+        axes = axes[:2] / (1.001 + np.copysign(1, axes[2].sum()) * axes[2])
+    axes = axes - axes.min(axis=1, keepdims=True)
+    axes = axes[: 3 if axes[2:].any() else 2]
+    bits = 62 // len(axes)
+    grid = (axes / (axes.max() or 1) * (2**bits - 1)).astype(np.int64)
+    positions = np.zeros(grid.shape[1], np.int64)
+    for block in blocks(len(positions), 64):
+        _find_positions(grid[:, block].copy(), bits, positions[block])
     return np.argsort(positions, kind="stable")
 
 
@@ -31,12 +30,15 @@ def widest_first(points: Floats) -> Floats:
 
 
 @jit
-def _find_positions(xs: Cities, ys: Cities, positions: NDArray[np.int64]) -> None:
-    for bit in range(_BITS - 1, -1, -1):
-        for point in range(len(xs)):
-            x, y = xs[point], ys[point]
-            east, north = x >> bit & 1, y >> bit & 1
-            positions[point] = 4 * positions[point] + (3 * east ^ north)
-            # The curve is mirrored in a diagonal of each southern quarter.
-            change = (x ^ y ^ -east) & (north - 1)
-            xs[point], ys[point] = x ^ change, y ^ change
+def _find_positions(grid: Cities, bits: int, positions: NDArray[np.int64]) -> None:
+    """Skilling's transform (2004). Each bit turns or mirrors the cell that it chooses."""
+    for bit in range(bits - 1, -1, -1):
+        lower = (1 << bit) - 1
+        for axis in range(len(grid)):
+            for point in range(len(positions)):
+                first, own = grid[0, point], grid[axis, point]
+                is_far = own >> bit & 1
+                positions[point] = 2 * positions[point] + (positions[point] & 1 ^ is_far)
+                swapped = (first ^ own) & lower & (is_far - 1)
+                grid[axis, point] = own ^ swapped
+                grid[0, point] = first ^ swapped ^ (lower & -is_far)

@@ -15,7 +15,7 @@ from problems.tsp import tuning
 from problems.tsp.large_step.sites import Sites
 from problems.tsp.large_step.space import TourSpace, route_of
 from problems.tsp.large_step.steps import take_steps
-from problems.tsp.large_step.tour import IS_ROUGH, WAITING, Tour
+from problems.tsp.large_step.tour import WAITING, Tour
 from problems.tsp.metrics import Cities
 
 if TYPE_CHECKING:
@@ -40,8 +40,8 @@ class LargeStepKernel(Kernel["TSP"]):
 
     boltzmann = False
     move_names = ("lin_kernighan",)
-    saved = ("bests", "_records")
-    version = 2
+    saved = ("bests", "_records", "_has_descended")
+    version = 3
 
     def __init__(
         self,
@@ -58,6 +58,8 @@ class LargeStepKernel(Kernel["TSP"]):
             first = self.space.first_tour()
             tours = [first, *(copy.deepcopy(first) for _ in range(self.replicas - 1))]
         self.has_one_tour = len(tours[0].order) < 3
+        #: Some tour has ended its descent, and so many portions of preparation have followed.
+        self._has_descended, self._portions = False, 0
         #: Each replica's best order, and its length as the search sees it.
         self.bests, self._records = np.array([t.order for t in tours]), self.energies.copy()
         self.tours = [TrackedTour(tour, 0.0, tour.order, 0.0) for tour in tours]
@@ -82,7 +84,13 @@ class LargeStepKernel(Kernel["TSP"]):
         return tuning.HOT * self.space.slack, tuning.COLD * self.space.slack
 
     def adapt(self, temperature: float, acceptance: float) -> None:
+        """A decent tour comes first, and then better candidates."""
+        if self._has_descended:
+            self._prepare()
+
+    def _prepare(self) -> None:
         self.space.prepare()
+        self._portions += 1
 
     def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
         r, made = block.start, 0
@@ -105,8 +113,8 @@ class LargeStepKernel(Kernel["TSP"]):
         )  # fmt: skip
         if record < before and not kicks:
             lowest[:] = tour.order
-        if tour.marks[IS_ROUGH] and not tour.marks[WAITING]:
-            tour.begin_descent(is_rough=False)
+        if not tour.marks[WAITING]:
+            self._has_descended = True
         self.tours[r] = TrackedTour(tour, length, lowest, record)
         self.proposed[r] += made
         self.accepted[r] += accepted
@@ -155,13 +163,13 @@ class LargeStepKernel(Kernel["TSP"]):
     def export(self) -> dict[str, Any]:
         return super().export() | {
             "tours": copy.deepcopy(self.tours),
-            "portions": self.space.portions,
+            "portions": self._portions,
         }
 
     def restore(self, data: dict[str, Any]) -> None:
         super().restore(data)
-        while self.space.portions < data["portions"]:
-            self.space.prepare()
+        while self._portions < data["portions"]:
+            self._prepare()
         tours = copy.deepcopy(data["tours"])
         self.tours = [TrackedTour(Tour(*tour), *rest) for tour, *rest in tours]
 

@@ -36,7 +36,7 @@ def kick(network: Network, tour: Tour, city: Any, rng: Rng) -> tuple[int, int, f
         length = cost(network, OUT, order[wrap(place - 1, n)], order[place])
         if count == 0:
             origin = place
-        offset = wrap(place - origin, n)
+        offset = np.int64(wrap(place - origin, n))
         if length > -math.inf and (count == 0 or locate(pieces, offset)[1] >= 0):
             if count == 0:
                 pieces[0, 0], pieces[0, 1] = 0, n - 1

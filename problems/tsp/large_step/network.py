@@ -12,7 +12,7 @@ import numpy as np
 from anneal.kernels import Floats
 from anneal.native import inline
 from problems.tsp.large_step.work import Work, in_blocks
-from problems.tsp.metrics import Cities, Distances, distance, leg_lengths
+from problems.tsp.metrics import MATRIX, Cities, Distances, distance, leg_lengths
 
 if TYPE_CHECKING:
     from problems.tsp.large_step.candidates import CandidateSets
@@ -36,6 +36,14 @@ class Network(NamedTuple):
     one_way: bool
     #: A typical difference between the lengths of rival legs.
     unit: float
+
+    @classmethod
+    def empty(cls) -> Network:
+        """Return one without cities, on which to rehearse a call."""
+        table, costs = np.zeros((2, 0)), np.zeros((1, 0, 1))
+        return cls(
+            Distances(MATRIX, table), table, table, costs.astype(np.uint32), costs, False, 1.0
+        )
 
 
 @inline

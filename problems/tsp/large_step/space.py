@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from anneal.kernels import Allowance
-from anneal.native import Streams, working_time
+from anneal.native import Streams, compiling_ahead, working_time
 from problems.tsp import tuning
 from problems.tsp.large_step.barriers import with_low_barriers
 from problems.tsp.large_step.candidates import CandidateSets, better_sets, first_sets, no_sets
 from problems.tsp.large_step.construction import walking_tour
 from problems.tsp.large_step.network import OUT, Network, build_network
 from problems.tsp.large_step.steps import take_steps
-from problems.tsp.large_step.tour import WAITING, Tour
+from problems.tsp.large_step.tour import IS_ROUGH, WAITING, Tour
 from problems.tsp.large_step.work import Work, finish
 from problems.tsp.metrics import Cities, route_length
 
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 _GRACE = 0.02
 #: The steps' worth of preparation between two stages.
 _PORTION = 2000
+#: Up to so many cities, the full descent is over in a few steps.
+_FEW_CITIES = 32
 
 
 class TourSpace:
@@ -37,12 +39,13 @@ class TourSpace:
         self._is_over = lambda: working_time() > began + _GRACE and allowance.is_over()
         #: About how many steps each replica will get. No clock has a part in it.
         self.steps = min(allowance.steps, allowance.seconds / tuning.STEP_SECONDS)
-        if not finish(self._set_up(), self._is_over):
-            finish(self._take_up(no_sets(problem._distances, problem.symmetric)))
+        with compiling_ahead(_rehearse_steps):
+            if not finish(self._set_up(), self._is_over):
+                finish(self._take_up(no_sets(problem._distances, problem.symmetric)))
         #: Some lengths that the search sees are lower in size than the problem's own.
         self.is_lowered = self.network.distances.table is not problem._distances.table
-        #: The calls of `prepare` so far.
-        self.portions, self._preparation = 0, self._improve()
+        #: The steps' worth of work that `prepare` has done.
+        self.prepared, self._preparation = 0.0, self._improve()
 
     def _set_up(self) -> Work[bool]:
         distances = yield from with_low_barriers(self.problem._distances)
@@ -66,14 +69,19 @@ class TourSpace:
 
     def prepare(self) -> None:
         """Do a portion of the work toward better candidates, if any is left."""
-        self.portions, left = self.portions + 1, float(_PORTION)
-        while left > 0:
-            left -= next(self._preparation, math.inf)
+        enough = self.prepared + _PORTION
+        for steps in self._preparation:
+            self.prepared += steps
+            if self.prepared >= enough:
+                break
 
     def first_tour(self) -> Tour:
+        """Return a tour after a rough descent, which gains most of what a full one would."""
         tour = self._straightened(self.tour_of(self._guide.tour), self._is_over)[0]
-        tour.begin_descent(is_rough=True)
-        return tour
+        if len(tour.order) > _FEW_CITIES:
+            tour.marks[IS_ROUGH] = True
+            _descend(self.network, tour, self._is_over)
+        return Tour.of(tour.order)
 
     def random_tour(self, stream: Streams) -> tuple[Tour, int]:
         """Return a random tour along likely legs, and the steps that went into it."""
@@ -84,14 +92,7 @@ class TourSpace:
         """Descend on the means of road-like distances, where moves may reverse stretches."""
         if self._two_way is None:
             return tour, 0
-        steps = 0
-        while tour.marks[WAITING] and steps < 10 * len(tour.order) and not is_over():
-            # A descent draws no random numbers, and its lengths are of no use here.
-            steps += take_steps(
-                self._two_way, tour, tour.order.copy(), np.zeros(4, np.uint64), np.zeros(4),
-                length=0.0, record=-math.inf, temperature=0.0, steps=200, stop_at=-math.inf,
-                kicks=False,
-            )[0]  # fmt: skip
+        steps = _descend(self._two_way, tour, is_over)
         route = route_of(self.problem, tour.order)
         if self.problem.closed or self.problem.first_city == self.problem.last_city:  # It may turn.
             route = min(route, route[::-1].copy(), key=self._route_length)
@@ -120,6 +121,25 @@ class TourSpace:
 
     def _route_length(self, route: Cities) -> float:
         return route_length(self.network.distances, route, self.problem.closed)
+
+
+def _descend(network: Network, tour: Tour, is_over: Callable[[], bool]) -> int:
+    steps = 0
+    while tour.marks[WAITING] and steps < 10 * len(tour.order) and not is_over():
+        steps += _descend_by(network, tour, 200)
+    return steps
+
+
+def _descend_by(network: Network, tour: Tour, steps: int) -> int:
+    # A descent draws no random numbers, and its lengths are of no use here.
+    return take_steps(
+        network, tour, tour.order, np.zeros(4, np.uint64), np.zeros(4),
+        length=0.0, record=-math.inf, temperature=0.0, steps=steps, stop_at=-math.inf, kicks=False,
+    )[0]  # fmt: skip
+
+
+def _rehearse_steps() -> None:
+    _descend_by(Network.empty(), Tour.of(np.arange(0)), 0)
 
 
 def route_of(problem: TSP, order: Cities) -> Cities:

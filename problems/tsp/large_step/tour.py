@@ -33,20 +33,19 @@ class Tour(NamedTuple):
     marks: Cities
 
     @classmethod
-    def of(cls, order: Cities, is_rough: bool = False) -> "Tour":
+    def of(cls, order: Cities) -> "Tour":
         """Return a tour with every city waiting."""
-        n, pieces = len(order), np.zeros((MOST_PIECES, 2), np.int64)
+        n = len(order)
         tour = cls._make(
-            (*np.empty((5, n), np.uint32), np.zeros(n, np.uint32), pieces, np.zeros(6, np.int64))
+            (
+                *np.ones((6, n), np.uint32),
+                np.zeros((MOST_PIECES, 2), np.int64),
+                np.zeros(6, np.int64),
+            )
         )
-        tour.order[:] = tour.accepted[:] = order
-        tour.place[order] = np.arange(n)
-        tour.begin_descent(is_rough)
+        tour.order[:] = tour.accepted[:] = tour.queue[:] = order
+        tour.place[order], tour.marks[WAITING] = np.arange(n), n
         return tour
-
-    def begin_descent(self, is_rough: bool) -> None:
-        self.queue[:], self.is_queued[:] = self.order, 1
-        self.marks[[HEAD, WAITING, IS_ROUGH]] = 0, len(self.order), is_rough
 
 
 @inline

@@ -18,6 +18,7 @@ from anneal.search import Annealing, Search
 from problems.tsp import tuning
 from problems.tsp.large_step import LargeStepKernel
 from problems.tsp.large_step.moves import TOLERANCE
+from problems.tsp.large_step.network import Network
 from problems.tsp.large_step.tour import WAITING, Tour
 from problems.tsp.memetic.crossover import CrossoverBuffers
 from problems.tsp.memetic.population import TourPopulation, evolve
@@ -47,7 +48,7 @@ class Memetic(Annealing["TSP"]):
     """Each replica has a population of its own. The schedule governs only the last phase."""
 
     name = "memetic"
-    version = 2
+    version = 3
     kernel: LargeStepKernel
 
     def default_steps(self, problem: "TSP", sweep: int) -> int:
@@ -56,7 +57,8 @@ class Memetic(Annealing["TSP"]):
         return max(2000, n // 2, min(250 * n, 250_000, int(15e6 / math.sqrt(n))))
 
     def start(self, search: Search) -> None:
-        super().start(search)
+        with compiling_ahead(_rehearse_crossing):
+            super().start(search)
         if search.settings.steps is None and search.settings.time_limit:
             self.stages = tuning.stages_for(search.problem.n, search.settings.time_limit)
         self._begin_islands()
@@ -82,14 +84,9 @@ class Memetic(Annealing["TSP"]):
         self._used = (progress - self._first_progress) / left if left else 1.0
 
     def advance(self, steps: int) -> int:
-        with compiling_ahead(self._rehearse_crossing):
-            return self.search.advance_by(self.kernel, self._move, steps)
-
-    def _rehearse_crossing(self) -> None:
-        island = Island(BUILDING, [self.kernel.tours[0].tour.order] * 2)
-        self._begin_crossing(0, island)
-        assert island.population is not None
-        self._cross(0, island, island.population, 0)
+        # The pace of the last call is a poor guide, since that of the next phase may be a tenth.
+        most = int(min(max(self.kernel.space.steps / 40, 40), 4000))
+        return self.search.advance_by(self.kernel, self._move, min(steps, most))
 
     def _move(self, block: slice, steps: int, stop_at: float) -> int:
         kernel, r = self.kernel, block.start
@@ -115,19 +112,27 @@ class Memetic(Annealing["TSP"]):
 
     def _move_on(self, r: int, island: Island) -> int:
         """Begin the next tour or phase, if one is due. Return the steps that this took."""
-        kernel, n = self.kernel, self.kernel.space.problem.n
+        kernel = self.kernel
         if island.population and island.turn >= island.deadline:
             island.phase, island.population = ANNEALING, None
             kernel.place(r, Tour.of(kernel.bests[r]))
         elif island.phase == BUILDING and kernel.tours[r].tour.marks[WAITING] == 0:
             island.built.append(kernel.tours[r].tour.order)
-            largest = min(n, tuning.LARGEST_POPULATION, tuning.MOST_CITIES // (n + 1))
-            if self._used < tuning.building_share(n) and len(island.built) < largest:
+            if self._has_room(len(island.built)):
                 tour, steps = kernel.space.random_tour(kernel.streams[r])
                 kernel.place(r, tour)
                 return steps
             self._begin_crossing(r, island)
         return 0
+
+    def _has_room(self, tours: int) -> bool:
+        """Return whether a population of so many should get another."""
+        space = self.kernel.space
+        n, share = space.problem.n, tuning.building_share(space.problem.n)
+        if share * space.steps <= tuning.LEAST_BUILDING * n:
+            return False
+        largest = min(n, tuning.LARGEST_POPULATION, tuning.MOST_CITIES // (n + 1))
+        return tours < largest and self._used < share + space.prepared / space.steps
 
     def _begin_crossing(self, r: int, island: Island) -> None:
         orders, island.built = island.built, []
@@ -181,3 +186,11 @@ class Memetic(Annealing["TSP"]):
         self._islands = [Island(**fields) for fields in copy.deepcopy(data["_islands"])]
         for island in self._islands:
             island.population = island.population and TourPopulation(*island.population)
+
+
+def _rehearse_crossing() -> None:
+    population = TourPopulation.of(np.zeros((0, 0), np.uint32), np.zeros(0))
+    evolve(
+        Network.empty(), population, CrossoverBuffers.empty(0), np.zeros(4, np.uint64), np.zeros(4),
+        turn=0, deadline=0, steps=0, record=0.0,
+    )  # fmt: skip
