@@ -12,10 +12,11 @@ from typing import Any
 import dimod
 import numpy as np
 from dwave.samplers import SimulatedAnnealingSampler
+from scipy.optimize import linear_sum_assignment
 
 import anneal
 from anneal.native.vectors import LANES
-from benchmarks.common import DATA, Table, best_known, spread, timed
+from benchmarks.common import DATA, Table, best_known, per_cent, spread, timed
 from problems import MaxCut
 from problems.ising.dimod import AnnealSampler
 from problems.ising.graph import GraphSpinModel
@@ -116,6 +117,26 @@ def cuts_in_a_second(seeds: int) -> Table:
     )
 
 
+def large_graphs(seeds: int) -> Table:
+    rows = []
+    for name in ("G55", "G70", "G81"):
+        known = best_known(f"maxcut/{name}.txt")
+        solve = partial(anneal.solve, graph(name), target=-known)
+        short, long = (
+            [solve(time_limit=limit, seed=seed) for seed in range(count)]
+            for limit, count in ((1, 3 * seeds), (60, seeds))
+        )
+        cuts = (spread(-result.best_energy for result in runs) for runs in (short, long))
+        rows.append((name, f"{known:,.0f}", *cuts, spread((r.seconds for r in long), ".1f")))
+    return Table(
+        "Large sparse graphs",
+        f"The cut from `solve` with a time limit of 1 s, over {3 * seeds} seeds, and of 60 s. A run "
+        "stops if it meets the best known cut.",
+        ("Graph", "Best known", "1 s", "60 s", "Seconds of the longer run"),
+        rows,
+    )
+
+
 def time_to_solution(seeds: int) -> Table:
     model, bqm, optimum = graph("G1"), as_bqm(graph("G1")), -best_known("maxcut/G1.txt")
 
@@ -152,19 +173,21 @@ def time_to_solution(seeds: int) -> Table:
 def best_known_values(seeds: int) -> Table:
     limits = {
         **dict.fromkeys(("maxcut/G1.txt", "qubo/bqp250-1.sparse", "maxcut/t3g7_5555"), 2),
-        **dict.fromkeys(("maxcut/G22.txt", "qubo/bqp1000_1.qubo", "maxcut/torusg3-8.dat.gz"), 10),
+        **dict.fromkeys(("qubo/bqp1000_1.qubo", "maxcut/torusg3-8.dat.gz"), 10),
+        "maxcut/G14.txt": 5,
+        "maxcut/G22.txt": 1,
     }
     rows = []
     for file, limit in limits.items():
         read, known = instance(file), best_known(file)
         solve = partial(anneal.solve, read.problem, time_limit=limit, target=read.objective(known))
-        results = [solve(seed=seed) for seed in range(seeds)]
+        results = [solve(seed=seed) for seed in range(3 * seeds)]
         values = [read.objective(result.best_energy) for result in results]
         seconds = spread((result.seconds for result in results), ".2f")
         rows.append((file, limit, f"{known:,.0f}", spread(values), seconds))
     return Table(
         "Best known values of spin problems",
-        "`solve` with a time limit, stopped when it meets the published value.",
+        f"`solve` with a time limit, stopped when it meets the published value, over {3 * seeds} seeds.",
         ("File", "Limit, s", "Best known", "Found", "Seconds"),
         rows,
     )
@@ -215,6 +238,39 @@ def dimod_sampler(seeds: int) -> Table:
     )
 
 
+def _assignment(size: int, seed: int) -> tuple[Any, float]:
+    """Return the cheapest assignment as a one-hot model, and its exact cost."""
+    costs = np.random.default_rng(seed).integers(1, 100, (size, size))
+    bqm = dimod.BQM(dict(np.ndenumerate(costs)), {}, 0, "BINARY")
+    for i in range(size):
+        for cells in ([(i, j) for j in range(size)], [(j, i) for j in range(size)]):
+            bqm.add_linear_equality_constraint([(cell, 1) for cell in cells], 1000, -1)
+    return bqm, costs[linear_sum_assignment(costs)].sum()
+
+
+def one_hot_models(seeds: int) -> Table:
+    samplers = (
+        partial(AnnealSampler().sample, time_limit=1),
+        partial(AnnealSampler().sample, num_reads=64),
+        partial(SimulatedAnnealingSampler().sample, num_reads=64),
+    )
+    rows = []
+    for size in (10, 15, 20):
+        models = [_assignment(size, seed) for seed in range(seeds)]
+        gaps = (
+            per_cent(100 * (sample(bqm, seed=0).first.energy / least - 1) for bqm, least in models)
+            for sample in samplers
+        )
+        rows.append((f"{size} × {size}", *gaps))
+    return Table(
+        "One-hot models",
+        "Per cent above the cheapest assignment, on random costs from 1 to 99 with a penalty of "
+        "1,000 for each row and column. Each seed has its own model.",
+        ("Size", "`time_limit=1`", "`num_reads=64`", "dwave-samplers, `num_reads=64`"),
+        rows,
+    )
+
+
 def scaling(seeds: int) -> Table:
     def set_up(size: int, seed: int) -> None:
         ends = np.random.default_rng(seed).integers(size, size=(2, 3 * size))
@@ -246,9 +302,11 @@ def scaling(seeds: int) -> Table:
 TABLES = (
     update_rates,
     cuts_in_a_second,
+    large_graphs,
     time_to_solution,
     best_known_values,
     two_workers,
     dimod_sampler,
+    one_hot_models,
     scaling,
 )

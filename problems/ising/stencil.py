@@ -1,5 +1,6 @@
 """A spin model's weights, stored once for each kind of site, however many sites there are."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from anneal.kernels import Floats
 from anneal.native import borrow, inline, jit
 from problems.ising.matrix import DenseTerms
-from problems.ising.terms import Terms
+from problems.ising.terms import ENTRIES_A_BAND, Terms
 
 State = NDArray[np.int8]
 #: From so many entries on, the room that offsets of 16 bits save is worth their own machine code.
@@ -96,6 +97,16 @@ class Stencil(NamedTuple):
         rows = np.repeat(sites, degrees)
         entries = np.repeat(ends - np.cumsum(degrees), degrees) + np.arange(len(rows))
         return Terms(self.size, rows, rows + self.offsets[entries], self.weights[entries])
+
+    def reduced(self, ufunc: np.ufunc, term: Callable[[Floats], Floats]) -> Floats:
+        """Combine each kind's `term(weights)`, or give 0 if it has none. It works band by band."""
+        found, filled = np.zeros(len(self.linear)), np.flatnonzero(np.diff(self.starts))
+        for kinds in np.array_split(filled, len(self.weights) // ENTRIES_A_BAND + 1):
+            if len(kinds):
+                starts = self.starts[kinds]
+                terms = term(self.weights[starts[0] : self.starts[kinds[-1] + 1]])
+                found[kinds] = ufunc.reduceat(terms, starts - starts[0])
+        return found
 
     def from_bits(self, bits: np.ndarray) -> State:
         """Return the state that is 1 where a bit is set, and `low` elsewhere."""

@@ -48,14 +48,16 @@ def _sizes(model: SpinModel) -> Floats:
 
 
 def _first_gap(model: SpinModel) -> Gap | None:
-    sizes, strongest = _sizes(model), abs(stencil_of(model).linear)
-    if not len(sizes):
+    stencil = stencil_of(model)
+    strongest = np.maximum(abs(stencil.linear), stencil.reduced(np.maximum, abs))
+    if not strongest.any():
         return None
+    usual = float(np.quantile(strongest[strongest > 0], 0.5, method="lower"))
+    if strongest.max() <= _BARRIER * min(usual, 1 / usual):
+        return None  # This spares most models a copy of their weights.
+    sizes = _sizes(model)
     if sizes.min() > _BARRIER and (gap := _gap_below_unit(sizes, 0.0)):
         return gap  # Each term of the objective has been added to a penalty.
-    kinds = np.repeat(np.arange(len(strongest)), np.diff(stencil_of(model).starts))
-    np.maximum.at(strongest, kinds, abs(stencil_of(model).weights))
-    usual = float(np.quantile(strongest[strongest > 0], 0.5, method="lower"))
     # Ratios can't tell an objective under barriers from rounding errors under an objective, so of
     # the two the objective is taken to be the one that is nearer to 1.
     return _gap_above(sizes, float(sizes[sizes >= min(usual, 1 / usual)].min()))

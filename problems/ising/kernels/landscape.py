@@ -8,7 +8,7 @@ import numpy as np
 
 from anneal.kernels import Floats
 from problems.ising.kernels.layout import Layout
-from problems.ising.kernels.tuning import SETTLED, STIRRING
+from problems.ising.kernels.tuning import MOST_LOCAL_STEPS, SAMPLED_ENTRIES, SETTLED, STIRRING
 from problems.ising.model import SpinModel, derived, stencil_of
 from problems.ising.stencil import State
 from problems.ising.terms import sum_by
@@ -92,9 +92,9 @@ def _rarely_climbed(cost: float, model: SpinModel) -> float:
 
 def _bond_sums(model: SpinModel, power: int, unit: float = 1.0) -> Floats:
     """Return each site's Σ|J / unit|^power, with J as it would be between spins of ±1."""
-    pairs = stencil_of(model).pairs()
-    couplings = pairs.weights * (1 - stencil_of(model).low) ** 2 / 4
-    return sum_by(pairs.rows, np.abs(couplings / unit) ** power, pairs.size)
+    stencil = stencil_of(model)
+    scale = (1 - stencil.low) ** 2 / 4
+    return stencil.reduced(np.add, lambda each: np.abs(each * scale / unit) ** power)[stencil.kinds]
 
 
 def _glass_temperature(model: SpinModel, unit: float) -> float:
@@ -111,11 +111,14 @@ def _glass_temperature(model: SpinModel, unit: float) -> float:
 
 
 def _uphill_costs(model: SpinModel, states: Sequence[State]) -> Floats:
-    """Return, in rising order, the cost of each uphill flip. Rounding errors don't count."""
+    """Return, in rising order, the costs of uphill flips. Rounding errors don't count."""
     stencil = stencil_of(model)
-    pairs, linear = stencil.pairs(), stencil.linear[stencil.kinds]
-    fields = [sum_by(pairs.rows, pairs.weights * s[pairs.columns], pairs.size) for s in states]
-    costs = (linear + np.array(fields)) * (1 + stencil.low - 2 * np.array(states))
+    sites = np.arange(0, stencil.size, stencil.entry_count // SAMPLED_ENTRIES + 1 | 1)
+    pairs, linear = stencil.pairs(sites), stencil.linear[stencil.kinds[sites]]
+    fields = [
+        sum_by(pairs.rows, pairs.weights * s[pairs.columns], pairs.size)[sites] for s in states
+    ]
+    costs = (linear + np.array(fields)) * (1 + stencil.low - 2 * np.array(states)[:, sites])
     costs = np.sort(costs[costs > 1e-14 * costs.max(initial=0)])
     return costs if len(costs) else np.array([derived(model, Layout.of).unit])
 
@@ -137,11 +140,15 @@ def _temperature_for(costs: Floats, acceptance: float) -> float:
 def _is_local(model: SpinModel) -> bool:
     """Return whether the sites within r steps of the busiest one grow no faster than about r²."""
     degrees = stencil_of(model).degrees
-    if not (coupled := np.count_nonzero(degrees)):
+    if not (coupled := int(np.count_nonzero(degrees))):
         return False
     reached, frontier = np.zeros(len(degrees), np.bool_), np.array([degrees.argmax()])
-    for _ in range(max(2, round(math.sqrt(coupled) / 4))):
+    steps = min(max(2, round(math.sqrt(coupled) / 4)), MOST_LOCAL_STEPS)
+    most, count = min(coupled, (4 * MOST_LOCAL_STEPS) ** 2) / 2, 1
+    for _ in range(steps):
         reached[frontier] = True
         found = stencil_of(model).pairs(frontier).columns
         frontier = np.unique(found[~reached[found]])
-    return bool(2 * (np.count_nonzero(reached) + len(frontier)) < coupled)
+        if (count := count + len(frontier)) >= most:
+            return False
+    return True

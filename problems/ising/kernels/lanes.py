@@ -88,8 +88,9 @@ def _quickest_layout(model: SpinModel) -> Layout:
         return exact.without_matrix()  # Hops would not keep the fields up to date.
     if not exact.is_float or stencil_of(model).entry_count < tuning.FEWEST_ENTRIES_TO_ROUND:
         return exact
-    for rounded in (Layout.of(model, bits) for bits in tuning.ROUNDING_BITS):
+    for bits in tuning.ROUNDING_BITS:
+        rounded = exact.rounding(bits)
         # Rounding may blur neither the order of the minima nor the smallest step out of one.
         if rounded.error < landscape.frozen / 20 and rounded.step_error < landscape.cold:
-            return rounded
+            return Layout.of(model, bits)
     return exact

@@ -33,12 +33,27 @@ class SparseRows(NamedTuple):
     stretch: int
 
 
+class Rounding(NamedTuple):
+    unit: float
+    #: Safe bounds on what it does to an energy, and to the cost of one flip.
+    error: float
+    step_error: float
+
+
+def _rounding(largest: float, bits: int, starts: np.ndarray) -> Rounding:
+    unit = math.ldexp(1, math.frexp(1.01 * largest)[1] - bits)
+    terms, in_a_row = int(starts[-1]) + len(starts) - 1, np.diff(starts).max(initial=0) + 1
+    return Rounding(unit, 2 * unit * math.sqrt(terms), unit * math.sqrt(in_a_row))
+
+
 class Layout(NamedTuple):
     rows: SparseRows
     #: The type in which the changes of energy add up. Narrower is faster.
     total_type: type
     #: A safe bound on the error in a running energy.
     error: float
+    #: The most that a flip can cost.
+    largest: float
 
     @classmethod
     def of(
@@ -58,9 +73,8 @@ class Layout(NamedTuple):
         weight_type = _weight_type(largest / unit) if is_whole else np.float64
         error = 1e-14 * float(reach.sum()) if weight_type is np.float64 else unit / 1000
         if bits:
-            unit = math.ldexp(1, math.frexp(1.01 * largest)[1] - bits)
+            unit, error, _ = _rounding(largest, bits, starts)
             weight_type = _weight_type(largest / unit)
-            error = 2 * unit * math.sqrt(len(weights) + size)
         weights, biases = _cast(weights, unit, weight_type), _cast(biases, unit, weight_type)
 
         # Kept fields must not drift, so they are whole. A flip then costs a row of the matrix.
@@ -68,22 +82,21 @@ class Layout(NamedTuple):
         is_dense = weight_type is not np.float64 and weights.nbytes > size * dense_row
         matrix: np.ndarray = np.zeros((size * is_dense,) * 2, weight_type)
         if is_dense:
-            matrix[np.repeat(sites, degrees[sites]), neighbours] = weights
+            for site, first, last in zip(sites, starts, starts[1:], strict=False):
+                matrix[site, neighbours[first:last]] = weights[first:last]
 
         total_type, stretch = _total(weight_type, 1.005 * largest / unit)
         origin = model.energy(np.full(size, stencil.low, np.int8))
         arrays = sites.astype(np.uint32), starts.astype(np.uint64), neighbours, weights
         rows = SparseRows(*arrays, biases[sites], matrix, unit, origin, stretch)
-        return cls(rows, total_type, error)
+        return cls(rows, total_type, error, largest)
 
     @property
     def unit(self) -> float:
         return self.rows.unit
 
-    @property
-    def step_error(self) -> float:
-        """A safe bound on what rounding does to the cost of one flip."""
-        return self.unit * math.sqrt(np.diff(self.rows.starts).max(initial=0) + 1)
+    def rounding(self, bits: int) -> Rounding:
+        return _rounding(self.largest, bits, self.rows.starts)
 
     @property
     def is_dense(self) -> bool:
@@ -162,4 +175,6 @@ def _cast(values: Floats, unit: float, dtype: type) -> np.ndarray:
     """Return the values in this unit and type. They are overwritten, which spares a copy."""
     values /= unit
     # A weight may not fit where every cost does. It wraps round, and the sums come out right.
-    return values if dtype is np.float64 else np.rint(values).astype(np.int64).astype(dtype)
+    if dtype is np.float64:
+        return values
+    return np.rint(values, out=values).astype(np.int64).astype(dtype)

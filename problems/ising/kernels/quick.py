@@ -39,9 +39,10 @@ def _warm_rows(model: SpinModel) -> WarmRows | None:
         return None
     if layout.rows.weights.itemsize <= 2:
         return WarmRows(layout.rows, landscape.frozen)
-    coarse = Layout.of(model, tuning.COARSE_BITS).without_matrix()
-    coldest = max(landscape.frozen, coarse.step_error / tuning.COARSEST_STEP)
-    return WarmRows(coarse.rows, coldest) if coldest < landscape.hot else None
+    error = layout.rounding(tuning.COARSE_BITS).step_error
+    if (coldest := max(landscape.frozen, error / tuning.COARSEST_STEP)) >= landscape.hot:
+        return None
+    return WarmRows(Layout.of(model, tuning.COARSE_BITS).without_matrix().rows, coldest)
 
 
 class QuickKernel(SearchKernel):

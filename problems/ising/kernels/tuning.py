@@ -37,6 +37,8 @@ MOST_MEAN_UNITS, HOTTEST_IN_UNITS = 3, 8
 
 #: The sweeps of the quench that shows a landscape, and the most sites for which it fills the lanes.
 QUENCH_SWEEPS, MOST_SITES_TO_HOP = 8, 10_000
+#: A large model is judged by so many of its entries, and by the sites within so many steps of one.
+SAMPLED_ENTRIES, MOST_LOCAL_STEPS = 2**18, 50
 #: At this share of the hot end, a spin glass has chosen its valley.
 SETTLED = 0.3
 #: The share of uphill flips that must still succeed for a temperature to be worth its time.

@@ -8,8 +8,8 @@ from anneal.kernels import Kernel
 from anneal.schedules import Schedule, Stage
 from anneal.search import PopulationAnnealing, Restarts, Search
 from problems.ising.kernels.landscape import Landscape
+from problems.ising.search import tuning
 from problems.ising.search.fleet import Fleet
-from problems.ising.search.tuning import GENTLE_SELECTION
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class ShortThenLong(Restarts):
 
     def begin_stage(self, progress: float) -> None:
         is_short = self.count > 1 and progress < 0.5
-        self.members[0].selection = GENTLE_SELECTION if is_short else 1.0
+        self.members[0].selection = tuning.GENTLE_SELECTION if is_short else 1.0
         shorts = (self.count - 1) / self.count
         super().begin_stage(
             float(np.interp(progress, [0, 0.5 if shorts else 0, 1], [0, shorts, 1]))

@@ -31,7 +31,9 @@ class Fleet(NamedTuple):
         is_given = settings.schedule or settings.temperatures or settings.refine
         if is_given or 0 in (settings.steps, settings.time_limit):
             return cls(SearchKernel, search.replicas_for(1), search.problem)
-        core = core_of(search.problem) if may_eliminate else None
+        entries = stencil_of(search.problem).entry_count
+        has_time = _limit(search) > tuning.SECONDS_AN_ENTRY_TO_ELIMINATE * entries
+        core = core_of(search.problem) if may_eliminate and has_time else None
         model = core.model if core else search.problem
         wide = search.replicas_for(_sliced_replicas(search, model))
         if may_slice and 2 * wide >= SlicedKernel.lanes and sliced(model):

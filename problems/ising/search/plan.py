@@ -128,8 +128,9 @@ class SpinSearch(Combination["SpinModel"]):
     def finish(self) -> None:
         """A best state may date from a stage that was still warm for the smallest weights."""
         stencil = stencil_of(self.kernel.problem)
-        bests = [self.kernel.best_state(block.start) for block in self.kernel.block_slices]
-        for state in (*bests, self.search.best_state) if self.search.steps else ():
+        held = [self.kernel.best_state(block.start) for block in self.kernel.block_slices]
+        bests = {state.tobytes(): state for state in (*held, self.search.best_state)}.values()
+        for state in bests if self.search.steps else ():
             bits = (state == 1).astype(np.int8)
             if descend(bits, stencil):
                 self.search.offer(np.where(bits, 1, stencil.low))

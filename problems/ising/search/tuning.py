@@ -3,6 +3,9 @@
 #: About how long a run with no budget takes in lanes, in seconds.
 DEFAULT_SECONDS = 2.0
 
+#: Elimination needs a time limit of so much for each entry of a model, and takes a fifth of that.
+SECONDS_AN_ENTRY_TO_ELIMINATE = 2e-6
+
 # Replicas.
 
 #: A lane is used only if it gets this many sweeps, or this many where each has its own price.
