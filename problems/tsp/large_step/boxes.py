@@ -12,8 +12,8 @@ from problems.tsp.metrics import Cities
 from problems.tsp.tuning import NEAREST
 
 _LEAF, _QUADRANTS = 8, 4
-#: A search for one point takes about as long as reading so many entries, in blocks of a few ms.
-_WIDTH = 64
+#: A search for one point is like reading a row of so many entries so many times.
+_WIDTH, _PASSES = 64, 16
 
 
 def neighbours_in_space(table: Floats, slope: float = 0.0) -> Work[Cities]:
@@ -35,6 +35,7 @@ def neighbours_in_space(table: Floats, slope: float = 0.0) -> Work[Cities]:
         len(points),
         _WIDTH,
         lambda rows: _search(points, boxes, found, *scratch, rows.start, rows.stop),
+        _PASSES,
     )
     if is_first.all():
         return found

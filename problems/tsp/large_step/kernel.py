@@ -41,7 +41,7 @@ class LargeStepKernel(Kernel["TSP"]):
     boltzmann = False
     move_names = ("lin_kernighan",)
     saved = ("bests", "_records", "_has_descended")
-    version = 3
+    version = 4
 
     def __init__(
         self,

@@ -79,7 +79,7 @@ def build_network(problem: TSP, sets: CandidateSets) -> Work[Network]:
             order += np.arange(0, order.size, order.shape[1])[:, None]
             cities[:], prices[:] = cities.take(order), prices.take(order)
 
-    yield from in_blocks(n, 8 * width, fill)
+    yield from in_blocks(n, 8 * width, fill, passes=3)
     dummy_lengths = np.zeros((2, n + 1))
     for way, city in ((IN, problem.first_city), (OUT, problem.last_city)):
         if city >= 0 and dummies:

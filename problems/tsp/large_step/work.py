@@ -22,12 +22,12 @@ def blocks(rows: int, width: int) -> Iterator[slice]:
     return (slice(first, min(first + size, rows)) for first in range(0, rows, size))
 
 
-def in_blocks(rows: int, width: int, do: Callable[[slice], T]) -> Work[list[T]]:
-    """Call `do` with each block of rows, and return the results."""
+def in_blocks(rows: int, width: int, do: Callable[[slice], T], passes: int = 1) -> Work[list[T]]:
+    """Return the results of `do` for each block of rows, which it reads about `passes` times."""
     results = []
     for block in blocks(rows, width):
         results.append(do(block))
-        yield (block.stop - block.start) * width / ENTRIES_A_STEP
+        yield (block.stop - block.start) * width * passes / ENTRIES_A_STEP
     return results
 
 
