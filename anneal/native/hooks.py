@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numba
+import numpy.ma  # noqa: F401  Numba would import it at the first call, on a run's clock.
 from numba.core import (
     analysis,
     base,
@@ -80,6 +81,11 @@ def around_compiling(function: Any, wrapper: Callable[[Callable[[Any], Any], Any
     """Have `wrapper(compile, signature)` called whenever a dispatcher needs new code."""
     compile_signature = function.compile
     function.compile = lambda signature: wrapper(compile_signature, signature)
+
+
+def around_finding_code(function: Any, decorator: Callable[[Any], Any]) -> None:
+    """Decorate all that a dispatcher does when it is called with new types."""
+    function._compile_for_args = decorator(function._compile_for_args)
 
 
 def ignore_literals(function: Any) -> None:

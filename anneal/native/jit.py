@@ -9,7 +9,8 @@ import numba
 from anneal.errors import InputError
 from anneal.native.cache import DiskCache
 from anneal.native.fingerprint import fingerprint
-from anneal.native.hooks import compile_leanly, is_jit_disabled
+from anneal.native.hooks import around_finding_code, compile_leanly, is_jit_disabled
+from anneal.native.stopwatch import off_the_clock
 
 
 def jit(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -33,6 +34,7 @@ def entry_point(function: Callable[..., Any], cache: DiskCache, **options: Any) 
     dispatcher = numba.njit(function, **defaults | options)
     cache.attach(dispatcher)
     compile_leanly(dispatcher)
+    around_finding_code(dispatcher, off_the_clock())  # The first time, it looks for plug-ins too.
     return dispatcher
 
 

@@ -56,6 +56,13 @@ def test_compiling_can_be_wrapped_and_stops_the_clock():
     assert stopwatch._totals.seconds > before
 
 
+def test_the_search_for_code_is_wrapped_once_for_each_type():
+    function, searches = numba.njit(lambda x: x), []
+    hooks.around_finding_code(function, lambda find: lambda x: searches.append(x) or find(x))
+    assert [function(x) for x in (1, 2, 0.5)] == [1, 2, 0.5]
+    assert searches == [1, 0.5]
+
+
 def test_what_a_helper_declares_can_be_read():
     def double(x):
         return 2 * x
