@@ -130,8 +130,8 @@ def large_graphs(seeds: int) -> Table:
         rows.append((name, f"{known:,.0f}", *cuts, spread((r.seconds for r in long), ".1f")))
     return Table(
         "Large sparse graphs",
-        f"The cut from `solve` with a time limit of 1 s, over {3 * seeds} seeds, and of 60 s. A run "
-        "stops if it meets the best known cut.",
+        f"The cut from `solve` with a time limit of 1 s, over {3 * seeds} seeds, and of 60 s. "
+        "A run stops if it meets the best known cut.",
         ("Graph", "Best known", "1 s", "60 s", "Seconds of the longer run"),
         rows,
     )
@@ -187,7 +187,7 @@ def best_known_values(seeds: int) -> Table:
         rows.append((file, limit, f"{known:,.0f}", spread(values), seconds))
     return Table(
         "Best known values of spin problems",
-        f"`solve` with a time limit, stopped when it meets the published value, over {3 * seeds} seeds.",
+        f"`solve`, stopped by a time limit or the published value, over {3 * seeds} seeds.",
         ("File", "Limit, s", "Best known", "Found", "Seconds"),
         rows,
     )

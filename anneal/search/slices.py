@@ -9,6 +9,8 @@ from anneal.native import working_time
 T = TypeVar("T")
 
 SLICE_SECONDS = 0.02
+#: The steps of a problem with nothing to move take no time, and would grow without end.
+_MOST_STEPS = 2**36
 
 
 class Slicer:
@@ -29,5 +31,5 @@ class Slicer:
         result = advance(count)
         made = (result or 1) if isinstance(result, int) else count
         self._steps_a_second = made / max(working_time() - began, 1e-9)
-        self._most = max(self._most, 8 * made)
+        self._most = min(max(self._most, 8 * made), _MOST_STEPS)
         return result

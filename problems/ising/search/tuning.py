@@ -38,7 +38,7 @@ QUENCH_SWEEPS, LARGEST_QUENCH = 10, 0.4
 # Frozen replicas.
 
 #: The recombinations after each cooling, and the replicas that take part in each.
-RECOMBINATIONS, PARENTS = 8, 32
+RECOMBINATIONS, PARENTS = 20, 14
 #: When elimination is stuck, this share of the bonds is tied. Their scores get this much noise.
 SHARE_TIED, JITTER = 0.05, 0.1
 #: The sweeps of the descent that follows a hop's forced flip.

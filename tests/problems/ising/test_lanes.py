@@ -187,6 +187,11 @@ def test_tiny_and_flat_models(kernel, model, lowest):
     assert result.best_energy == lowest and len(result.solution) == model.size
 
 
+@pytest.mark.parametrize("method", [None, "tempering"])
+def test_an_empty_model_lasts_out_a_time_limit(method):
+    assert anneal.solve(QUBO([]), time_limit=0.1, method=method).best_energy == 0
+
+
 def test_the_cold_end_follows_the_size():
     model = Ising(sparse.coo_array((10_000, 10_000)), fields=1)
     result = anneal.solve(model, steps=10**6, seed=0)
