@@ -1,4 +1,4 @@
-"""Tours of TSPLIB instances beside fast-tsp, and how the set-up grows with the cities."""
+"""Tours of TSPLIB instances beside fast-tsp, and how runs on many cities keep their time."""
 
 import functools
 import statistics
@@ -23,6 +23,12 @@ SMALL: list[Case] = [
     *[(f"{name}.atsp", 10) for name in ("kro124p", "ftv170", "rbg323")],
 ]
 LARGE: list[Case] = [(f"{name}.tsp", 10) for name in ("fl1577", "pr2392", "pcb3038", "fnl4461")]
+SHORT: list[Case] = [
+    *[(file, 0.01) for file in ("kroA100.tsp", "pcb442.tsp", "pr1002.tsp", "ftv170.atsp")],
+    *[(file, 0.05) for file in ("pcb442.tsp", "gr666.tsp", "fl1577.tsp", "rbg323.atsp")],
+    ("pr1002.tsp", 0.1),
+    *[(f"{name}.tsp", 0.3) for name in ("fl1577", "pr2392", "fnl4461")],
+]
 HEADER = ("Instance", "Seconds", "anneal, % above", "fast-tsp, % above")
 
 
@@ -32,7 +38,7 @@ def _problem(file: str) -> Any:
 
 @functools.cache
 def _warm_up() -> None:
-    """Load the machine code and SciPy, as the peer's import loads its own."""
+    """Load the machine code, as the peer's import loads its own."""
     anneal.solve(TSP.random(600, 0), steps=5000, seed=0)
     anneal.solve(_problem("br17.atsp"), seed=0)
 
@@ -101,6 +107,34 @@ def large_tours(seeds: int) -> Table:
     )
 
 
+def short_tours(seeds: int) -> Table:
+    runs = 3 * seeds
+    return Table(
+        "TSP: little time",
+        f"Length above the published optimum on one core: median and range over {runs} runs each. "
+        "Our set-up counts against the time, and the time to build fast-tsp's matrix is left out.",
+        HEADER,
+        [_row(case, *_compare(case, runs, runs)) for case in SHORT],
+    )
+
+
+def many_cities(seeds: int, n: int = 200_000) -> Table:
+    _warm_up()
+    problem, rows = TSP.random(n, 0), []
+    for limit in (0.2, 1, 2, 5):
+        solve = functools.partial(anneal.solve, problem, time_limit=limit)
+        runs = [timed(functools.partial(solve, seed=seed)) for seed in range(seeds)]
+        excesses = [100 * (result.best_energy / (0.7124 * n**0.5) - 1) for result, _ in runs]
+        rows.append((limit, spread((taken for _, taken in runs), ".2f"), spread(excesses, ".1f")))
+    return Table(
+        f"TSP: {n:,} cities against the clock",
+        f"Random cities in the unit square, on one core: median and range over {seeds} seeds. "
+        "The optimum is about 0.7124 √n.",
+        ("Time limit, s", "Seconds taken", "% above 0.7124 √n"),
+        rows,
+    )
+
+
 def largest_tour(seeds: int, seconds: float = 60) -> Table:
     excess, peak = with_peak_memory(_ours, "pla85900.tsp", seconds, 0)
     return Table(
@@ -136,10 +170,10 @@ def city_scaling(seeds: int, sizes: tuple[int, int] = (10_000, 100_000)) -> Tabl
     return Table(
         "TSP: ten times the cities",
         "Building a problem of random cities and solving it with no steps, which finds the "
-        "candidates and a first tour. Memory is the peak that `tracemalloc` sees.",
+        "first candidates and a decent tour. Memory is the peak that `tracemalloc` sees.",
         ("Measure", *(f"{n:,} cities" for n in sizes), "Ratio"),
         rows,
     )
 
 
-TABLES = [small_tours, large_tours, largest_tour, city_scaling]
+TABLES = [small_tours, large_tours, short_tours, many_cities, largest_tour, city_scaling]

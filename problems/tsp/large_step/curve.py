@@ -8,6 +8,8 @@ from anneal.native import jit
 from problems.tsp.large_step.work import blocks
 from problems.tsp.metrics import ON_SPHERE, Cities, Distances
 
+_CROWD = 64
+
 
 def curve_order(distances: Distances) -> Cities:
     axes = widest_first(distances.table)
@@ -20,7 +22,13 @@ def curve_order(distances: Distances) -> Cities:
     positions = np.zeros(grid.shape[1], np.int64)
     for block in blocks(len(positions), 64):
         _find_positions(grid[:, block].copy(), bits, positions[block])
-    return np.argsort(positions, kind="stable")
+    order = np.argsort(positions, kind="stable")
+    # One far point may squeeze all the others into a cell, which then gets a curve of its own.
+    bounds = np.flatnonzero(np.diff(positions[order], prepend=-1, append=-1))
+    for cell in np.flatnonzero(np.diff(bounds) > _CROWD) if len(bounds) > 2 else ():
+        crowd = order[bounds[cell] : bounds[cell + 1]]
+        crowd[:] = crowd[curve_order(distances._replace(table=distances.table[crowd]))]
+    return order
 
 
 def widest_first(points: Floats) -> Floats:

@@ -40,19 +40,17 @@ class TourSpace:
         #: About how many steps each replica will get. No clock has a part in it.
         self.steps = min(allowance.steps, allowance.seconds / tuning.STEP_SECONDS)
         with compiling_ahead(_rehearse_steps):
-            if not finish(self._set_up(), self._is_over):
-                finish(self._take_up(no_sets(problem._distances, problem.symmetric)))
+            sets = finish(self._first_sets(), self._is_over)
+            finish(self._take_up(sets or no_sets(problem._distances, problem.symmetric)))
         #: Some lengths that the search sees are lower in size than the problem's own.
         self.is_lowered = self.network.distances.table is not problem._distances.table
         #: The steps' worth of work that `prepare` has done.
         self.prepared, self._preparation = 0.0, self._improve()
 
-    def _set_up(self) -> Work[bool]:
+    def _first_sets(self) -> Work[CandidateSets]:
         distances = yield from with_low_barriers(self.problem._distances)
         steps = tuning.OPTIONAL_SHARE * self.steps
-        sets = yield from first_sets(distances, self.problem.symmetric, steps)
-        yield from self._take_up(sets)
-        return True
+        return (yield from first_sets(distances, self.problem.symmetric, steps))
 
     def _improve(self) -> Work[None]:
         sets = yield from better_sets(self._sets, tuning.ASCENT_SHARE * self.steps)

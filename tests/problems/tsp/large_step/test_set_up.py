@@ -43,6 +43,11 @@ def test_the_curve_goes_through_a_grid_from_neighbour_to_neighbour(dimensions):
     assert (abs(np.diff(grid[order], axis=0)).sum(axis=1) == 1).all()
 
 
+def test_a_far_point_does_not_blur_the_curve():
+    line = np.append(np.random.default_rng(0).permutation(100), 1e15)
+    assert (np.diff(line[curve_order(TSP(line[:, None])._distances)]) > 0).all()
+
+
 @pytest.mark.parametrize(
     "points",
     [CLUSTERS.reshape(-1, 2), RNG.random((333, 3)) * (3, 2, 1), RNG.random((5, 2)) * (9, 1)],
