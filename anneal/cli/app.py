@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import anneal
+from anneal.cli.collector import collect_seldom
 from anneal.cli.reading import with_reader_options
 from anneal.cli.terminal import echo, spell_out_what_streams_lack
 from anneal.errors import InputError
@@ -19,6 +20,8 @@ _OWN_COMMANDS = ("solve", "check", "bench")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None and sys.argv[1:2] == ["solve"]:  # Others may make garbage for hours.
+        collect_seldom()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     announce = "Compiling to machine code. This happens once, and is not part of the time limit."
     spell_out_what_streams_lack()

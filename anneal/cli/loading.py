@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from anneal import schedules
+from anneal.cli.collector import collect_as_usual
 from anneal.cli.reading import Reading
 from anneal.errors import InputError
 from anneal.problem import Problem
@@ -41,6 +42,7 @@ def load_object(reference: str) -> Any:
 
 
 def _import(place: str) -> ModuleType:
+    collect_as_usual()
     path = Path(place).resolve()
     is_file = path.suffix == ".py"
     if is_file and not path.is_file():

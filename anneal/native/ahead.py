@@ -10,6 +10,7 @@ import ctypes
 import os
 import signal
 import sys
+import tempfile
 import threading
 import time
 import warnings
@@ -33,7 +34,7 @@ class _Plans(threading.local):
 
 
 _plans = _Plans()
-#: A file in memory that this process shares with its copies. Each function has a byte of it, which
+#: An unnamed file that this process shares with its copies. Each function has a byte of it, which
 #: is locked by whoever compiles the function. The system frees the locks of a process that ends.
 _claims: int | None = None
 _is_copy = False
@@ -63,7 +64,8 @@ def claim(entry: Path) -> None:
     with contextlib.suppress(OSError):
         copies = min(len(rehearsals), _most_copies(entry.parent)) if rehearsals else 0
         if copies and _claims is None:
-            _claims = os.memfd_create("anneal-claims")
+            with tempfile.TemporaryFile() as file:
+                _claims = os.dup(file.fileno())
         if _claims is not None:
             _lock(_claims, int(entry.name[:7], 16))
         for first in range(copies):

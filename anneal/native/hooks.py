@@ -376,7 +376,8 @@ class _LeanLibrary(codegen.JITCodeLibrary):
         self._codegen._check_llvm_bugs()
         module, libraries = self._final_module, [self]
         for library in libraries:
-            self._reload_init.update(getattr(library, "_reload_init", ()))
+            if hasattr(self, "_reload_init"):  # Numba 0.62 has none.
+                self._reload_init |= library._reload_init
             if isinstance(library, _LeanLibrary):
                 called = dict.fromkeys(library._linking_libraries)
                 libraries += [other for other in called if other not in libraries]

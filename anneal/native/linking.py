@@ -1,6 +1,7 @@
 """Joins a function and its helpers into one LLVM module, which is optimised once."""
 
 import collections
+import functools
 import re
 from collections.abc import Collection
 from typing import Any
@@ -37,8 +38,7 @@ def spare_from_optimising(module: Any) -> None:
     """For a wrapper, which is long, runs once a call and does little but call Python's API."""
     for function in module.functions:
         if not function.is_declaration:
-            function.add_function_attribute("noinline")
-            function.add_function_attribute("optnone")
+            _mark(function, "noinline", "optnone")
 
 
 def fold_helpers(module: Any, exported: Collection[str], builder: Any) -> None:
@@ -62,7 +62,7 @@ def fold_helpers(module: Any, exported: Collection[str], builder: Any) -> None:
         if mentions[name] == _DEFINITION_AND_CALL and b"noinline" not in b"".join(
             function.attributes
         ):
-            function.add_function_attribute("alwaysinline")
+            _mark(function, "alwaysinline")
     _add_simplification(passes := _inlining())
     passes.add_refprune_pass()
     passes.run(module, builder)
@@ -73,3 +73,17 @@ def _inlining() -> Any:
     passes.add_always_inliner_pass()
     passes.add_global_dead_code_eliminate_pass()
     return passes
+
+
+def _mark(function: Any, *attributes: str) -> None:
+    """These only save time, so they can be done without."""
+    for attribute in attributes if _can_mark() else ():
+        function.add_function_attribute(attribute)
+
+
+@functools.cache
+def _can_mark() -> bool:
+    """Older releases of llvmlite put the attribute on the returned value, which LLVM refuses."""
+    module = llvm.parse_assembly("declare i32 @f()")
+    module.get_function("f").add_function_attribute("noinline")
+    return "noinline i32" not in str(module)

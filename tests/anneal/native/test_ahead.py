@@ -1,11 +1,11 @@
 """Compiling on another core changes nothing but who compiles, and leaves nothing behind."""
 
 import os
-import select
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -124,7 +124,16 @@ join()
         while not (found := list(tmp_path.glob("*.pid"))):
             assert program.poll() is None
             time.sleep(0.02)
-        copy = os.pidfd_open(int(found[0].stem))
         os.killpg(program.pid, signal.SIGINT) if is_ctrl_c else program.kill()
-        assert select.select([copy], [], [], 20)[0] and program.communicate()[0] == ""
-        os.close(copy)
+        for _ in range(1000):
+            if has_ended(found[0].stem):
+                break
+            time.sleep(0.02)
+        assert has_ended(found[0].stem) and program.communicate()[0] == ""
+
+
+def has_ended(process):
+    try:
+        return "State:\tZ" in Path("/proc", process, "status").read_text()
+    except OSError:
+        return True

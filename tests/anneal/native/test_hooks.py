@@ -119,7 +119,8 @@ def test_a_helper_is_optimised_only_inside_its_caller(monkeypatch):
     twice = internal(lambda x: call(call(x)))
     caller = lean(lambda x: min(twice(x), 99, 98, 97, 96))
     assert caller(1) == 13 and len(folded) == 1
-    assert re.search(r"add .*i64 .*, 12\n", code_of(caller)) and "optnone" in code_of(caller)
+    assert re.search(r"add .*i64 .*, 12\n", code_of(caller))
+    assert ("optnone" in code_of(caller)) == linking._can_mark()
 
 
 def test_numbas_own_compiler_is_left_alone_and_can_use_a_lean_helper(capfd):
