@@ -13,10 +13,13 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from anneal.native.jit import inline
 from anneal.native.rng import Streams
+from anneal.native.rng_type import load_rng, next_word, store_rng
+from anneal.native.vector_circuits import WORDS, Memory, circuit, stack_words
 from anneal.native.vector_type import LANES, aligned, convert, load, reinterpret, store, where
 
 #: By word size: SFC's right shift, left shift and rotation.
 _SHIFTS = {16: (5, 3, 6), 32: (9, 3, 21), 64: (11, 3, 24)}
+_SEEDS = 4 * WORDS
 _LN2 = math.log(2)
 #: By a float's size: its type, an integer as wide, its mantissa's bits, and the degree of a series.
 _FLOATS = {32: (np.float32, np.int32, 23, 6), 64: (np.float64, np.int64, 52, 9)}
@@ -51,7 +54,30 @@ def next_words(generator: Any) -> Any:
 
 @overload(next_words, jit_options={"forceinline": True}, strict=False)
 def _next_words(generator: Any) -> Any:
-    bits = generator[0].dtype.bitwidth
+    return _sfc(generator[0].dtype.bitwidth)
+
+
+@inline
+def bundle_generator(stream: np.ndarray) -> Any:
+    """Return a generator of bundles, which is seeded by draws from a scalar stream."""
+    rng, seeds = load_rng(stream), stack_words(_SEEDS)
+    for index in range(_SEEDS):
+        seeds[index] = next_word(rng)
+    store_rng(rng, stream)
+    return _in_bundles(seeds)
+
+
+@circuit
+def _in_bundles(seeds: Memory) -> Any:
+    return [seeds.load(first) for first in range(0, _SEEDS, WORDS)]
+
+
+def next_bundle(generator: Any) -> Any:
+    """In a circuit, return a bundle of random bits and the generator that follows."""
+    return _sfc(64)(generator)
+
+
+def _sfc(bits: int) -> Any:
     right, left, rotation = _SHIFTS[bits]
 
     def advance(generator: Any) -> Any:

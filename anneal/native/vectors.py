@@ -8,12 +8,15 @@ LLVM splits a vector to fit the processor's registers and nothing is fused or re
 results are the same at any width.
 """
 
+from anneal.native.vector_circuits import WORDS, Memory, Wire, circuit, stack_words
 from anneal.native.vector_random import (
+    bundle_generator,
     exp,
     exp2,
     exponential,
     lane_streams,
     load_generator,
+    next_bundle,
     next_words,
     store_generator,
     word_cutoffs,
@@ -33,8 +36,13 @@ from anneal.native.vector_type import (
 
 __all__ = [
     "LANES",
+    "WORDS",
+    "Memory",
+    "Wire",
     "add_where",
     "aligned",
+    "bundle_generator",
+    "circuit",
     "convert",
     "count_lanes",
     "end_sum",
@@ -44,9 +52,11 @@ __all__ = [
     "lane_streams",
     "load",
     "load_generator",
+    "next_bundle",
     "next_words",
     "reinterpret",
     "splat",
+    "stack_words",
     "start_sum",
     "store",
     "store_generator",
