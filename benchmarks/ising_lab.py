@@ -1,12 +1,14 @@
 """The Ising lab against exact answers, against mcising, and its kernels against each other."""
 
 import csv
+import functools
 import json
 import math
 import statistics
 import subprocess
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +17,8 @@ from anneal.statistics import effective_sample_size
 from benchmarks.common import DATA, Table, spread, timed
 from problems.ising import lab
 from problems.ising.kernels import SAMPLERS
+from problems.ising.lab.scanning.job import ScanOptions, run_job
+from problems.ising.lab.scanning.simulation import Simulation
 
 CRITICAL = lab.exact.CRITICAL_TEMPERATURES
 TC = CRITICAL["square"]
@@ -24,6 +28,7 @@ OTHER_LATTICES = {
     "honeycomb": ([8, 16, 32], np.linspace(1.4, 1.65, 6)),
     "cubic": ([4, 8, 16], np.linspace(4.3, 4.7, 5)),
 }
+GLASS = lab.LatticeIsing("cubic", 8, disorder="bimodal")
 EXPONENTS = {"nu": 1, "beta_over_nu": 0.125, "gamma_over_nu": 1.75}
 #: By kernel: the replicas, and the sweeps of each on 64 × 64 sites.
 RUNS = {
@@ -121,11 +126,15 @@ def speed(seeds: int) -> Table:
 
     rows = [
         compare(
-            f"Million updates a second, L = {size}",
-            lambda seed, size=size: _updates(size, seed),
-            lambda seed, size=size: _peer_updates(size, seed),
+            f"Million updates a second, L = {size}, {what}",
+            functools.partial(ours, size),
+            functools.partial(_peer_updates, size),
         )
-        for size in (64, 256)
+        for size, what, ours in [
+            (64, "heat bath, 64 replicas", functools.partial(_updates, 64)),
+            (4096, "heat bath, one lattice", functools.partial(_updates, 1)),
+            (256, "`evolve` at random sites", _evolved),
+        ]
     ]
     rows.append(
         compare(
@@ -134,23 +143,51 @@ def speed(seeds: int) -> Table:
             _peer_samples,
         )
     )
+    for title, rate in ("the kernel alone", _glass_kernel), ("a whole scan", _glass_scan):
+        title = f"Million updates a second, cubic ±J glass, L = 8, tempering: {title}"
+        rows.append([title, spread(map(rate, range(seeds))), "", ""])
     megabytes, seconds = map(float, _python("-c", PEAK_MEMORY).split())
     shown = f"{megabytes:.0f} MB, {seconds:.0f} s"
     title = "A scan of 4096 × 4096, 4 sweeps after 4 of warm-up"
     rows.append([title, shown, "", ""])
     method = (
-        "The square lattice at Tc, on one core. Updates are our heat bath, summed over 64 "
-        "independent replicas, and mcising's Metropolis. Samples are our default kernel and the "
-        "best of mcising's three, each measuring in machine code, after a warm-up."
+        "The square lattice at Tc, on one core. Our updates are summed over the replicas, and "
+        "mcising's are Metropolis flips. `evolve` is timed with its set-up. Samples are our "
+        "default kernel and the best of mcising's three, each measuring in machine code, after a "
+        "warm-up. The glass's scan has 8,192 sweeps at four temperatures from 1 to 2, and its time "
+        "includes every swap, reading and error bar."
     )
     header = ["Work", "anneal", "mcising", "Ratio"]
     return Table("Ising lab: speed", method, header, rows)
 
 
-def _updates(size: int, seed: int) -> float:
-    kernel = SAMPLERS["heat-bath"](lab.LatticeIsing("square", size), streams(seed, 64))
-    kernel.advance(TC, 2**23)
-    return 64 * 2**25 / timed(lambda: kernel.advance(TC, 2**25))[1] / 1e6
+def _rate(model: lab.LatticeIsing, replicas: int, temperatures: Any, seed: int) -> float:
+    kernel = SAMPLERS["heat-bath"](model, streams(seed, replicas))
+    kernel.advance(temperatures, 2**29 // replicas)
+    return 2**32 / timed(lambda: kernel.advance(temperatures, 2**32 // replicas))[1] / 1e6
+
+
+def _updates(replicas: int, size: int, seed: int) -> float:
+    return _rate(lab.LatticeIsing("square", size), replicas, TC, seed)
+
+
+def _evolved(size: int, seed: int) -> float:
+    states = lab.evolve(lab.LatticeIsing("square", size), TC, [2**26 // size**2], seed=seed)
+    return 2**26 / timed(lambda: next(states))[1] / 1e6
+
+
+def _glass_kernel(seed: int) -> float:
+    return _rate(GLASS, 64, np.geomspace(1, 2.5, 64), seed)
+
+
+def _glass_scan(seed: int) -> float:
+    kernel, temperatures = SAMPLERS["heat-bath"], [1.0, 1.2, 1.5, 2.0]
+    options = ScanOptions(seed, 8192, None, {})
+    run = functools.partial(run_job, GLASS, kernel, 8, 0, temperatures, options)
+    run()  # It imports SciPy.
+    (point, *_), seconds = timed(run)
+    replicas = Simulation(GLASS, kernel, temperatures).replicas
+    return (point["sweeps"] + point["warm_up"]) * point["sites"] * replicas / seconds / 1e6
 
 
 def _peer(size: int, algorithm: str, seed: int):
@@ -158,7 +195,7 @@ def _peer(size: int, algorithm: str, seed: int):
 
     lattice, chosen = mcising.LatticeConfig(size=size), mcising.Algorithm(algorithm)
     simulation = mcising.Simulation(mcising.SimulationConfig(lattice, chosen, seed))
-    simulation.sweep(2**23 // size**2, temperature=TC)
+    simulation.sweep(max(2**23 // size**2, 4), temperature=TC)
     return simulation
 
 

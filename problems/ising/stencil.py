@@ -88,6 +88,14 @@ class Stencil(NamedTuple):
         """The entries of all sites together, which are twice the pairs."""
         return int(self.degrees.sum())
 
+    def by_kind(self, values: np.ndarray) -> np.ndarray:
+        """Return a row for each kind, of a value for each entry and then zeros. None is empty."""
+        degrees = np.diff(self.starts)
+        exists = np.arange(degrees.max(initial=1)) < degrees[:, None]
+        rows = np.zeros(exists.shape, values.dtype)
+        rows[exists] = values
+        return rows
+
     def pairs(self, sites: np.ndarray | None = None) -> Terms:
         """List the entries of these sites in turn, or of all sites."""
         sites = np.arange(self.size) if sites is None else sites

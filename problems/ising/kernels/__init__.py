@@ -1,4 +1,4 @@
-"""The spin kernels. All run 64 replicas at once, one in each bit of a word and lane of a vector."""
+"""The spin kernels. They fill the bits of a word with 64 replicas, or with strips of one."""
 
 from problems.ising.kernels.base import SpinKernel
 from problems.ising.kernels.lanes import SearchKernel

@@ -12,9 +12,12 @@ import numpy as np
 from anneal.kernels import Floats
 from anneal.native import inline, load_rng, next_word, store_rng
 from problems.ising.kernels.loop import LaneBlock
-from problems.ising.kernels.uniform import common_strength, pulls_up
+from problems.ising.kernels.uniform import common_strength
 from problems.ising.model import SpinModel, derived, stencil_of
 from problems.ising.stencil import Stencil, entries, neighbour
+
+#: With so many binary places, a reciprocal divides the number of any site exactly.
+_PLACES = 54
 
 
 class ClusterWork(NamedTuple):
@@ -31,15 +34,28 @@ class ClusterWork(NamedTuple):
     tally: np.ndarray
     #: Clusters move after one sweep in `period`, and Wolff's rule then grows `clusters` of them.
     period: int
+    #: If the spins lie in strips, the sites in one, and the reciprocal of that.
+    strips: tuple[np.uint64, np.uint64] | None
     clusters: int = 1
     #: Each lane's 1/T.
     betas: Floats = np.zeros(0)
 
     @staticmethod
-    def of(model: SpinModel, period: int, tally: np.ndarray) -> "ClusterWork":
+    def of(model: SpinModel, period: int, tally: np.ndarray, strip: int) -> "ClusterWork":
         stencil, coupling = stencil_of(model), derived(model, common_strength)
         room = np.empty(stencil.size + 1, np.uint32), np.empty(stencil.size, np.uint8)
-        return ClusterWork(stencil, coupling, bool(stencil.linear.any()), *room, tally, period)
+        strips = (np.uint64(strip), np.uint64(2**_PLACES // strip + 1)) if strip else None
+        has_fields = bool(stencil.linear.any())
+        return ClusterWork(stencil, coupling, has_fields, *room, tally, period, strips)
+
+
+@inline
+def _place(strips: Any, site: Any, lane: int) -> tuple[np.uint64, np.uint64]:
+    """Return the word and the bit that hold a site of a replica."""
+    if strips is None:
+        return np.uint64(site), np.uint64(lane)
+    strip = (np.uint64(site) * strips[1]) >> np.uint64(_PLACES)
+    return np.uint64(site) - strip * strips[0], strip
 
 
 class _Coins(NamedTuple):
@@ -87,14 +103,16 @@ def _grow(
     It avoids the sites in `seen`, if that is not None. A flipped site can't join again, since
     without frustration its bonds within the cluster are satisfied once more.
     """
-    stencil, queue, shift, one = work.stencil, work.queue, np.uint64(lane), np.uint64(1)
+    stencil, queue, one = work.stencil, work.queue, np.uint64(1)
     chance, bits, left = coins
-    spins[seed] ^= one << shift
+    word, shift = _place(work.strips, seed, lane)
+    spins[word] ^= one << shift
     queue[0], head, tail = seed, np.uint64(0), one
     while head < tail:
         site = np.int64(queue[head])
         head += one
-        own = spins[np.uint64(site)]
+        word, shift = _place(work.strips, site, lane)
+        own = spins[word] >> shift
         for entry in range(*entries(stencil, site)):
             if left == 0:
                 if work.coupling == 0:  # Each bond has a chance of its own.
@@ -104,12 +122,13 @@ def _grow(
                     bits, left = toss(rng, chance), 64
             # No branch depends on chance, since the processor could never predict it.
             other = neighbour(stencil, site, entry)
-            was_satisfied = (own ^ pulls_up(stencil, spins, site, entry)) >> shift
+            word, shift = _place(work.strips, other, lane)
+            was_satisfied = own ^ (spins[word] >> shift) ^ np.uint64(stencil.negations[entry])
             joins, bits, left = was_satisfied & bits & one, bits >> one, left - 1
             if seen is not None:
                 joins &= ~np.uint64(seen[other])
                 seen[other] |= joins
-            spins[other] ^= joins << shift
+            spins[word] ^= joins << shift
             queue[tail] = other
             tail += joins
     return np.int64(tail), _Coins(chance, bits, left)  # type: ignore[return-value]
@@ -122,7 +141,8 @@ def _field_cost(work: ClusterWork, spins: np.ndarray, lane: int, size: int) -> f
     if work.has_fields:
         for index in range(size):
             site = work.queue[index]
-            is_up = np.int64(spins[site] >> np.uint64(lane)) & 1
+            word, shift = _place(work.strips, site, lane)
+            is_up = np.int64(spins[word] >> shift) & 1
             cost -= work.stencil.linear[work.stencil.kinds[site]] * (2 - 4 * is_up)
     return cost
 
@@ -130,7 +150,8 @@ def _field_cost(work: ClusterWork, spins: np.ndarray, lane: int, size: int) -> f
 @inline
 def _undo(work: ClusterWork, spins: np.ndarray, lane: int, size: int) -> None:
     for index in range(size):
-        spins[work.queue[index]] ^= np.uint64(1) << np.uint64(lane)
+        word, shift = _place(work.strips, work.queue[index], lane)
+        spins[word] ^= np.uint64(1) << shift
 
 
 @inline
@@ -139,7 +160,7 @@ def wolff(work: ClusterWork, block: LaneBlock, lane: int) -> int:
 
     Their number is fixed beforehand. To go on until enough spins had flipped would be biased.
     """
-    rng, sites, flipped = load_rng(block.streams[lane]), len(block.spins), 0
+    rng, sites, flipped = load_rng(block.streams[lane]), block.sites, 0
     beta = work.betas[lane]
     coins = _no_coins(work, beta)
     for _ in range(work.clusters):

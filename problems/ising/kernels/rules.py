@@ -20,9 +20,6 @@ class Rule(NamedTuple):
     word_type: type
     #: Sites are drawn at random, and not visited in order.
     at_random: bool = False
-    #: The same rule for a table: from the odds for being high, the chance of ending high. If that
-    #: depends on the old value, it gives the chances from low and from high.
-    chances_of_high: Any = None
 
 
 def inverse_temperatures(temperatures: Floats) -> Floats:
@@ -47,17 +44,9 @@ def _metropolis(spins: np.uint64, rise: Any, heat: np.ndarray, words: Any) -> np
 
 
 #: Draws a site afresh (Glauber, 1963), which reaches every state even with sites in a fixed order.
-HEAT_BATH = Rule(
-    _heat_bath, inverse_temperatures, np.uint32, chances_of_high=lambda odds: [odds / (1 + odds)]
-)
+HEAT_BATH = Rule(_heat_bath, inverse_temperatures, np.uint32)
 #: Metropolis et al. (1953). In a fixed order of sites it could not reach every state.
-METROPOLIS = Rule(
-    _metropolis,
-    inverse_temperatures,
-    np.uint32,
-    at_random=True,
-    chances_of_high=lambda odds: [np.minimum(odds, 1), np.maximum(1 - 1 / odds, 0)],
-)
+METROPOLIS = Rule(_metropolis, inverse_temperatures, np.uint32, at_random=True)
 
 
 # For searching, with chances that are right to about 1%. They refuse that share of the flips that

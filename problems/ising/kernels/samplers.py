@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,27 +11,36 @@ from anneal.errors import InputError
 from anneal.kernels import Floats
 from anneal.native import Streams
 from anneal.native.vectors import LANES
+from anneal.search.ladder import Ladder
 from problems.ising.kernels import tuning
 from problems.ising.kernels.base import SpinKernel, in_lanes
+from problems.ising.kernels.bundles import strip_length
 from problems.ising.kernels.clusters import ClusterWork, swendsen_wang, wolff
+from problems.ising.kernels.exchange import ExchangeLog, exchanger, trade_bits, trade_entries
+from problems.ising.kernels.heat_bath import replica_updater, strip_updater
 from problems.ising.kernels.landscape import melting_point, rough_end_points
 from problems.ising.kernels.lanes import landscape_of
 from problems.ising.kernels.layout import Layout
 from problems.ising.kernels.loop import Inlined, Updater, sweeper
+from problems.ising.kernels.one_by_one import one_by_one_updater
 from problems.ising.kernels.readings import NO_LOG, OBSERVABLES, ReadingLog, read
 from problems.ising.kernels.rows import row_updater
 from problems.ising.kernels.rules import HEAT_BATH, METROPOLIS, Rule, inverse_temperatures
-from problems.ising.kernels.uniform import table_updater, uniform_bonds
+from problems.ising.kernels.table import table_updater
+from problems.ising.kernels.uniform import uniform_bonds
 from problems.ising.model import SpinModel, derived, is_frustrated, stencil_of
 from problems.ising.stencil import State
 
 
 class SamplingKernel(SpinKernel):
-    """A step is one site's share of a sweep. Clusters move when a sweep's steps are complete."""
+    """A step is one site's share of a sweep.
+
+    Clusters, and the heat bath on bits, move when a sweep's steps are complete.
+    """
 
     boltzmann = True
     saved = (*SpinKernel.saved, "bond_sums", "spin_sums", "tallies", "cluster_count")
-    version = 2
+    version = 3
 
     #: For single flips, if there are any.
     rule: ClassVar[Rule | None] = None
@@ -43,7 +52,7 @@ class SamplingKernel(SpinKernel):
         self, problem: SpinModel, streams: Streams, starts: Sequence[State] | None = None
     ) -> None:
         self.require_fit(problem)
-        super().__init__(problem, streams, starts, updater := self._updater(problem))
+        super().__init__(problem, streams, starts, updater := self._updater(problem, len(streams)))
         self.observables = OBSERVABLES if self.stencil.low == -1 and self.spins.size else ()
         update, flip_clusters = updater.update if self.rule else None, type(self).flip_clusters
         self._loop = sweeper(
@@ -53,7 +62,7 @@ class SamplingKernel(SpinKernel):
         self.tallies = np.zeros((len(self.blocks), 2), np.int64)
         self.cluster_count = 1
         self._works = [
-            ClusterWork.of(problem, self.period, tally) if flip_clusters else None
+            ClusterWork.of(problem, self.period, tally, updater.strip) if flip_clusters else None
             for tally in self.tallies
         ]
 
@@ -73,14 +82,15 @@ class SamplingKernel(SpinKernel):
         return 2 if sites <= 16 * tuning.MOST_SITES_IN_LANES else 1
 
     @classmethod
-    def _updater(cls, problem: SpinModel) -> Updater:
+    def _updater(cls, problem: SpinModel, replicas: int) -> Updater:
         """Return the quickest that suits the weights. Clusters alone use it only to count."""
         if bonds := derived(problem, uniform_bonds):
-            return table_updater(bonds, cls.rule or HEAT_BATH)
+            if _suits_strips(problem, replicas):
+                return derived(problem, strip_updater)
+            return derived(problem, replica_updater) if cls.rule else table_updater(bonds)
         layout = derived(problem, Layout.of)
         # Clusters would not keep the fields up to date.
-        layout = layout.without_matrix() if cls.flip_clusters else layout
-        return row_updater(layout, cls.rule or HEAT_BATH)
+        return row_updater(layout.without_matrix() if cls.flip_clusters else layout, HEAT_BATH)
 
     def end_points(self) -> tuple[float, float]:
         return rough_end_points(self.problem)
@@ -97,20 +107,53 @@ class SamplingKernel(SpinKernel):
         arguments = self._arguments(temperatures, index)
         return self._loop(*arguments, steps // draws, stop_at, work, log, draws)
 
+    @property
+    def can_temper(self) -> bool:
+        """Whether `temper` may be called. Lanes can swap in machine code only within a block."""
+        return self.rule is HEAT_BATH and len(self.blocks) == 1 and not self.flip_clusters
+
+    def temper(self, ladder: Ladder, rungs: np.ndarray, draws: int, gap: int, steps: int) -> Floats:
+        """Make `gap` rounds of so many steps for each draw, and return the log's readings."""
+        terms, block, heat, clock = self._arguments(in_lanes(ladder.by_replica()), 0)
+        exchange = exchanger(trade_bits if heat.dtype == np.uint64 else trade_entries)
+        loop = sweeper(self.updater.update, self.updater.recount, None, exchange)
+        log = ExchangeLog.of(ladder, heat, rungs, draws, gap)
+
+        def move(*_: Any) -> tuple[int, int]:
+            return loop(terms, block, heat, clock, steps, -math.inf, None, log, draws * gap)
+
+        self.drive(move, self.block_slices[0], draws * gap * steps, -math.inf)
+        log.hand_back(ladder)
+        return log.readings
+
+    @functools.cached_property
+    def _empty_log(self) -> ReadingLog:
+        return ReadingLog.of(self.problem, self.updater.strip)
+
     def measure(self, temperatures: Floats | float, draws: int, thin: int) -> Floats:
         if not self.observables:
             return super().measure(temperatures, draws, thin)
         each = np.full(self.replicas, temperatures, float)
-        logs = [ReadingLog.of(self.problem, draws) for _ in self.blocks]
+        logs = [self._empty_log.with_room(draws) for _ in self.blocks]
 
         def fill_log(block: slice) -> int:
-            log = logs[block.start // LANES]
+            log = logs[block.start // self.lanes]
             move = functools.partial(self.sweep, in_lanes(each[block]), log=log)
             return self.drive(move, block, draws * thin, -math.inf)
 
         self.each_block(fill_log)
-        parts = [log.quantities() for log in logs]
+        parts = [log.quantities(self.problem, self.updater.strip) for log in logs]
         return (np.concatenate(parts, axis=1) if parts[1:] else parts[0])[:, : self.replicas]
+
+
+def _suits_strips(model: SpinModel, replicas: int) -> bool:
+    """Strips fill the bits however few the replicas are, but the words at their seams go twice."""
+    if not (stencil := stencil_of(model)).is_lattice:
+        return False
+    seams = 2 * stencil.size // stencil.layer_count
+    in_strips = replicas * (derived(model, strip_length) + seams + tuning.WORDS_A_SWEEP)
+    together = math.ceil(replicas / LANES) * (stencil.size + tuning.WORDS_A_SWEEP)
+    return in_strips < together or stencil.size > tuning.MOST_WORDS_TO_BUNDLE
 
 
 class HeatBathKernel(SamplingKernel):
@@ -127,6 +170,18 @@ class HeatBathKernel(SamplingKernel):
 
 class RandomSiteKernel(SamplingKernel):
     rule = METROPOLIS
+
+    @classmethod
+    def _updater(cls, problem: SpinModel, replicas: int) -> Updater:
+        degree = np.diff(stencil_of(problem).starts).max(initial=0)
+        if (
+            replicas <= tuning.MOST_REPLICAS_ONE_BY_ONE
+            and 0 < degree <= tuning.MOST_TABULATED_DEGREE
+        ):
+            return derived(problem, one_by_one_updater)
+        if bonds := derived(problem, uniform_bonds):
+            return table_updater(bonds)
+        return row_updater(derived(problem, Layout.of), METROPOLIS)
 
 
 class HeatBathWolffKernel(SamplingKernel):

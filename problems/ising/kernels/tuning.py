@@ -2,10 +2,16 @@
 
 # Samplers.
 
-#: With more neighbours than this, a table of chances is slower than an exponential.
+#: With more neighbours than this, listing the chances is slower than an exponential.
 MOST_TABULATED_DEGREE = 12
-#: A larger model runs as a replica or two, and empty lanes gain nothing.
+#: A larger model runs as a replica or two. Near Tc, only Swendsen-Wang settles it in few sweeps.
 MOST_SITES_IN_LANES = 2**18
+#: A larger lattice always lies in strips, since sorting a word for each site takes much memory.
+MOST_WORDS_TO_BUNDLE = 2**20
+#: What a sweep on bits costs besides its words, in words.
+WORDS_A_SWEEP = 100
+#: More replicas than this share their random sites, and fill the lanes.
+MOST_REPLICAS_ONE_BY_ONE = 4
 #: The sweeps of the heat bath for each Wolff cluster, in the hybrid.
 SWEEPS_A_CLUSTER = 4
 

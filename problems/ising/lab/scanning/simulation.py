@@ -5,7 +5,6 @@ tempering ladders, whose overlap is their order (Edwards and Anderson, 1975). An
 read through its `order_parameter(state)`, if it has one.
 """
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -17,10 +16,10 @@ from anneal.kernels import Floats, Kernel, available_kernels, build_kernel, choo
 from anneal.native import Streams
 from anneal.native.vectors import LANES
 from anneal.sampling import Chains, TemperedChains
-from anneal.search.ladder import Ladder, rungs_for
+from anneal.search.ladder import Ladder
 from problems.ising.kernels import SamplingKernel
-from problems.ising.kernels.landscape import mean_field_transition
 from problems.ising.lab.model import LatticeIsing, count_sites, has_field, own_order_parameter
+from problems.ising.lab.scanning.ladders import CompiledLadders, rungs_through
 from problems.ising.model import is_frustrated, is_staggered, ordered_state
 
 #: The reading that a column is made from, where it has another name.
@@ -49,7 +48,7 @@ class Simulation:
             self.is_tempered, self._is_magnet = is_frustrated(model), not is_frustrated(model)
             self.chains = kernel.default_chains(sites)
         if self.is_tempered:
-            self._rungs = _rungs_through(temperatures, model)
+            self._rungs = rungs_through(temperatures, model)
             self.chains = max(LANES // (2 * len(self._rungs)), 1)
             self.stride = min(max(2048 // sites, 2), 8)
         elif self._is_magnet:
@@ -90,20 +89,22 @@ class Simulation:
 
     def start(self, streams: Streams) -> None:
         """Take a stream for each replica, and one more."""
-        kernel = build_kernel(self.kernel, self.model, streams[:-1])
+        kernel: Any = build_kernel(self.kernel, self.model, streams[:-1])
         self.sampler = Chains(kernel, self.temperatures[0])
         if self.is_tempered:
             cold, hot, interval = self._rungs[0], self._rungs[-1], self.stride * self.sites
             ladder = Ladder(kernel, cold, hot, Rng(streams[-1]), 2 * self.chains, interval)
             ladder.temperatures[:] = self._rungs
-            self.sampler = TemperedChains(ladder, np.searchsorted(self._rungs, self.temperatures))
+            chains = CompiledLadders if kernel.can_temper else TemperedChains
+            self.sampler = chains(ladder, np.searchsorted(self._rungs, self.temperatures))
         elif self._is_magnet:  # Half start in order and half at random, so that a trap shows.
             ordered = ordered_state(self.model)
             kernel.set_states([kernel.state(r) if r % 2 else ordered for r in range(self.chains)])
 
     def read(self, draws: int, thin: int) -> Floats:
         """Run on, and return readings indexed [temperature, column, chain, draw]."""
-        needs_states = self.order in ("order_parameter", "overlap")
+        is_read = isinstance(self.sampler, CompiledLadders)
+        needs_states = self.order == "order_parameter" or (self.is_tempered and not is_read)
         found = self.sampler.read(draws, thin, self._look if needs_states else None)
         if not self._is_magnet:
             self.sampler.kernel.verify()
@@ -139,16 +140,3 @@ class Simulation:
         if self.order == "order_parameter":
             found[self.order] = list(map(self._own_order or self.model.order_parameter, states))
         return found
-
-
-def _rungs_through(temperatures: Sequence[float], model: Any) -> Floats:
-    """Reach the mean-field transition, with no gap wider than on an even ladder of that span."""
-    hottest = max(mean_field_transition(model), 1.1 * min(temperatures), *temperatures)
-    fixed = sorted({*temperatures, hottest})
-    gaps = np.diff(np.log(fixed))
-    counts = np.ceil(gaps / gaps.sum() * (rungs_for(count_sites(model), fixed[0], fixed[-1]) - 1))
-    parts = [
-        np.geomspace(cold, hot, int(count), endpoint=False)
-        for (cold, hot), count in zip(itertools.pairwise(fixed), counts, strict=True)
-    ]
-    return np.concatenate([*parts, fixed[-1:]])

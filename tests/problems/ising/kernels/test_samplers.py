@@ -8,7 +8,7 @@ from scipy import special, stats
 import anneal
 from anneal.native import jit, load_rng, streams
 from problems import QUBO, Ising, MaxCut
-from problems.ising.kernels import SAMPLERS
+from problems.ising.kernels import SAMPLERS, tuning
 from problems.ising.kernels.clusters import toss
 from problems.ising.lab import LatticeIsing, evolve
 from problems.ising.model import ordered_state
@@ -35,6 +35,12 @@ def every_state(model):
 @pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 def test_a_kernel_samples_the_boltzmann_distribution(model, kernel):
     assert_boltzmann(model, every_state(model), kernel, [1.2, 4.0], sweeps=200)
+
+
+@pytest.mark.parametrize("name", ["open antiferromagnet in a field", "weighted graph"])
+def test_random_sites_are_right_one_replica_at_a_time(name, monkeypatch):
+    monkeypatch.setattr(tuning, "MOST_REPLICAS_ONE_BY_ONE", 10**4)
+    assert_boltzmann(MODELS[name], every_state(MODELS[name]), "metropolis-lanes", [1.2], sweeps=200)
 
 
 @pytest.mark.parametrize("kernel", ["heat-bath", "metropolis-lanes"])

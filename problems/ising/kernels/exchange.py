@@ -1,0 +1,120 @@
+"""A `Ladder`'s rounds of swaps in machine code, for a glass whose replicas share one block.
+
+A few sweeps of a small glass take a fiftieth of the time that Python needs to make a round. These
+are the same swaps from the same random numbers, and a test holds them to that.
+"""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anneal.kernels import Floats
+from anneal.native import inline, load_rng, store_rng
+from anneal.native.vectors import LANES, convert, stack_words, store
+from anneal.search.ladder import Ladder
+from problems.ising.kernels.counting import SCRATCH_WORDS, count_set
+from problems.ising.kernels.loop import Inlined, LaneBlock
+
+#: What is read of each replica on a drawn rung. The overlap is with the other half of the ladders.
+QUANTITIES = ("energy", "magnetization", "overlap")
+
+
+class ExchangeLog(NamedTuple):
+    #: The ladder's own arrays.
+    temperatures: Floats
+    occupants: np.ndarray
+    heading_down: np.ndarray
+    chances: Floats
+    rounds: np.ndarray
+    #: Copies of its stream, and in an array of one, of its round trips.
+    stream: np.ndarray
+    round_trips: np.ndarray
+    #: What the updater reads. Two lanes that swap trade their parts of it.
+    heat: np.ndarray
+    #: The rungs that are read after every `gap` rounds, into [draw, quantity, rung, ladder].
+    drawn: np.ndarray
+    gap: int
+    readings: Floats
+    #: Room for each lane's spins that are up.
+    ups: Floats
+
+    @staticmethod
+    def of(ladder: Ladder, heat: np.ndarray, drawn: np.ndarray, draws: int, gap: int) -> Any:
+        own = ladder.temperatures, ladder.occupants, ladder.heading_down, ladder.chances
+        copies = np.array(ladder.rng.stream, np.uint64), np.array([ladder.round_trips])
+        readings = np.zeros((draws, len(QUANTITIES), len(drawn), len(ladder.occupants)))
+        return ExchangeLog(
+            *own, ladder.rounds, *copies, heat, drawn, gap, readings, np.zeros(LANES)
+        )
+
+    def hand_back(self, ladder: Ladder) -> None:
+        ladder.rng.stream, ladder.round_trips = self.stream, int(self.round_trips[0])
+
+
+@inline
+def trade_entries(heat: np.ndarray, one: int, other: int) -> None:
+    """Swap two lanes' temperatures, where each has an entry of `heat`."""
+    heat[one], heat[other] = heat[other], heat[one]
+
+
+@inline
+def trade_bits(heat: np.ndarray, one: int, other: int) -> None:
+    """The same where each has a bit of every entry."""
+    first, second = np.uint64(one), np.uint64(other)
+    for index in range(len(heat)):
+        differs = ((heat[index] >> first) ^ (heat[index] >> second)) & np.uint64(1)
+        heat[index] ^= (differs << first) | (differs << second)
+
+
+@functools.cache
+def exchanger(trade: Inlined) -> Inlined:
+    """Return what the loop calls after each round."""
+
+    @inline
+    def exchange(log: ExchangeLog, block: LaneBlock, number: int) -> None:
+        rng, occupants, energies = load_rng(log.stream), log.occupants, block.energies
+        ladders, rungs = occupants.shape
+        for ladder in range(ladders):
+            on, below = occupants[ladder], occupants[ladder, 0]
+            for rung in range(rungs - 1):
+                # Every pair's chance is counted, as it was before any of them swapped.
+                above, step = (
+                    on[rung + 1],
+                    1 / log.temperatures[rung] - 1 / log.temperatures[rung + 1],
+                )
+                chance = math.exp(min(step * (energies[below] - energies[above]), 0.0))
+                log.chances[rung] += chance / ladders
+                if rung % 2 == log.rounds[0] % 2 and rng.random() < chance:
+                    on[rung], on[rung + 1] = above, below
+                    trade(log.heat, below, above)
+                below = above
+            log.heading_down[on[0]] = 2 * (log.heading_down[on[0]] > 0)
+            log.round_trips[0] += log.heading_down[on[-1]] == 2
+            log.heading_down[on[-1]] = 1
+        log.rounds[0] += 1
+        log.rounds[1] += 1
+        store_rng(rng, log.stream)
+        if (number + 1) % log.gap == 0 and number // log.gap < len(log.readings):
+            _read(log, block, log.readings[number // log.gap])
+
+    return exchange
+
+
+@inline
+def _read(log: ExchangeLog, block: LaneBlock, readings: Floats) -> None:
+    spins, ladders = block.spins, len(log.occupants)
+    ups = count_set(spins, spins[:0], 0, len(spins), stack_words(SCRATCH_WORDS))
+    store(log.ups, 0, convert(ups, np.float64))
+    for place in range(len(log.drawn)):
+        for ladder in range(ladders):
+            lane = log.occupants[ladder, log.drawn[place]]
+            readings[0, place, ladder] = block.energies[lane]
+            readings[1, place, ladder] = 2 * log.ups[lane] - len(spins)
+            if ladder < ladders // 2:
+                ours, differing = np.uint64(lane), np.uint64(0)
+                theirs = np.uint64(log.occupants[ladder + ladders // 2, log.drawn[place]])
+                for site in range(len(spins)):
+                    differing += ((spins[site] >> ours) ^ (spins[site] >> theirs)) & np.uint64(1)
+                readings[2, place, ladder] = len(spins) - 2 * np.int64(differing)

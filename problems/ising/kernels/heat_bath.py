@@ -1,0 +1,274 @@
+"""An exact heat bath on bits, for bonds of one strength in one field.
+
+A site's neighbours vote in binary, and their number picks one of a few *coins*, each of which is
+up with the chance for so many votes. All 512 lanes of a bundle toss their coins at once (after
+Knuth and Yao, 1976): a lane whose first random 1 comes in round k takes digit k of the chance. So
+each lane has random bits and a temperature of its own, and a chance has 64 binary digits.
+
+A sweep is made whole as its last step comes. On the way it counts each bond at its later end.
+"""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anneal.kernels import Floats
+from anneal.native import inline, jit
+from anneal.native.vectors import (
+    LANES,
+    WORDS,
+    Memory,
+    Wire,
+    bundle_generator,
+    circuit,
+    convert,
+    load,
+    next_bundle,
+    splat,
+    stack_words,
+    store,
+)
+from problems.ising.kernels.bundles import DEGREE, EARLIER, ROTATIONS, Bundles, strip_length
+from problems.ising.kernels.counting import SCRATCH_WORDS, binary_sum, count_and_spoil, count_set
+from problems.ising.kernels.loop import Inlined, LaneBlock, Updater, lanes_in_use
+from problems.ising.kernels.rules import inverse_temperatures
+from problems.ising.kernels.uniform import uniform_bonds
+from problems.ising.model import SpinModel, derived
+
+_DIGITS = 64
+#: A lane is undecided after k rounds with the chance 2^-k, so one bundle in eight needs more.
+_FIRST_ROUNDS, _FURTHER_ROUNDS = 12, 4
+
+
+class BitTerms(NamedTuple):
+    bundles: Bundles
+    #: By degree: which table of digits its sites read.
+    tables: np.ndarray
+    #: E = `ground` + `per_broken` × the broken bonds + `per_up` × the spins that are up.
+    ground: float
+    per_broken: float
+    per_up: float
+    unit: float = 0.0
+    stretch: int = 2**62
+
+
+class Wiring(NamedTuple):
+    """What shapes the circuits, each of which is compiled for one wiring."""
+
+    #: The most neighbours that a site has.
+    degree: int
+    #: All sites have that many and there is no field, so half the coins mirror the other half.
+    is_mirrored: bool
+    in_strips: bool
+
+    @property
+    def coins(self) -> int:
+        return (self.degree + 1) // 2 if self.is_mirrored else self.degree + 1
+
+
+def replica_updater(model: SpinModel) -> Updater:
+    return _updater(model, 0)
+
+
+def strip_updater(model: SpinModel) -> Updater:
+    return _updater(model, derived(model, strip_length))
+
+
+def _updater(model: SpinModel, strip: int) -> Updater:
+    bonds = derived(model, uniform_bonds)
+    assert bonds is not None
+    bundles = Bundles.of(bonds.stencil, strip)
+    degrees, most = np.unique(bundles.shapes[:, DEGREE]), bundles.words.shape[1] - 1
+    wiring = Wiring(most, bool(degrees[0] == most) and not bonds.field, bool(strip))
+    tables = np.searchsorted(degrees, np.arange(most + 1))
+    bits = np.bitwise_count(bundles.masks[:, 0]).sum(axis=1) // (1 if strip else LANES)
+    count = int((bits * bundles.shapes[:, EARLIER])[bundles.patterns].sum())
+    ground = bonds.constant - bonds.coupling * count + bonds.field * bonds.stencil.size
+    pulls = 2 * np.arange(wiring.coins) - degrees[:, None].astype(int)
+    return Updater(
+        BitTerms(bundles, tables, ground, 2 * bonds.coupling, -2 * bonds.field),
+        *_parts(wiring),
+        functools.partial(_digits, 2 * (bonds.coupling * pulls + bonds.field).ravel(), bool(strip)),
+        word_type=np.uint16,
+        total_type=np.int16,
+        field_type=None,
+        error=bonds.error,
+        drifts=False,
+        strip=strip,
+    )
+
+
+def _digits(gains: Floats, in_strips: bool, temperatures: Floats) -> np.ndarray:
+    """Return, by coin and digit, the lanes in which the chance of being up has that digit set."""
+    betas = inverse_temperatures(np.full(LANES, temperatures[0]) if in_strips else temperatures)
+    rarer = (2.0**_DIGITS / (1 + np.exp(np.outer(abs(gains), betas)))).astype(np.uint64)
+    digits = np.empty(len(gains) * _DIGITS, np.uint64)
+    _transpose(np.where(gains[:, None] > 0, ~rarer, rarer), digits)
+    return digits
+
+
+@jit
+def _transpose(chances: np.ndarray, digits: np.ndarray) -> None:
+    for index in range(len(digits)):
+        digits[index] = (load(chances, index // _DIGITS) << index % _DIGITS) >> (_DIGITS - 1) > 0
+
+
+# The circuits.
+
+
+def _chosen(is_second: Wire, first: Wire | int, second: Wire | int) -> Wire:
+    return first ^ (is_second & (first ^ second))
+
+
+def _picked(number: Sequence[Wire], options: list[Wire]) -> Wire:
+    """Return, in each lane, the option at its number."""
+    for digit in number:
+        pairs = zip(options[::2], options[1::2], strict=False)
+        options = [_chosen(digit, *pair) for pair in pairs] + options[len(options) & ~1 :]
+    return options[0]
+
+
+def _tossed(generator: Any, digits: Memory, first: Wire, count: int, rounds: int) -> Any:
+    """Return the generator, the coins, the lanes that these rounds decide, and a fair coin."""
+    coins: list[Any] = [0] * count
+    decided: Any = 0
+    for digit in reversed(range(rounds)):  # The last word has the last say, so it is round one.
+        word, used = next_bundle(generator[0])
+        generator = generator[1], used
+        coins = [
+            _chosen(word, coin, digits[first + (number * _DIGITS + digit)])
+            for number, coin in enumerate(coins)
+        ]
+        decided |= word
+    return generator, coins, decided, word
+
+
+def _gathered(wiring: Wiring, bundles: Any, spins: Memory, bundle: Wire) -> Any:
+    """Return a bundle's places, its mask, its spins, and where each neighbour pulls them up."""
+    pattern, width = bundles.patterns[bundle], wiring.degree + 1
+    shape, first = pattern * (ROTATIONS + wiring.degree), pattern * width * WORDS
+    places = [bundles.words[bundle * width * WORDS + index] for index in range(width * WORDS)]
+    pulls = []
+    for neighbour in range(wiring.degree):
+        column = (1 + neighbour) * WORDS
+        theirs = spins[places[column : column + WORDS]]
+        if wiring.in_strips:
+            theirs = theirs.rotated_right(bundles.shapes[shape + ROTATIONS + neighbour])
+        pull = theirs ^ bundles.masks.load(first + column)
+        if not wiring.is_mirrored:  # A neighbour that is missing has no vote.
+            pull &= ~(((bundles.shapes[shape + DEGREE] - (neighbour + 1)) >> 63) * -1)
+        pulls.append(pull)
+    return places[:WORDS], bundles.masks.load(first), spins[places[:WORDS]], pulls
+
+
+def _list_broken(broken: Memory, filled: Wire, mask: Wire, own: Wire, pulls: list[Wire]) -> None:
+    """The bonds to later neighbours come last, and the next bundle writes over them."""
+    for neighbour, pull in enumerate(pulls):
+        broken.store(filled + neighbour * WORDS, (own ^ pull) & mask)
+
+
+@functools.cache
+def _parts(wiring: Wiring) -> tuple[Inlined, Inlined]:
+    """Return an updater's `update` and `recount`."""
+    degree, is_mirrored, in_strips = wiring
+    table_size, room = wiring.coins * _DIGITS, SCRATCH_WORDS - degree * WORDS
+
+    @circuit
+    def toss(generator: Any, digits: Memory, first: Wire) -> Any:
+        generator, coins, decided, fair = _tossed(
+            generator, digits, first, wiring.coins, _FIRST_ROUNDS
+        )
+        return generator, coins, ~decided, (~decided).any(), fair
+
+    @circuit
+    def toss_on(generator: Any, digits: Memory, first: Wire, coins: Any, undecided: Wire) -> Any:
+        generator, more, decided, _ = _tossed(
+            generator, digits, first, wiring.coins, _FURTHER_ROUNDS
+        )
+        coins = [coin | (undecided & late) for coin, late in zip(coins, more, strict=True)]
+        return generator, coins, undecided & ~decided, (undecided & ~decided).any()
+
+    @circuit
+    def draw(
+        bundles: Any,
+        spins: Memory,
+        bundle: Wire,
+        broken: Memory,
+        filled: Wire,
+        lanes: Wire,
+        coins: list[Wire],
+        fair: Wire,
+    ) -> Any:
+        """Draw a bundle's spins, and return the number that flipped."""
+        places, mask, old, pulls = _gathered(wiring, bundles, spins, bundle)
+        if is_mirrored:
+            coins = coins + [fair] * (1 - degree % 2) + [~coin for coin in coins[::-1]]
+        flips = (_picked(binary_sum(pulls), coins) ^ old) & mask & lanes
+        # A row that only fills the bundle is written before the real one that it repeats.
+        for place, word in reversed(list(zip(places, (old ^ flips).words(), strict=True))):
+            spins[place] = word
+        _list_broken(broken, filled, mask, old ^ flips, pulls)
+        return sum(flips.bit_count().words())
+
+    @circuit
+    def look(bundles: Any, spins: Memory, bundle: Wire, broken: Memory, filled: Wire) -> Any:
+        _list_broken(broken, filled, *_gathered(wiring, bundles, spins, bundle)[1:])
+        return ()
+
+    @inline
+    def sweep(terms: BitTerms, block: LaneBlock, digits: np.ndarray, moves: bool) -> int:
+        """Draw every site afresh if it `moves`, and settle the energies."""
+        bundles, spins, scratch = terms.bundles, block.spins, stack_words(SCRATCH_WORDS)
+        stream = block.streams[0] if moves else scratch  # A recount spends no random numbers.
+        # Two generators take turns, so that neither has to wait for its last word.
+        generator = bundle_generator(stream), bundle_generator(stream)
+        lanes = ~np.uint64(0) if in_strips else lanes_in_use(block)
+        broken, filled, flipped = splat(np.int32(0)), 0, 0
+        for bundle in range(np.uint64(len(bundles.patterns))):
+            pattern = bundles.patterns[bundle]
+            if moves:
+                first = terms.tables[bundles.shapes[pattern, DEGREE]] * table_size
+                generator, coins, undecided, goes_on, fair = toss(generator, digits, first)
+                digit = _FIRST_ROUNDS
+                while goes_on and digit < _DIGITS:
+                    generator, coins, undecided, goes_on = toss_on(
+                        generator, digits, first + digit, coins, undecided
+                    )
+                    digit += _FURTHER_ROUNDS
+                flipped += draw(bundles, spins, bundle, scratch, filled, lanes, coins, fair)
+            else:
+                look(bundles, spins, bundle, scratch, filled)
+            filled += bundles.shapes[pattern, EARLIER] * WORDS
+            if filled > room or bundle + 1 == len(bundles.patterns):
+                broken, filled = broken + count_and_spoil(scratch, filled), 0
+        ups = splat(np.int32(0))
+        if not is_mirrored and terms.per_up:
+            ups = count_set(spins, spins[:0], 0, len(spins), scratch)
+        _settle(terms, block, broken, ups)
+        return flipped
+
+    @inline
+    def update(
+        terms: BitTerms, block: LaneBlock, digits: np.ndarray, generator: Any, first: int, last: int
+    ) -> tuple[Any, int]:
+        return generator, sweep(terms, block, digits, np.bool_(True)) if last == block.sites else 0
+
+    @inline
+    def recount(terms: BitTerms, block: LaneBlock) -> None:
+        sweep(terms, block, block.spins, np.bool_(False))
+
+    return update, recount
+
+
+@inline
+def _settle(terms: BitTerms, block: LaneBlock, broken: Any, ups: Any) -> None:
+    above = convert(broken, np.float64) * terms.per_broken + convert(ups, np.float64) * terms.per_up
+    if len(block.spins) == block.sites:
+        store(block.settled, 0, above + terms.ground)
+        return
+    store(block.settled, 0, above)
+    for strip in range(1, LANES):
+        block.settled[0] += block.settled[strip]
+    block.settled[0] += terms.ground

@@ -1,0 +1,181 @@
+"""Metropolis flips at random sites for a few replicas, which take turns and leave the lanes idle.
+
+A step is short, but each of its loads waits for the last. So a replica is copied to bytes that stay
+in the cache, sites are drawn many steps ahead, and no branch depends on chance.
+"""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anneal.kernels import Floats
+from anneal.native import inline, load_rng, store_rng
+from anneal.native.vectors import (
+    WORDS,
+    Memory,
+    Wire,
+    bundle_generator,
+    circuit,
+    next_bundle,
+    stack_words,
+)
+from problems.ising.kernels.loop import Inlined, LaneBlock, Updater
+from problems.ising.kernels.rules import inverse_temperatures
+from problems.ising.kernels.uniform import uniform_bonds
+from problems.ising.model import SpinModel, derived, spin_constant, stencil_of
+
+#: So many steps are drawn at once. Their kinds and random numbers follow their sites.
+_STRETCH = 520
+_KINDS, _DRAWS, _ROOM = _STRETCH, 2 * _STRETCH, 3 * _STRETCH
+
+
+class PaddedStencil(NamedTuple):
+    """E = `constant` + `coupling` × Σ weight s s + `field` × Σ linear s.
+
+    Uniform bonds have whole weights and a `linear` of 1. Otherwise the two factors are 1.
+    """
+
+    kinds: np.ndarray
+    #: Every kind has as many entries, of which the last may have no weight.
+    offsets: np.ndarray
+    weights: np.ndarray
+    linear: Floats
+    constant: float
+    coupling: float
+    field: float
+    unit: float = 0.0
+    stretch: int = 2**62
+
+
+def one_by_one_updater(model: SpinModel) -> Updater:
+    stencil, bonds, constant = (
+        stencil_of(model),
+        derived(model, uniform_bonds),
+        spin_constant(model),
+    )
+    offsets, weights = stencil.by_kind(stencil.offsets), stencil.by_kind(stencil.weights)
+    degree = offsets.shape[1]
+    kinds = stencil.kinds.astype(np.uint8) if len(offsets) <= 256 else stencil.kinds
+    terms = PaddedStencil(
+        kinds, offsets.ravel(), weights.ravel(), stencil.linear, constant, 1.0, 1.0
+    )
+    if bonds:
+        signs, ones = np.sign(terms.weights).astype(np.int64), np.ones(len(terms.linear))
+        terms = terms._replace(
+            weights=signs, linear=ones, coupling=bonds.coupling, field=-bonds.field
+        )
+    reach = float((abs(weights).sum(axis=1) + abs(stencil.linear)).max())
+    return Updater(
+        terms,
+        *_parts(degree, bool(bonds)),
+        functools.partial(_cutoffs, terms, degree) if bonds else inverse_temperatures,
+        word_type=np.uint16,
+        total_type=np.int16,
+        field_type=None,
+        error=1e-14 * (abs(constant) + reach * stencil.size),
+        drifts=False,
+    )
+
+
+def _cutoffs(terms: PaddedStencil, degree: int, temperatures: Floats) -> np.ndarray:
+    """Return 2^32 times the chance of a flip, indexed [lane, own bonds' energy and spin]."""
+    own = np.add.outer(terms.coupling * np.arange(-degree, degree + 1), [-terms.field, terms.field])
+    gains = np.minimum(np.outer(inverse_temperatures(temperatures), 2 * own), 0)
+    return np.rint(2.0**32 * np.exp(gains)).astype(np.int64)
+
+
+@functools.cache
+def _parts(degree: int, is_uniform: bool) -> tuple[Inlined, Inlined]:
+    """Return an updater's `update` and `recount`."""
+
+    @inline
+    def bonds_at(terms: PaddedStencil, cells: np.ndarray, site: np.uint64, kind: np.uint64) -> Any:
+        total, first = 0, kind * np.uint64(degree)
+        for step in range(degree):
+            entry = first + np.uint64(step)
+            total += terms.weights[entry] * cells[np.uint64(np.int64(site) + terms.offsets[entry])]
+        return total * cells[site]
+
+    @inline
+    def recount(terms: PaddedStencil, block: LaneBlock) -> None:
+        for lane in range(len(block.energies)):
+            cells, twice, linear = _unpacked(block.spins, lane), 0.0, 0.0
+            for site in range(np.uint64(len(cells))):
+                twice += bonds_at(terms, cells, site, np.uint64(terms.kinds[site]))
+                linear += terms.linear[terms.kinds[site]] * cells[site]
+            _keep_sums(terms, block, lane, twice / 2, linear)
+
+    @inline
+    def update(
+        terms: PaddedStencil, block: LaneBlock, heat: Any, generator: Any, first: int, last: int
+    ) -> tuple[Any, int]:
+        spins, ahead, flipped = block.spins, stack_words(_ROOM), 0
+        for lane in range(len(block.energies)):
+            cells, own_heat, bond_sum, spin_sum = _unpacked(spins, lane), heat[lane], 0, 0
+            for begin in range(first - first % _STRETCH, last, _STRETCH):
+                rng = load_rng(block.streams[lane])
+                _draw_ahead(terms.kinds, block.streams[lane], len(spins) - begin, ahead)
+                if last < min(begin + _STRETCH, len(spins)):  # The next call draws them again.
+                    store_rng(rng, block.streams[lane])
+                for step in range(max(first - begin, 0), min(last - begin, _STRETCH)):
+                    site, kind = ahead[step], ahead[_KINDS + step]
+                    spin, own = cells[site], bonds_at(terms, cells, site, kind)
+                    if is_uniform:
+                        cutoff = own_heat[np.uint64(2 * (own + degree) + 1 + (spin >> 1))]
+                    else:
+                        gain = 2 * (own + terms.linear[kind] * spin) * own_heat
+                        cutoff = np.int64(2.0**32 * math.exp(min(gain, 0)))
+                    flips = (np.int64(ahead[_DRAWS + step]) - cutoff) >> 63
+                    cells[site], flipped = spin ^ (2 * flips), flipped - flips
+                    if is_uniform:
+                        bond_sum, spin_sum = bond_sum + (own & flips), spin_sum + (spin & flips)
+            for site in range(len(spins)):
+                bit = np.uint64(1) << np.uint64(lane)
+                spins[site] = spins[site] | bit if cells[site] > 0 else spins[site] & ~bit
+            sums = block.bond_sums[lane] - 2 * bond_sum, block.spin_sums[lane] - 2 * spin_sum
+            _keep_sums(terms, block, lane, *sums)
+        if not is_uniform:
+            recount(terms, block)
+        return generator, flipped
+
+    return update, recount
+
+
+@inline
+def _unpacked(spins: np.ndarray, lane: int) -> np.ndarray:
+    cells = np.empty(len(spins), np.int8)
+    for site in range(len(spins)):
+        cells[site] = 2 * np.int8((spins[site] >> np.uint64(lane)) & np.uint64(1)) - 1
+    return cells
+
+
+@inline
+def _draw_ahead(kinds: np.ndarray, stream: np.ndarray, steps: int, ahead: np.ndarray) -> None:
+    """List a stretch's sites, their kinds, and 32 random bits for each."""
+    generator, size = bundle_generator(stream), np.uint64(len(kinds))
+    for step in range(0, min(steps, _STRETCH), WORDS):
+        generator = _draw_eight(generator, size, ahead, step)
+    for step in range(min(steps, _STRETCH)):
+        ahead[_KINDS + step] = kinds[ahead[step]]
+
+
+@circuit
+def _draw_eight(generator: Any, size: Wire, ahead: Memory, step: Wire) -> Any:
+    """Now and then a step has a draw that no cutoff reaches, for aperiodicity."""
+    first, generator = next_bundle(generator)
+    second, generator = next_bundle(generator)
+    site = ((first >> 32) * (size + 1) + (((first & 2**32 - 1) * (size + 1)) >> 32)) >> 32
+    is_real = (site - size) >> 63
+    ahead.store(step, site & (is_real * -1))
+    ahead.store(step + _DRAWS, second >> 32 | (is_real ^ 1) << 32)
+    return generator
+
+
+@inline
+def _keep_sums(
+    terms: PaddedStencil, block: LaneBlock, lane: int, bonds: float, spins: float
+) -> None:
+    block.bond_sums[lane], block.spin_sums[lane] = bonds, spins
+    block.settled[lane] = terms.constant + (terms.coupling * bonds + terms.field * spins)

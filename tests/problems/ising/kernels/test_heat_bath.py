@@ -1,0 +1,162 @@
+"""The heat bath on bits, in both of its layouts."""
+
+import collections
+import itertools
+
+import numpy as np
+import pytest
+from scipy import special
+
+from anneal.native import Rng, streams
+from anneal.sampling import TemperedChains
+from anneal.search.ladder import Ladder
+from problems.ising.kernels import SAMPLERS, samplers
+from problems.ising.kernels.bundles import DEGREE, EARLIER, ROTATIONS, Bundles, strip_length
+from problems.ising.kernels.counting import binary_sum
+from problems.ising.lab import LatticeIsing, evolve, exact
+from problems.ising.lab.lattice import GEOMETRIES
+from problems.ising.lab.scanning.ladders import CompiledLadders
+from problems.ising.model import stencil_of
+from tests.battery import assert_boltzmann
+from tests.problems.ising.kernels.test_samplers import every_state
+
+
+@pytest.fixture
+def strips(monkeypatch):
+    monkeypatch.setattr(samplers, "_suits_strips", lambda model, replicas: True)
+
+
+def read_back(bundles, strip, size):
+    """Return each site's bundle, and the site, neighbour, sign and earliness of every bond."""
+    turns, bonds = {}, []
+    for turn, (words, pattern) in enumerate(zip(bundles.words, bundles.patterns, strict=True)):
+        masks, shape = bundles.masks[pattern].tolist(), bundles.shapes[pattern].tolist()
+        for row, bit in itertools.product(range(8), range(64 if strip else 1)):
+            if masks[0][row] >> bit & 1:
+                site = bit * strip + int(words[0, row])
+                assert site < size and turns.setdefault(site, (turn, row)) == (turn, row)
+                for k in range(shape[DEGREE]):
+                    other = (bit + shape[ROTATIONS + k]) % 64 * strip + int(words[1 + k, row])
+                    bonds.append((site, other, masks[1 + k][row] >> bit & 1, k < shape[EARLIER]))
+    return {site: turn for site, (turn, _) in turns.items()}, bonds
+
+
+@pytest.mark.parametrize("in_strips", [False, True])
+@pytest.mark.parametrize("periodic", [False, True])
+@pytest.mark.parametrize("name", GEOMETRIES)
+def test_bundles_hold_every_bond_and_no_two_neighbours(name, periodic, in_strips):
+    sizes = {"chain": (2, 3, 128, 129, 700), "cubic": (2, 3, 6)}.get(name, (2, 3, 4, 7, 10))
+    for size, disorder in itertools.product(sizes, (None, "bimodal")):
+        size += size % 2 * (name == "honeycomb" and periodic)
+        model = LatticeIsing(name, size, periodic=periodic, coupling=-1, disorder=disorder)
+        stencil, strip = stencil_of(model), strip_length(model) * in_strips
+        turns, bonds = read_back(Bundles.of(stencil, strip), strip, stencil.size)
+        _, rows, columns, weights = stencil.pairs()
+        assert len(turns) == stencil.size
+        assert collections.Counter(bond[:3] for bond in bonds) == collections.Counter(
+            zip(rows, columns, weights > 0, strict=True)
+        )
+        for site, other, _, is_earlier in bonds:
+            assert turns[other] < turns[site] if is_earlier else turns[other] > turns[site]
+
+
+@pytest.mark.parametrize("count", range(1, 13))
+def test_wires_add_up_in_binary(count):
+    lanes = np.arange(2**count)
+    digits = binary_sum([lanes >> place & 1 for place in range(count)])
+    total = sum(digit << place for place, digit in enumerate(digits))
+    np.testing.assert_array_equal(total, np.bitwise_count(lanes))
+
+
+def assert_kaufman(size, replicas, sweeps, kernel="heat-bath"):
+    """Odd replicas are hotter, and each is held to its own temperature."""
+    model, temperatures = LatticeIsing("square", size), np.resize([2.0, 2.9], replicas)
+    chains = SAMPLERS[kernel](model, streams(0, replicas), [model.ordered_state()] * replicas)
+    chains.advance(temperatures, 200 * size**2)
+    series = chains.measure(temperatures, sweeps, size**2)[0] / size**2
+    assert chains.energies.tolist() == [model.energy(state) for state in chains.get_states()]
+    for first, temperature in enumerate(temperatures[:2]):
+        true, own = exact.square_torus(size, temperature), series[first::2]
+        heats = (own - own.mean()) ** 2 * (size / temperature) ** 2
+        for name, values, most in ("energy", own, 0.005), ("specific_heat", heats, 0.03):
+            means = values.reshape(32, -1).mean(axis=1)
+            assert abs(means.mean() - true[name]) < 4 * means.std() / 31**0.5 < 4 * most
+    return chains
+
+
+@pytest.mark.parametrize("size", [6, 7, 32])
+def test_replicas_in_the_bits_have_kaufmans_values(size):
+    assert not assert_kaufman(size, 64, 8000).updater.strip
+
+
+@pytest.mark.parametrize(("size", "sweeps"), [(6, 10**5), (7, 10**5), (128, 16_000), (131, 16_000)])
+def test_strips_have_kaufmans_values(size, sweeps, strips):
+    assert assert_kaufman(size, 2, sweeps).updater.strip
+
+
+def test_random_sites_of_a_few_replicas_have_kaufmans_values():
+    assert_kaufman(6, 2, 10**5, "metropolis-lanes")
+
+
+@pytest.mark.parametrize(("kernel", "disorder"), [("heat-bath", "bimodal"), ("hybrid", None)])
+def test_strips_sample_the_boltzmann_distribution(kernel, disorder, strips):
+    model = LatticeIsing("square", 3, periodic=False, coupling=-1, field=0.4, disorder=disorder)
+    assert_boltzmann(model, every_state(model), kernel, [2.0], sweeps=100)
+
+
+@pytest.mark.parametrize("size", [5, 150])
+def test_strips_are_read_as_their_states_are(size, strips):
+    model = LatticeIsing("square", size, periodic=False, coupling=-1, field=0.3)
+    chains = SAMPLERS["heat-bath"](model, streams(0, 2))
+    readings = chains.measure(2.0, 3, size**2)[:, :, -1]
+    states = chains.get_states()
+    layers = (states * model.ordered_state()).reshape(2, size, size).sum(axis=2)
+    energies, waves = list(map(model.energy, states)), abs(np.fft.fft(layers)[:, 1])
+    expected = energies, states.sum(axis=1), layers.sum(axis=1), waves
+    np.testing.assert_allclose(readings, expected, atol=1e-8)
+
+
+def test_one_large_lattice_lies_in_strips_and_many_small_ones_do_not():
+    def strip(size, replicas):
+        return SAMPLERS["heat-bath"](
+            LatticeIsing("square", size), streams(0, replicas)
+        ).updater.strip
+
+    assert (strip(256, 1), strip(64, 64), strip(4, 1)) == (4 * 256, 0, 0)
+    model = LatticeIsing("square", 256)
+    (state,) = evolve(model, 3.0, [50], kernel="heat-bath", seed=0)
+    assert model.energy(state) / 256**2 == pytest.approx(-0.8173, abs=0.03)
+
+
+@pytest.mark.parametrize("chance", [0.3, 2.0**-14 / 3])
+def test_no_two_sites_or_replicas_share_a_random_bit(chance):
+    """Free spins in a field. The rarer chance is settled only by the rounds after the first."""
+    model, draws = LatticeIsing("square", 4, coupling=0, field=-1), 20_000
+    chains = SAMPLERS["heat-bath"](model, streams(0, 64))
+    ups = (chains.measure(-2 / special.logit(chance), draws, 16)[1].sum(axis=0) + 1024) / 2
+    variance = 1024 * chance * (1 - chance)
+    assert abs(ups.mean() - 1024 * chance) < 4 * (variance / draws) ** 0.5
+    assert ups.var() == pytest.approx(variance, rel=4 * ((2 + 1 / variance) / draws) ** 0.5)
+
+
+@pytest.mark.parametrize("disorder", ["bimodal", "gaussian"])
+def test_swaps_in_machine_code_are_those_of_a_ladder(disorder):
+    model, drawn = LatticeIsing("cubic", 4, disorder=disorder), np.array([0, 3])
+
+    def start(chains):
+        kernel = SAMPLERS["heat-bath"](model, streams(0, 4 * 7))
+        sampler = chains(Ladder(kernel, 1.0, 2.5, Rng(1), 4, 2 * 64), drawn)
+        sampler.advance(1000)
+        return sampler
+
+    def look():
+        states = np.reshape(plain.states(), (2, 2, 2, -1))
+        overlaps = np.pad((states[:, 0] * states[:, 1]).sum(axis=2), ((0, 0), (0, 2)))
+        return {"magnetization": states.sum(axis=3).ravel(), "overlap": overlaps.ravel()}
+
+    plain, compiled = start(TemperedChains), start(CompiledLadders)
+    np.testing.assert_equal(compiled.read(70, 6 * 64), plain.read(70, 6 * 64, look))
+    np.testing.assert_equal(compiled.kernel.export(), plain.kernel.export())
+    for name, value in plain.ladder.export().items():
+        np.testing.assert_allclose(compiled.ladder.export()[name], value, err_msg=name)
+    assert compiled.steps == plain.steps and plain.ladder.round_trips > 0
