@@ -43,11 +43,23 @@ class Summary(NamedTuple):
     uphill_acceptance: float = math.nan
 
 
+def mean_and_spread(
+    count: float, origin: float, total: float, squares: float
+) -> tuple[float, float]:
+    """Read one replica's `moments`."""
+    shift = total / count
+    return _reported(origin + shift, squares / count - shift * shift)
+
+
+def _reported(mean: float, variance: float) -> tuple[float, float]:
+    spread = math.sqrt(variance) if 0 < variance < math.inf else 0.0
+    return math.inf if math.isnan(mean) else mean, spread
+
+
 def _pooled(moments: Floats, energies: Floats) -> tuple[float, float]:
-    """Return the mean and the variance of all that replicas have observed, or of their energies."""
+    """Return the mean and the spread of all that replicas have observed, or of their energies."""
     if len(moments) == 1 and (row := moments.tolist()[0])[0]:  # NumPy is slow on a few numbers.
-        count, origin, total, squares = row
-        return origin + total / count, squares / count - total / count * (total / count)
+        return mean_and_spread(*row)
     count, origin, total, squares = moments.T
     with np.errstate(all="ignore"):  # A forbidden start has an infinite energy.
         if count.all():
@@ -56,7 +68,7 @@ def _pooled(moments: Floats, energies: Floats) -> tuple[float, float]:
         else:
             means, within = energies, 0.0
         mean = float(means.sum()) / len(means)
-        return mean, float(within + np.square(means - mean).sum() / len(means))
+        return _reported(mean, float(within + np.square(means - mean).sum() / len(means)))
 
 
 def totals(counts: np.ndarray) -> list[Any]:
@@ -83,8 +95,6 @@ class Kernel(ABC, Generic[ProblemT]):
 
     #: It runs as machine code, which a result reports.
     compiled: bool = True
-    #: Its moves stay as they are, whatever `adapt` is told.
-    has_fixed_moves: bool = False
     lanes: int = 1
     move_names: tuple[str, ...] = ("move",)
     #: What `measure` reads besides the energy.
@@ -286,12 +296,10 @@ class Kernel(ABC, Generic[ProblemT]):
 
     def summarise(self, among: slice = ALL) -> Summary:
         """Return the mean energy, its spread and the acceptance, and start counting afresh."""
-        mean, variance = _pooled(self.moments[among], self.energies[among])
         accepted, proposed = totals(self.accepted[among]), totals(self.proposed[among])
         by_move = zip(self.move_names, accepted, proposed, strict=True)
         summary = Summary(
-            math.inf if math.isnan(mean) else mean,
-            math.sqrt(variance) if 0 < variance < math.inf else 0.0,
+            *_pooled(self.moments[among], self.energies[among]),
             sum(accepted) / (sum(proposed) or 1),
             {name: kept / tried if tried else math.nan for name, kept, tried in by_move},
             self._uphill_acceptance(among, accepted, proposed),

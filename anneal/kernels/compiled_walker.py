@@ -40,7 +40,7 @@ class CompiledWalker(CompiledMethods, Walker):
         best, record = chain.best if fits else copy_state(chain.state), chain.ledger[1:3]
         chain.made, last, kept, chain.ledger = self._call(
             self._walk, chain.state, best, chain.ledger, chain.moments, chain.counts,
-            chain.ceilings, chain.changes, chain.stream, temperature, steps, stop_at,
+            chain.ceilings, chain.changes, chain.stretch, chain.stream, temperature, steps, stop_at,
         )  # fmt: skip
         if not self.in_place:
             chain.state, chain.best = like(last, chain.state), like(kept, chain.best)
@@ -118,6 +118,7 @@ def _build_walk(program: Program, kinds: Sequence[MoveKind], constrained: bool) 
         counts: Any,
         ceilings: Any,
         changes: Any,
+        stretch: Any,
         stream: Any,
         temperature: float,
         steps: int,
@@ -126,7 +127,7 @@ def _build_walk(program: Program, kinds: Sequence[MoveKind], constrained: bool) 
         rng = load_rng(stream)
         made, last, kept, totals = loop(
             as_record(fields), lend(state), lend(best), ledger, borrow(moments), borrow(counts),
-            ceilings, borrow(changes), rng, temperature, steps, stop_at,
+            ceilings, borrow(changes), borrow(stretch), rng, temperature, steps, stop_at,
         )  # fmt: skip
         store_rng(rng, stream)
         return made, give_back(last), give_back(kept), totals

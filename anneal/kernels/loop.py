@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from anneal.contract import MoveKind
 from anneal.errors import ProblemError
 from anneal.kernels.acceptance import accepts
+from anneal.kernels.stretch import file_stage
 from anneal.native.generic import present
 
 Function = Callable[..., Any]
@@ -29,7 +30,8 @@ class Backend(NamedTuple):
 def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -> Function:
     """Return the loop for these moves, whose probabilities come with each call, as `ceilings`.
 
-    `constrained` problems are asked `is_feasible`.
+    `constrained` problems are asked `is_feasible`. After its `steps`, the loop goes on through any
+    further stages in the table `stretch`.
     """
     attempt = _build_attempt(backend, kinds[-1], constrained)
     for index in reversed(range(len(kinds) - 1)):
@@ -50,6 +52,7 @@ def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -
         counts: tuple[Any, ...],
         ceilings: tuple[float, ...],
         changes: Any,
+        stretch: Any,
         rng: Any,
         temperature: float,
         steps: int,
@@ -57,43 +60,48 @@ def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -
     ) -> tuple[int, Any, Any, tuple[float, float, bool, float]]:
         energy, best_energy, feasible, peak = ledger
         proposed, accepted, climbed, travel, effective = counts
-        origin = moments[1] if moments[0] else energy
-        total, squares = moments[2], moments[3]
         recording = len(changes) > 0
         at_best = False  # The state is the best, and is copied only when the chain leaves it.
-        made = kind = 0
-        while made < steps and not (feasible and best_energy <= stop_at):
-            if several:
-                kind, u = 0, rng.random()
-                while kind < last and u >= ceilings[kind]:
-                    kind += 1
-                proposed[kind] += 1
-            moved, change, state, best, energy = attempt(
-                kind, problem, state, best, at_best, energy, temperature, rng
-            )
-            if moved:
-                accepted[kind] += 1
-                climbed[0] += change > 0
+        made = kind = filed = 0
+        while True:
+            origin = moments[1] if moments[0] else energy
+            total, squares, begun = moments[2], moments[3], made
+            while made < steps and not (feasible and best_energy <= stop_at):
                 if several:
-                    is_effective = 1e-9 * temperature < abs(change) < math.inf
-                    travel[kind] += abs(change) if is_effective else 0.0
-                    effective[kind] += is_effective
-                if peak < abs(energy) < math.inf:
-                    peak = abs(energy)
-                at_best = False
-                if energy < best_energy or not feasible:
-                    allowed = energy < math.inf and bool(is_feasible(problem, state))
-                    if allowed or (not feasible and energy < best_energy):
-                        at_best, best_energy, feasible = True, energy, allowed
-            if recording:
-                changes[made] = change
-            made += 1
-            total += energy - origin
-            squares += (energy - origin) * (energy - origin)
-        if not several:
-            proposed[0] += made
-        moments[0] += made
-        moments[1], moments[2], moments[3] = origin, total, squares
+                    kind, u = 0, rng.random()
+                    while kind < last and u >= ceilings[kind]:
+                        kind += 1
+                    proposed[kind] += 1
+                moved, change, state, best, energy = attempt(
+                    kind, problem, state, best, at_best, energy, temperature, rng
+                )
+                if moved:
+                    accepted[kind] += 1
+                    climbed[0] += change > 0
+                    if several:
+                        is_effective = 1e-9 * temperature < abs(change) < math.inf
+                        travel[kind] += abs(change) if is_effective else 0.0
+                        effective[kind] += is_effective
+                    if peak < abs(energy) < math.inf:
+                        peak = abs(energy)
+                    at_best = False
+                    if energy < best_energy or not feasible:
+                        allowed = energy < math.inf and bool(is_feasible(problem, state))
+                        if allowed or (not feasible and energy < best_energy):
+                            at_best, best_energy, feasible = True, energy, allowed
+                if recording:
+                    changes[made] = change
+                made += 1
+                total += energy - origin
+                squares += (energy - origin) * (energy - origin)
+            if not several:
+                proposed[0] += made - begun
+            moments[0] += made - begun
+            moments[1], moments[2], moments[3] = origin, total, squares
+            if filed == len(stretch) or (feasible and best_energy <= stop_at):
+                break
+            temperature, steps = file_stage(stretch, filed, best_energy, moments, counts)
+            filed += 1
         if at_best:
             best = save(best, state)
         return made, state, best, (energy, best_energy, feasible, peak)

@@ -18,6 +18,7 @@ from anneal.kernels.loop import ceilings_of
 from anneal.kernels.probing import probe_steps
 from anneal.kernels.processes import ParallelWalks
 from anneal.kernels.shares import StageSums
+from anneal.kernels.stretch import ONE_STAGE, Stretch, new_table, read_table
 from anneal.kernels.textbook import TextbookKernel, uphill_rate
 from anneal.kernels.trial import Trial
 from anneal.kernels.walkers import EDITED_ARGUMENT, Chain, InterpretedWalker, Walker
@@ -42,7 +43,7 @@ class MetropolisKernel(TextbookKernel[Walker]):
 
     def _prepare(self, state: Any, is_over: Callable[[], bool]) -> None:
         self._steps_to_watch = 0 if self._walker.in_place else _WATCHED_STEPS
-        self.has_fixed_moves, self._checks_resume = not self._is_tuned, -math.inf
+        self._checks_resume = -math.inf
 
     def _populate(self, states: Iterable[Any]) -> None:
         self._states: list[Any] = []
@@ -109,6 +110,24 @@ class MetropolisKernel(TextbookKernel[Walker]):
     def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
         return self._walk(block.start, float(temperatures[block.start]), steps, stop_at)
 
+    @property
+    def can_stretch(self) -> bool:
+        """Whether only the temperature changes between stages, and a stage may be very short."""
+        is_plain = self.compiled and not (self._is_tuned or self._steps_to_watch)
+        return is_plain and self.replicas == 1 and self.best_is_feasible.item(0)
+
+    def stretch(
+        self, temperatures: Sequence[float], ends: Sequence[int], stop_at: float
+    ) -> Stretch:
+        """Walk through stages that end after so many steps, or until `stop_at` seems to be met."""
+        chain = self._chain(0)
+        chain.stretch = new_table(temperatures, ends, len(self.move_names))
+        try:
+            self._walker.walk(chain, temperatures[0], ends[0], float(stop_at))
+        finally:
+            self._take_back(0, chain)
+        return read_table(chain.stretch, self.move_names, chain.made)
+
     def try_temperatures(self, trial: Trial) -> tuple[tuple[float, float] | None, int]:
         return probe_steps(self, trial)
 
@@ -167,6 +186,7 @@ class MetropolisKernel(TextbookKernel[Walker]):
             ),
             self._ceilings,
             changes,
+            ONE_STAGE,
         )
 
     def _take_back(self, r: int, chain: Chain) -> None:

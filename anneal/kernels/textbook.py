@@ -19,6 +19,7 @@ from anneal.kernels.base import Floats, Kernel
 from anneal.kernels.processes import CanWalk, ParallelWalks
 from anneal.kernels.quota import Quota
 from anneal.kernels.shares import Shares, StageSums
+from anneal.kernels.stretch import FEWEST_UPHILL
 from anneal.kernels.trial import Trial
 from anneal.kernels.walkers import tunable_copy
 from anneal.native import Streams
@@ -26,14 +27,11 @@ from anneal.problem import Problem
 
 WalkerT = TypeVar("WalkerT", bound=CanWalk)
 
-#: Fewer uphill proposals say too little of the share that is accepted.
-_FEWEST_UPHILL = 20
-
 
 def uphill_rate(climbed: Sequence[int], refused: Sequence[int], weights: Sequence[float]) -> float:
     """Return the share of uphill proposals that were accepted, from counts by kind of move."""
     uphill = list(map(operator.add, climbed, refused))
-    if sum(uphill) < _FEWEST_UPHILL:
+    if sum(uphill) < FEWEST_UPHILL:
         return math.nan
     total = sum(map(operator.mul, weights, uphill))
     return sum(map(operator.mul, weights, climbed)) / total if total else math.nan

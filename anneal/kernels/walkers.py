@@ -4,7 +4,7 @@ import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from anneal.contract.adoption import Adopter
 from anneal.contract.members import reached
 from anneal.errors import ProblemError
 from anneal.kernels.loop import Backend, Function, best_when_raised, build_loop, ceilings_of
+from anneal.kernels.stretch import ONE_STAGE
 from anneal.native import Rng, streams
 from anneal.problem import Problem
 from anneal.sets import holds_sets, with_plain_sets, with_sorted_sets
@@ -38,6 +39,8 @@ class Chain:
     ceilings: tuple[float, ...]
     #: If not empty, it receives the energy step of each proposal.
     changes: np.ndarray
+    #: The table of the stages that follow, if the walk is to go on through them.
+    stretch: np.ndarray = field(default_factory=lambda: ONE_STAGE)
     made: int = 0
 
     @classmethod
@@ -157,7 +160,7 @@ class InterpretedWalker(Walker):
         try:
             chain.made, chain.state, chain.best, chain.ledger = loop(
                 self.problem, chain.state, chain.best, chain.ledger, moments, counts,
-                chain.ceilings, chain.changes, rng, temperature, steps, stop_at,
+                chain.ceilings, chain.changes, chain.stretch, rng, temperature, steps, stop_at,
             )  # fmt: skip
         except BaseException as error:
             if (found := best_when_raised(error)) and self._is_whole(*found[:2]):

@@ -111,3 +111,7 @@ class Constant:
 
     def __call__(self, stage: Stage) -> float:
         return stage.end if self.temperature is None else self.temperature
+
+
+#: Of a stage, they read only its progress, its step and the end points. A subclass may read more.
+FIXED = (Geometric, Linear, LundyMees, Logarithmic, Constant)

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from anneal import schedules
 from anneal.kernels import Summary
+from anneal.kernels.metropolis import MetropolisKernel
+from anneal.kernels.stretch import Stretch
 from anneal.problem import ProblemT
 from anneal.schedules import Schedule
 from anneal.search.ladder import Ladder, TemperingReport, rungs_for
@@ -40,9 +42,6 @@ class Annealing(Strategy[ProblemT]):
         schedule = search.settings.schedule or self.schedule
         self._thermostat = Thermostat(schedule, search.end_points(self.kernel, schedule))
         self._first_step, self._progress = search.calibration_steps, math.nan
-        # A schedule that is given may count its stages, and stored comparisons rely on them.
-        is_given = search.settings.schedule is not None or schedule is not schedules.DEFAULT
-        self.only_cools = self.kernel.has_fixed_moves and not is_given
         #: What the schedule gave for the stage in hand, which a subclass may have corrected since.
         self._scheduled = math.nan
         #: The stages to which the kernel has been adapted.
@@ -73,6 +72,35 @@ class Annealing(Strategy[ProblemT]):
         self._progress = math.nan
         return summary
 
+    def can_stretch(self) -> bool:
+        """Whether nothing happens between stages. A subclass of either may have work there."""
+        kernel = self.kernel
+        is_plain = type(self) is Annealing and self._thermostat.is_fixed
+        return is_plain and type(kernel) is MetropolisKernel and kernel.can_stretch
+
+    def stretch(self, progresses: list[float], ends: list[int]) -> tuple[list[float], Stretch]:
+        """Advance through stages that end after so many steps, of which the first has begun.
+
+        The last is left for `end_stage`, or else the one that reaches the goal. Return their
+        temperatures too.
+        """
+        search, kernel = self.search, cast(MetropolisKernel, self.kernel)
+        steps = [search.steps - self._first_step + end for end in ends]
+        heats = [self.temperature, *self._thermostat.ahead(progresses[1:], steps[:-1])]
+        done = kernel.stretch(heats, ends, search.goal.stop_at)
+        self._thermostat.history += [
+            PastStage(progress, step, heat, seen.energy, seen.spread, seen.acceptance)
+            for progress, step, heat, seen in zip(
+                progresses, steps, heats, done.summaries, strict=False
+            )
+        ]
+        ended, self._adapted = len(done.summaries), len(self._thermostat.history)
+        self.temperature = self._scheduled = heats[ended]
+        self._progress = progresses[ended]
+        if kernel.has_reached(search.goal.stop_at):  # A recount may yet show that it hasn't.
+            done = done._replace(steps=done.steps + self.advance(ends[ended] - done.steps))
+        return heats, done
+
     def restart(self, states: Sequence[Any] | None) -> None:
         super().restart(states)
         self._thermostat.reset([])
@@ -100,10 +128,6 @@ class PopulationAnnealing(Annealing):
     def default_replicas(self, search: Search) -> int:
         steps = search.settings.steps
         return 32 if steps is None else min(max(steps // (200 * search.sweep), 2), 32)
-
-    def start(self, search: Search) -> None:
-        super().start(search)
-        self.only_cools = False
 
     def begin_stage(self, progress: float) -> None:
         before = self.temperature

@@ -20,13 +20,16 @@ class Slicer:
         self._most = 1
         self._steps_a_second = math.inf
 
+    def room(self, seconds: float = math.inf) -> float:
+        """Return the most steps that the next slice may have."""
+        return min(self._most, self._steps_a_second * max(1e-9, min(seconds, SLICE_SECONDS)))
+
     def run(self, advance: Callable[[int], T], steps: float, seconds: float = math.inf) -> T:
         """Call `advance` with at least one step, and at most `steps` or about `seconds` of them.
 
         If it returns a whole number, that is the steps that it made, which may be fewer.
         """
-        fitting = self._steps_a_second * max(1e-9, min(seconds, SLICE_SECONDS))
-        count = max(1, int(min(steps, self._most, fitting)))
+        count = max(1, int(min(steps, self.room(seconds))))
         began = working_time()
         result = advance(count)
         made = (result or 1) if isinstance(result, int) else count

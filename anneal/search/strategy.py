@@ -52,8 +52,6 @@ class Strategy(Generic[ProblemT]):
     temperature: float = math.nan
     #: How many stages it would like. None leaves that to the budget.
     stages: int | None = None
-    #: Only the temperature changes from one stage to the next, so a short run needs few.
-    only_cools: bool = False
     #: It sets the length of each stage itself, by `stage_end`, unless it is given `stages`.
     is_paced: ClassVar[bool] = False
     #: The share of the budget at which the stage in hand should end, if the strategy is paced.

@@ -3,10 +3,13 @@
 import copy
 import math
 import numbers
+from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from anneal.errors import InputError, real_number
 from anneal.schedules import Schedule, Stage
+from anneal.schedules.fixed import FIXED
 
 EndPoints = tuple[float, float]
 
@@ -25,6 +28,8 @@ class PastStage(NamedTuple):
 class Thermostat:
     def __init__(self, schedule: Schedule, end_points: EndPoints) -> None:
         self._given, self._end_points = schedule, end_points
+        #: Its temperatures don't depend on what happens in the stages.
+        self.is_fixed = type(schedule) in FIXED
         self.reset([])
 
     def reset(self, history: list[PastStage]) -> None:
@@ -35,9 +40,21 @@ class Thermostat:
 
     def temperature(self, progress: float) -> float:
         """Return the temperature of the stage that follows the history."""
+        if self.is_fixed:  # It remembers nothing, so it needn't hear of stages that it has missed.
+            self._asked = len(self.history)
         while self._asked < len(self.history):
             self._ask(self.history[self._asked].progress)
         return self._ask(progress)
+
+    def ahead(self, progresses: Iterable[float], steps: Iterable[int]) -> list[float]:
+        """Return a fixed schedule's temperatures for stages that will begin at these points."""
+        (start, end), schedule = self._end_points, self._schedule
+        stage: Any = SimpleNamespace(start=start, end=end)  # A `Stage` for each is far slower.
+        temperatures = []
+        for progress, step in zip(progresses, steps, strict=True):
+            stage.progress, stage.step = progress, step
+            temperatures.append(float(schedule(stage)))
+        return temperatures
 
     def require_same_temperatures(self) -> None:
         for progress, _, before, *_ in self.history:

@@ -24,6 +24,7 @@ from anneal.errors import InputError, ProblemError
 from anneal.kernels import Kernel
 from anneal.problem import Problem
 from anneal.search import Search, Strategy
+from anneal.search.annealing import Annealing
 from anneal.search.best import Best
 from anneal.search.registry import Solver, available_methods
 from anneal.search.settings import Settings
@@ -35,6 +36,14 @@ from anneal.search.trace import StageRecord, Trace
 _PRIVATE_VERSION = 3
 #: Recounts between stages cease once they have taken this share of a time limit.
 _VERIFYING = 0.05
+
+
+def _next_recount(stages: int) -> int:
+    """Return the least count of stages, from this one up, after which energies are recounted.
+
+    A wrong delta should show early, but recounts are slow: often at first, then rarely.
+    """
+    return min(1 << (stages - 1).bit_length(), 25 * math.ceil(stages / 25))
 
 
 class Run:
@@ -112,13 +121,7 @@ class Run:
         settings, steps = self.settings, self.settings.steps
         left = math.inf if steps is None else steps - search.calibration_steps
         self._timetable = Timetable.for_budget(
-            settings,
-            strategy.stages,
-            search.sweep,
-            left,
-            strategy.kernel.replicas,
-            now,
-            strategy.only_cools,
+            settings, strategy.stages, search.sweep, left, strategy.kernel.replicas, now
         )
         # The least stage takes a step of each replica, and a problem's own step may be slow.
         if strategy.kernel.textbook and now >= self._timetable.closes:
@@ -140,12 +143,13 @@ class Run:
         return left if left == math.inf else left // self.strategy.advancing()
 
     def _run_stage(self) -> None:
-        search, timetable, slot = self.search, self._timetable, self._slot
-        progress = timetable.progress(slot)
+        search, timetable = self.search, self._timetable
         if not self._in_stage:
-            self.strategy.begin_stage(progress)
-            timetable.end_at(slot, self.strategy.stage_end)
+            self.strategy.begin_stage(timetable.progress(self._slot))
+            timetable.end_at(self._slot, self.strategy.stage_end)
             self._in_stage = True
+            self._stretch()
+        slot = self._slot
         deadline, left = timetable.deadline(slot), self._steps_left(slot)
         while left > 0:
             self._slicer.run(self._advance, left, deadline - self._elapsed())
@@ -156,8 +160,32 @@ class Run:
             self.supervisor.attend(stage_ended=False)
             if self.supervisor.stop_reason:
                 return
-        self._end_stage(progress)
+        self._end_stage(timetable.progress(slot))
         self.supervisor.attend(stage_ended=True)
+
+    def _stretch(self) -> None:
+        """Go on through as many stages as fit in one slice, if nothing need happen between them."""
+        search, strategy, timetable = self.search, self.strategy, self._timetable
+        is_free = self.supervisor.is_idle and self.settings.time_limit is None
+        if not (is_free and isinstance(strategy, Annealing) and strategy.can_stretch()):
+            return
+        before, room, count = search.steps, self._slicer.room(), len(search.trace)
+        last = min(self._slot + _next_recount(count + 1) - count, timetable.slots)
+        slots, made = range(self._slot, last), before - search.calibration_steps
+        ends = [int(end) for slot in slots if (end := timetable.last_step(slot) - made) <= room]
+        if len(ends) < 2:
+            return
+        progresses = list(map(timetable.progress, slots[: len(ends)]))
+        best, began = search.best.energy, self._elapsed()
+        heats, done = self._slicer.run(lambda _: strategy.stretch(progresses, ends), ends[-1])
+        pace = (self._elapsed() - began) / max(done.steps, 1)
+        rows = zip(done.summaries, done.best_energies, progresses, heats, ends, strict=False)
+        search.trace += [
+            StageRecord.of(seen, progress, heat, min(best, low), before + end, began + pace * end)
+            for seen, low, progress, heat, end in rows
+        ]
+        search.steps, self._slot = before + done.steps, self._slot + len(done.summaries)
+        search.best.keep_safe()
 
     def _advance(self, steps: int) -> int:
         replicas, made = self.strategy.advancing(), self.strategy.advance(steps)
@@ -182,9 +210,8 @@ class Run:
         self._slot, self._in_stage = self._timetable.after(self._slot, now), False
 
     def _verify_now_and_then(self) -> None:
-        """A wrong delta should show early, but recounts are slow: often at first, then rarely."""
         count = len(self.search.trace) + 1
-        if (count & (count - 1) == 0 or count % 25 == 0) and self._seconds_to_verify > 0:
+        if count == _next_recount(count) and self._seconds_to_verify > 0:
             began = self._elapsed()
             self.search.best.verify()
             self._seconds_to_verify -= self._elapsed() - began

@@ -78,9 +78,14 @@ class Supervisor:
     def elapsed(self) -> float:
         return working_time() - self._began
 
+    @property
+    def is_idle(self) -> bool:
+        """Nobody needs to hear that a stage has ended."""
+        return not (self._callback or self._save)
+
     def attend(self, stage_ended: bool) -> None:
         """Call this only where the job could be exported and resumed."""
-        if not (self._callback or self._save):
+        if self.is_idle:
             return
         now = self.elapsed()
         if self._callback and (stage_ended or now - self._last_callback >= _CALLBACK_SECONDS):

@@ -10,9 +10,6 @@ from anneal.search.settings import FEWEST_STAGE_STEPS, MOST_STAGES, Settings
 _SHORTEST_STAGE_SECONDS = 0.004
 #: About twice what a slice costs besides its steps.
 _SLIVER_SECONDS = 1e-4
-#: A plain cooling gains nothing from more stages than the first number. It gets more only while
-#: they have the second number of steps, which in machine code take as long as the work between two.
-_ENOUGH_STAGES, _WORTHWHILE_STEPS = 32, 900
 
 
 @dataclass
@@ -37,17 +34,14 @@ class Timetable:
         steps: float,
         replicas: int,
         now: float,
-        only_cools: bool = False,
     ) -> "Timetable":
-        """`most` and `only_cools` are the strategy's. Given steps, the clock plays no part."""
+        """`most` is the strategy's own number of stages. Given steps, the clock plays no part."""
         quota = steps if steps == math.inf else steps // replicas
         closes = _closing_time(settings)
         slots = settings.stages or most or MOST_STAGES
         if quota < math.inf:
             if not settings.stages:
                 slots = min(slots, max(10, int(quota) // max(sweep, FEWEST_STAGE_STEPS)))
-            if only_cools and not (settings.stages or most):
-                slots = min(slots, max(_ENOUGH_STAGES, int(quota) * replicas // _WORTHWHILE_STEPS))
             slots = min(slots, int(quota))
         elif not (settings.stages or most):
             slots = min(slots, max(20, int(closes / _SHORTEST_STAGE_SECONDS)))

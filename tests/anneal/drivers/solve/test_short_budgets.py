@@ -113,19 +113,6 @@ def test_slow_comparisons_with_python_are_few(seconds, checks, clock, monkeypatc
     assert len(confirmed) == checks
 
 
-def test_only_a_short_plain_cooling_has_fewer_stages():
-    class Tuned(Rugged):
-        def tune(self, temperature, acceptance):
-            pass
-
-    def stages(problem, steps=6000, **options):
-        return len(anneal.solve(problem, steps=steps, temperatures=(9, 1), **options).trace)
-
-    assert stages(Rugged()) == 32 and stages(Rugged(), 45_000) == 50
-    assert stages(Rugged(), schedule="geometric") == stages(Tuned()) == 200
-    assert stages(Rugged(), method="population", replicas=1) == 200
-
-
 def test_a_nested_auto_gives_way_to_a_schedule():
     result = anneal.solve(Rugged(), "constant(7)", method=Restarts("auto", 2), steps=1000, seed=0)
     assert (result.trace.temperature == 7).all()
