@@ -188,7 +188,7 @@ def _run_pass(index: int, step: Any, state: Any) -> None:
     """Numba also times, announces and checks each pass, which takes longer than most of them."""
     if isinstance(step, typed_passes.NativeLowering):
         _lower(state)
-    elif isinstance(step, untyped_passes.DeadBranchPrune):  # It asks a manager for no reason.
+    elif isinstance(step, untyped_passes.DeadBranchPrune):  # The pass would ask for its manager.
         analysis.dead_branch_prune(state.func_ir, state.args)
     elif _has_work(step, state):
         step.run_initialization(state)
@@ -238,12 +238,7 @@ def _remembering_call_types() -> Callable[..., Any]:
 
     def call_type(function: Any, context: Any, arguments: Any, keywords: Any) -> Any:
         flags = targetconfig.ConfigStack.top_or_none()
-        inherited = flags and (
-            flags.nrt,
-            flags.error_model,
-            flags.forceinline,
-            *flags.fastmath.flags,
-        )
+        inherited = flags and _inherited_flags(flags)
         key = function, tuple(arguments), tuple(dict(keywords).items()), inherited
         if key not in known:
             signature = _fresh_call_type(function, context, arguments, keywords)
@@ -252,6 +247,11 @@ def _remembering_call_types() -> Callable[..., Any]:
         return signature
 
     return call_type
+
+
+def _inherited_flags(flags: Any) -> tuple[Any, ...]:
+    """Only these of a caller's flags shape the code of what it calls."""
+    return flags.nrt, flags.error_model, flags.forceinline, frozenset(flags.fastmath.flags)
 
 
 def _size_of(context: Any, kind: Any) -> int:
@@ -295,14 +295,11 @@ class _LeanLower(lowering.Lower):
         is_counted = functools.cache(lambda kind: models[kind].contains_nrt_meminfo())
         owners = ownership.owners(assignments, self.fndesc.typemap, is_counted)
         writes = collections.Counter(assignment.target.name for assignment in assignments)
-        self._borrowers = writes.keys() - owners
-        self._borrowers = {name for name in self._borrowers if is_counted(self.typeof(name))}
+        self._borrowers = {name for name in writes.keys() - owners if is_counted(self.typeof(name))}
         for block in self.blocks.values():
             block.body = [s for s in block.body if not isinstance(s, ir.Del) or s.value in owners]
         # What the first block alone assigns, such as the arguments, needs no place on the stack.
-        first = {
-            assignment.target.name for assignment in _assignments([self.blocks[self.firstblk]])
-        }
+        first = {each.target.name for each in _assignments([self.blocks[self.firstblk]])}
         self._singly_assigned_vars |= {name for name in first - owners if writes[name] == 1}
 
     def lower_inst(self, statement: Any) -> None:

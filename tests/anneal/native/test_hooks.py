@@ -1,6 +1,7 @@
 """Each of Numba's private hooks still has its effect. If one fails, Numba has changed."""
 
 import ast
+import contextlib
 import gc
 import itertools
 import operator
@@ -13,10 +14,13 @@ from pathlib import Path
 import numba
 import numpy as np
 import pytest
+from numba.core import analysis, event
 from numba.core.base import BaseContext
 from numba.core.compiler import Compiler
 from numba.core.postproc import PostProcessor
 from numba.core.runtime import _nrt_python, rtsys
+from numba.core.typed_passes import NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import intrinsic, overload
 
 from anneal.native import borrow, hooks, linking, on_first_compile, stopwatch
@@ -144,6 +148,26 @@ def test_numbas_own_compiler_is_left_alone_and_can_use_a_lean_helper(capfd):
     assert capfd.readouterr().out == "1\n2\n" and "optnone" not in code_of(ordinary)
 
 
+def test_the_lean_compiler_leaves_out_what_a_plain_loop_has_no_use_for(monkeypatch):
+    def total(array):
+        result = 0.0
+        for x in array:
+            result += x
+        return result
+
+    def refuse(*_):
+        raise AssertionError
+
+    assert lean(total)(np.ones(2)) == 2  # It now knows the sizes of these types.
+    monkeypatch.setattr(hooks, "_fresh_size", refuse)
+    monkeypatch.setattr(analysis, "compute_live_variables", refuse)
+    for step in (InlineClosureLikes, NopythonRewrites):
+        monkeypatch.setattr(step, "run_pass", refuse)
+    with event.install_recorder("numba:run_pass") as announced:
+        assert lean(total)(np.ones(3)) == 3
+    assert not announced.buffer
+
+
 def test_a_helper_is_compiled_once_for_all_constants_and_callers():
     helper, typed = internal(lambda x: x + 1), []
     hooks.ignore_literals(helper)
@@ -186,17 +210,32 @@ def borrows_and_owns(pair, n):
     return kept, view, chosen, squares, pair[1]
 
 
+@contextlib.contextmanager
+def counting_allocations():
+    """Yield a list, which gets the numbers of allocations and of releases in the block."""
+    _nrt_python.memsys_enable_stats()
+    before, counts = rtsys.get_allocation_stats(), []
+    yield counts
+    after = rtsys.get_allocation_stats()
+    _nrt_python.memsys_disable_stats()
+    counts += after.alloc - before.alloc, after.free - before.free
+
+
+def test_an_expression_of_arrays_is_still_one_loop():
+    (function := lean(lambda a: (2 * a + a * a - 1)[0]))(array := np.ones(3))
+    with counting_allocations() as counts:
+        assert function(array) == 2
+    assert counts == [2, 2]  # For the argument and the result.
+
+
 def test_references_are_counted_where_they_matter():
     function, pair = lean(borrows_and_owns), (np.arange(3), np.arange(4))
     counts = [sys.getrefcount(array) for array in pair]
     function(pair, 0)
-    _nrt_python.memsys_enable_stats()
-    before = rtsys.get_allocation_stats()
-    for n in range(3):
-        np.testing.assert_equal(function(pair, n), borrows_and_owns(pair, n))
-    after = rtsys.get_allocation_stats()
-    _nrt_python.memsys_disable_stats()
-    assert after.alloc - before.alloc == after.free - before.free > 0
+    with counting_allocations() as blocks:
+        for n in range(3):
+            np.testing.assert_equal(function(pair, n), borrows_and_owns(pair, n))
+    assert blocks[0] == blocks[1] > 0
     assert [sys.getrefcount(array) for array in pair] == counts
 
 
