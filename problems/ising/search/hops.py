@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from anneal.kernels import Floats
-from anneal.native import borrow, jit
+from anneal.native import borrow, jit, streams
 from anneal.native.vectors import (
     LANES,
     convert,
@@ -22,9 +22,13 @@ from anneal.native.vectors import (
 )
 from anneal.search import Combination
 from problems.ising.kernels import SearchKernel
-from problems.ising.kernels.layout import SparseRows
+from problems.ising.kernels.base import SpinKernel
+from problems.ising.kernels.lanes import search_updater
+from problems.ising.kernels.layout import Layout, SparseRows
 from problems.ising.kernels.loop import end_sweep, lanes_in_use
 from problems.ising.kernels.rows import fill_fields, rise_at
+from problems.ising.kernels.tuning import MOST_SITES_TO_HOP
+from problems.ising.model import SpinModel, stencil_of
 from problems.ising.search.tuning import SWEEPS_A_HOP
 
 _GOLDEN = (5**0.5 - 1) / 2
@@ -55,6 +59,14 @@ class BasinHopping(Combination):
 
     def algorithms(self) -> list[str]:
         return [*super().algorithms(), self.name]
+
+
+def rehearse_hops(model: SpinModel) -> None:
+    """Make no hops, before it is known whether the model has walls."""
+    if stencil_of(model).size <= MOST_SITES_TO_HOP:
+        layout = Layout.of(model).without_matrix()
+        kernel = SpinKernel(model, streams(0, LANES), None, search_updater(layout))
+        _hop(layout.rows, kernel.blocks[0], np.zeros(LANES), layout.unit, 0, 0, 0.0)
 
 
 @jit

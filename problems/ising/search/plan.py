@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
+from contextlib import AbstractContextManager
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from anneal.native import compiling_ahead
 from anneal.native.vectors import LANES
 from anneal.search import (
     Annealing,
@@ -23,7 +26,7 @@ from problems.ising.search import tuning
 from problems.ising.search.cooling import CoolAndQuench, FleetCooling, ShortThenLong
 from problems.ising.search.descent import descend
 from problems.ising.search.fleet import Fleet, lane_replicas, lanes_to_fill, seconds_in_lanes
-from problems.ising.search.hops import BasinHopping
+from problems.ising.search.hops import BasinHopping, rehearse_hops
 from problems.ising.search.recombination import Recombination, recombination_sweeps
 
 if TYPE_CHECKING:
@@ -58,7 +61,9 @@ class SpinSearch(Combination["SpinModel"]):
         self.method, self._has_descended = method, False
 
     def default_steps(self, problem: SpinModel, sweep: int) -> int:
-        wanted = 2000 * sweep if landscape_of(problem).is_walled else max(20 * sweep, 4000)
+        with _compiling_ahead(problem):
+            is_walled = landscape_of(problem).is_walled
+        wanted = 2000 * sweep if is_walled else max(20 * sweep, 4000)
         affordable = max(tuning.DEFAULT_SECONDS / seconds_in_lanes(problem), tuning.FEWEST_SWEEPS)
         return int(min(wanted, affordable)) * sweep * LANES
 
@@ -66,8 +71,10 @@ class SpinSearch(Combination["SpinModel"]):
         return lane_replicas(search)
 
     def start(self, search: Search[SpinModel]) -> None:
-        fleet = Fleet.of(search, self.method is None, may_slice=self.method != BasinHopping.name)
-        landscape, sweeps = landscape_of(fleet.model), fleet.sweeps_of_each(search)
+        may_slice = self.method != BasinHopping.name
+        with _compiling_ahead(search.problem):
+            fleet = Fleet.of(search, self.method is None, may_slice=may_slice)
+            landscape, sweeps = landscape_of(fleet.model), fleet.sweeps_of_each(search)
         recombines = self._has(Recombination, landscape.is_local)
         hops = self._has(BasinHopping, landscape.is_walled)
         enough, selection = _enough_sweeps(fleet, sweeps, recombines)
@@ -144,6 +151,13 @@ class SpinSearch(Combination["SpinModel"]):
             *super().algorithms(),
             *["descent"] * self._has_descended,
         ]
+
+
+def _compiling_ahead(model: SpinModel) -> AbstractContextManager[None]:
+    def rehearse_descent() -> None:
+        descend(np.zeros(0, np.int8), stencil_of(model))
+
+    return compiling_ahead(partial(rehearse_hops, model), rehearse_descent)
 
 
 def _enough_sweeps(fleet: Fleet, sweeps: float, recombines: bool) -> tuple[float, float]:
