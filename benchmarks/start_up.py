@@ -53,9 +53,7 @@ def _first_and_second(line: tuple[object, ...]) -> tuple[float, float, float]:
 
 
 def first_runs(seeds: int) -> Table:
-    bundled = [
-        Path("examples/data", name) for name in ("cities.tsp", "exams.col", "portfolio.qubo")
-    ]
+    bundled = [Path("examples/data", name) for name in BUNDLED]
     files = [*bundled, *(DATA / file for file in FILES[1:])]
     lines: dict[str, tuple[object, ...]] = {
         f"`anneal solve {file.name}`": (*_SOLVE, file) for file in files
