@@ -1,12 +1,14 @@
 """Tables of distances: square or one triangle, with labels on either side or on none."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from anneal.errors import warn
+from anneal.errors import InputError, warn
 from anneal.kernels import Floats
 from anneal.storage import spelling
 from anneal.storage.tables import (
@@ -14,6 +16,7 @@ from anneal.storage.tables import (
     Table,
     TableRow,
     is_number,
+    is_spreadsheet_error,
     not_used,
     parse_batches,
     too_wide,
@@ -23,7 +26,25 @@ from problems.tsp.routes import RouteInstance, route_instance, route_options
 from problems.tsp.squares import NO_DISTANCE, Square, find_square
 
 _LABELS_OR_DISTANCES = "this row and the first column could be labels or distances"
-_NOT_NUMBERS = ("nan", "na", "n/a", "inf")
+_MEND_CORNER = "write id in the corner if they are labels, or 0 if they are distances"
+#: A caption has a word, which is neither a missing value nor the unit of a zero.
+_CAPTION = re.compile(r"(?!\W*(0|(nan?|inf|infinity|null|none|error|false)\W*$)).*[^\W\d]{2}", re.I)
+_USUAL_CAPTION = re.compile(r"(?<![a-z])(ids?|from|to|index|name|label|km|miles)\b", re.I)
+
+
+class _Corner(NamedTuple):
+    """The cell above labels that are numbers. It is a caption, or a first zero that was spoilt."""
+
+    row: TableRow
+    column: int
+
+    @property
+    def cell(self) -> str:
+        return self.row.cell(self.column) if self.column >= 0 else ""
+
+    def error(self, table: Table) -> InputError:
+        cause = f"with {self.cell[:40]!r} in the corner, " * bool(self.cell) + _LABELS_OR_DISTANCES
+        return table.source.error(self.row.line, f"{cause}; {_MEND_CORNER}")
 
 
 def is_matrix(table: Table) -> bool:
@@ -47,6 +68,9 @@ def read_matrix(
 ) -> RouteInstance:
     square = find_square(table)
     assert square is not None
+    corner = _corner(table, square)
+    if corner and is_spreadsheet_error(corner.cell):
+        raise corner.error(table)
     columns = _checked_columns(table, square)
     table.require_calculated(square.rows, columns)
     _refuse_other_widths(table, square)
@@ -55,8 +79,9 @@ def read_matrix(
     if not (square.heading or square.beside or square.is_triangle):
         _refuse_edges_as_distances(table, square, matrix)
         _refuse_labels_as_distances(table, square, matrix)
-    elif square.heading and square.beside:
-        _refuse_distances_as_labels(table, square, matrix)
+    if corner:
+        _refuse_distances_as_labels(table, square, corner, matrix)
+    if square.heading and square.beside:
         _warn_of_other_spellings(square.labels, [square.heading.label(c) for c in columns])
     tsp = TSP.from_matrix(matrix, **route_options(square.labels, start, end, open_path))
     kind = "distances" if tsp.symmetric else "one-way distances, from row to column,"
@@ -157,24 +182,46 @@ def _refuse_labels_as_distances(table: Table, square: Square, matrix: Floats) ->
         )
 
 
-def _refuse_distances_as_labels(table: Table, square: Square, matrix: Floats) -> None:
-    """With no number on the diagonal, a bare matrix's first row and column pass for labels."""
-    assert square.heading is not None
-    corner = square.heading.cell(min(column or 0 for column in square.columns) - 1)
-    if square.is_triangle or not all(map(is_number, square.labels)):
+def _corner(table: Table, square: Square) -> _Corner | None:
+    """Return the corner of a square whose labels could be the distances of one more place."""
+    if not square.beside or not all(map(is_number, square.labels)):
+        return None
+    column = min(column for column in square.columns if column is not None) - 1
+    if square.heading:
+        while column > 0 and is_number(square.heading.cell(column)):  # Distances may repeat.
+            column -= 1
+        return None if square.is_triangle else _Corner(square.heading, column)
+    # The first row of a lower triangle passes for a title.
+    titles = table.rows[: -len(square.rows)]
+    if titles and len(titles[-1].cells) == column + 1 == len(square.rows[0].cells) - 1:
+        return _Corner(titles[-1], column)
+    return None
+
+
+def _refuse_distances_as_labels(
+    table: Table, square: Square, corner: _Corner, matrix: Floats
+) -> None:
+    """With no number in the corner, a bare matrix's first row and column pass for labels."""
+    spellings = list(map(spelling, square.labels))
+    is_whole = all(label.isdecimal() for label in spellings)
+    numbers = np.array(spellings if is_whole else [], float)
+    if set(square.diagonal) == {corner.cell}:
+        if corner.cell or not _are_ids(numbers, matrix):
+            advice = "write 0 along the diagonal, and in the corner too only if they are distances"
+            raise table.source.error(corner.row.line, f"{_LABELS_OR_DISTANCES}; {advice}")
         return
-    is_whole = all(label.isdecimal() for label in square.labels)
-    numbers = np.array(square.labels if is_whole else [], float)
-    if set(square.diagonal) == {corner}:
-        are_labels = not corner and _are_ids(numbers, matrix)
-        advice = "write 0 along the diagonal, and in the corner too only if they are distances"
-    else:  # Only the first zero may be missing or odd.
-        is_named = not (corner.isdecimal() or corner.lower() in (*NO_DISTANCE, *_NOT_NUMBERS))
-        is_rising = is_whole and (np.diff(numbers) > 0).all()
-        are_labels = bool(is_named or is_rising or (is_whole and _may_be_ids(numbers, matrix)))
-        advice = "write id in the corner if they are labels, or 0 if they are distances"
-    if not are_labels:
-        raise table.source.error(square.heading.line, f"{_LABELS_OR_DISTANCES}; {advice}")
+    is_caption = _CAPTION.match(corner.cell)
+    if corner.cell == "#" or (is_caption and _USUAL_CAPTION.search(corner.cell)):
+        return
+    may_be_ids = _may_be_ids(numbers, matrix)
+    is_rising = is_whole and (np.diff(numbers) > 0).all()
+    if not (is_caption or is_rising or may_be_ids):
+        raise corner.error(table)
+    if corner.cell and not (may_be_ids and (is_caption or _are_ids(numbers, matrix))):
+        warn(
+            f"{corner.cell[:40]!r} on line {corner.row.line} is taken as a caption, and the first "
+            f"column as labels; {_MEND_CORNER}"
+        )
 
 
 def _may_be_ids(numbers: Floats, between: Floats) -> bool:

@@ -161,7 +161,8 @@ def _may_be_another_table(square: Square) -> bool:
 
 def _plain(cell: str) -> str:
     """Return one spelling for each whole number, and for every way to write zero."""
-    return "0" if is_number(cell) and not cell.strip("0.,+-−eE") else spelling(cell)
+    digits = cell.lower().partition("e")[0]
+    return "0" if is_number(cell) and not digits.strip("0.,+-−") else spelling(cell)
 
 
 def _roughly_largest(cells: str) -> float:

@@ -1,6 +1,6 @@
 """Tables as people save them: CSV, TSV and Excel workbooks."""
 
-from anneal.storage.tables.cells import Uncalculated
+from anneal.storage.tables.cells import Uncalculated, is_spreadsheet_error
 from anneal.storage.tables.columns import (
     Columns,
     find_columns,
@@ -22,6 +22,7 @@ __all__ = [
     "Uncalculated",
     "find_columns",
     "is_number",
+    "is_spreadsheet_error",
     "not_used",
     "parse_batches",
     "parse_numbers",

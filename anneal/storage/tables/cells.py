@@ -1,6 +1,10 @@
-"""Cells of a workbook that are more than their text."""
+"""Cells of a spreadsheet that are more than their text."""
 
+import re
 from typing import Self
+
+# Excel translates its errors, as in #WERT! and #NV. A column that is too narrow shows ####.
+_ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/]*[!?]|#N(/[AD]|V)|#{3,}|Err:[0-9]{3}")
 
 
 class _NotedCell(str):
@@ -32,3 +36,8 @@ class Uncalculated(_NotedCell):
 
 def shown(cell: str) -> str:
     return cell.note if isinstance(cell, Formatted) else cell
+
+
+def is_spreadsheet_error(cell: str) -> bool:
+    """Say whether a cell holds what a formula gives when it fails."""
+    return bool(_ERROR.fullmatch(cell))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, dropwhile
 
 from anneal.errors import InputError
-from anneal.storage.tables.cells import shown
+from anneal.storage.tables.cells import is_spreadsheet_error, shown
 from anneal.storage.tables.grid import (
     COMMENT,
     FIGURES,
@@ -24,8 +24,6 @@ from anneal.storage.tables.numbers import is_number
 Roles = Mapping[str, Sequence[str]]
 
 _MOST_NAMED = 20
-#: What a formula gives when it fails, which must not pass for a label.
-_SPREADSHEET_ERRORS = {"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
 _FOOTERS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 
 
@@ -112,7 +110,7 @@ def find_columns(table: Table, required: Roles, optional: Roles | None = None) -
         table.require_calculated(columns.records, used)
         for column in used:
             cells = columns.cells(column)
-            for error in sorted(_SPREADSHEET_ERRORS.intersection(cells)):
+            for error in filter(is_spreadsheet_error, dict.fromkeys(cells)):
                 line = columns.records[cells.index(error)].line
                 raise table.source.error(line, f"{columns.name(column)} holds the error {error!r}")
     return columns
@@ -122,6 +120,10 @@ def why_no_columns(table: Table) -> str:
     """Return the message for a table that no format knows."""
     asked = table.options.columns
     found = f"no row has all the headings in {asked!r}" if asked else "no headings that we know"
+    for row, words in zip(table.rows, table.words_on_top, strict=False):
+        if error := next(filter(is_spreadsheet_error, words.values()), None):
+            found += f", and line {row.line} holds the error {error!r}"
+            break
     return (
         f"{found}. Edges need source and target; places need x and y, or latitude and longitude; "
         "a matrix must be square, with zeros on its diagonal. With no header give numbers, as in "

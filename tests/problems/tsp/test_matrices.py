@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 
 import pytest
 
@@ -158,3 +159,70 @@ def test_a_bare_matrix_whose_first_zero_is_odd_does_not_lose_a_place(read, corne
     with pytest.raises(InputError, match="id in the corner"):
         read(corner + text[1:])
     assert read("id" + text[1:]) == [row[1:] for row in DISTANCES[1:]]
+
+
+ERRORS = ["#DIV/0!", "#N/A", "#WERT!", "#¡VALOR!", "#NAME?", "####", "Err:502"]
+RISING = [[0, 5, 9, 14], [5, 0, 6, 11], [9, 6, 0, 7], [14, 11, 7, 0]]
+BARE = {
+    "whole": DISTANCES,
+    "fractions": [[distance / 8 for distance in row] for row in DISTANCES],
+    "lower": [row[: i + 1] for i, row in enumerate(DISTANCES)],
+    "rising": RISING,
+    "a line": [[abs(i - j) for j in range(6)] for i in range(6)],
+    "ties": [[0, 5, 5, 8], [5, 0, 6, 4], [5, 6, 0, 7], [8, 4, 7, 0]],
+    "one way": [[0, 5, 9, 14], [4, 0, 6, 11], [8, 6, 0, 7], [15, 11, 7, 0]],
+    "upper": [[""] * i + row[i:] for i, row in enumerate(DISTANCES)],
+}
+
+
+def with_corner(corner, rows):
+    return as_csv([[corner, *rows[0][1:]], *rows[1:]])
+
+
+@pytest.mark.parametrize("layout", BARE)
+def test_an_error_in_the_corner_is_named(read, layout):
+    for corner in ERRORS:
+        with pytest.raises(InputError, match=f"line 1.*{re.escape(repr(corner))}"):
+            read(with_corner(corner, BARE[layout]), None)
+
+
+@pytest.mark.parametrize("layout", ["whole", "fractions", "lower"])
+def test_other_junk_in_the_corner_is_named(read, layout):
+    for corner in ["?", "x", "O", "NULL", "None", "<NA>", "-Inf", "0 km", "'0", "0*", "ï»¿0"]:
+        with pytest.raises(InputError, match=f"line 1: with {re.escape(repr(corner))} in the"):
+            read(with_corner(corner, BARE[layout]), None)
+
+
+@pytest.mark.parametrize(
+    ("corner", "layout"),
+    [("oops", "whole"), ("Filiale", "lower"), ("?", "rising"), ("nan", "a line")],
+)
+def test_labels_that_could_be_distances_get_a_warning(read, corner, layout):
+    with pytest.warns(UserWarning, match=f"{re.escape(repr(corner))} on line 1 is taken as a"):
+        assert len(read(with_corner(corner, BARE[layout]))) == len(BARE[layout]) - 1
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("corners", "ids"),
+    [
+        (["Filiale", "Zone 0", "i\\j", "*", "nan", ""], [1, 2, 3, 4]),
+        (["Filiale", "Distance (m)"], [101, 102, 105, 110]),
+        (["From/To", "store_id", "km", "#"], [950, 820, 400, 610]),
+    ],
+)
+def test_numbers_under_a_caption_are_labels(read, corners, ids):
+    between = [row[1:] for row in DISTANCES[1:]]
+    rows = [[0, *ids], *([label, *row] for label, row in zip(ids, between, strict=True))]
+    for corner in corners:
+        assert read(with_corner(corner, rows), None) == between
+
+
+@pytest.mark.parametrize("zero", ["0E-02", "0.00e-15", "-0e+7", "0,0E-3", "0E1", "+.0e-1"])
+@pytest.mark.parametrize("layout", ["whole", "lower", "one way"])
+def test_a_zero_may_have_any_exponent(read, zero, layout):
+    rows = BARE[layout]
+    spelt = [[zero if cell == 0 and i else cell for cell in row] for i, row in enumerate(rows)]
+    assert read(as_csv(spelt, ";"), None) == read(as_csv(rows))
+    spelt[0][0] = zero
+    assert read(as_csv(spelt, ";"), None) == read(as_csv(rows))
