@@ -14,6 +14,7 @@ from benchmarks.common import Table, spread, timed, with_peak_memory
 from problems import QUBO, TSP, Ising
 
 VARIABLES, PLACES, LISTED_VARIABLES = 5000, 3000, 2000
+EDGES, CITIES = 1_000_000, 200_000
 
 
 def _measured(work: Callable[[], object]) -> tuple[float, float]:
@@ -31,7 +32,8 @@ def _build(build: Callable[[Any], object], size: int, dtype: str, seed: int) -> 
 
 
 def _read(file: Path) -> tuple[float, float]:
-    return _measured(lambda: anneal.read(file))
+    kind = "maxcut" if "edges" in file.name else None
+    return _measured(lambda: anneal.read(file, kind))
 
 
 def _rows(style: str) -> Iterator[list[str]]:
@@ -61,12 +63,29 @@ def _biq_mac() -> Iterator[str]:
         yield from (f"{i} {j} {weight}" for j, weight in enumerate(weights, 1))
 
 
+def _edges() -> Iterator[str]:
+    rng = np.random.default_rng(0)
+    yield "source,target,weight"
+    for edge in rng.permutation(EDGES).tolist():  # Each is another step round a ring.
+        step, tail = divmod(edge, CITIES)
+        yield f"{tail},{(tail + 7**step) % CITIES},{rng.normal():.4f}"
+
+
+def _cities() -> Iterator[str]:
+    yield "name,x,y"
+    points = 1000 * np.random.default_rng(0).random((CITIES, 2))
+    yield from (f"City {number},{x:.4f},{y:.4f}" for number, (x, y) in enumerate(points))
+
+
 def _files() -> Iterator[tuple[str, str, Iterator[str]]]:
     table = f"a CSV of {PLACES:,} places"
     yield f"{table}: whole numbers, no labels", "csv", map(",".join, _rows("{:.0f}"))
     yield f"{table}: two decimals, labels", "csv", _labelled("{:.2f}", ",", ".")
     yield f"{table}: semicolons and decimal commas", "csv", _labelled("{:.2f}", ";", ",")
     yield f"{table}: all 17 digits", "csv", _labelled("{!r}", ",", ".")
+    yield f"{table}: as `np.savetxt` writes it", "csv", map(",".join, _rows("{:.18e}"))
+    yield f"a CSV of {CITIES:,} cities with x and y", "csv", _cities()
+    yield f"a CSV of {EDGES:,} edges among {CITIES:,} vertices", "edges.csv", _edges()
     yield f"a TSPLIB matrix of {PLACES:,} cities", "tsp", _tsplib()
     yield f"a dense Biq Mac QUBO of {LISTED_VARIABLES:,} variables", "sparse", _biq_mac()
 

@@ -8,7 +8,6 @@ extension API.
 import collections
 import contextlib
 import functools
-import gc
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -39,6 +38,7 @@ from numba.core import (
 )
 from numba.core.runtime import rtsys
 
+from anneal.garbage import without_collecting
 from anneal.native import elements, linking, ownership
 
 
@@ -122,7 +122,7 @@ def compile_helper(function: Any, arguments: tuple[Any, ...]) -> Any:
 
 def load_registries() -> None:
     """Import what Numba compiles with, without the SciPy that it imports to see if it is there."""
-    with compiler_lock.global_compiler_lock, _without_collecting():
+    with compiler_lock.global_compiler_lock, without_collecting():
         from numba.np import linalg
 
         with _replaced(linalg, "ensure_blas", lambda: None):
@@ -136,7 +136,7 @@ def load_registries() -> None:
 def _lean_compiler() -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         if postproc.PostProcessor.run is not _post_process:
-            stack.enter_context(_without_collecting())
+            stack.enter_context(without_collecting())
             load_registries()
             for owner, name, stand_in in (
                 (compiler.Compiler, "define_pipelines", _define_pipelines),
@@ -156,18 +156,6 @@ def _replaced(owner: Any, name: str, stand_in: Any) -> Iterator[None]:
         yield
     finally:
         setattr(owner, name, original)
-
-
-@contextlib.contextmanager
-def _without_collecting() -> Iterator[None]:
-    """The collector would go through the compiler's many objects again and again."""
-    was_enabled = gc.isenabled()
-    try:
-        gc.disable()
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 _full_pipelines = compiler.Compiler.define_pipelines

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from anneal.errors import InputError, look_up, warn
+from anneal.garbage import without_collecting
 from anneal.plugins import load_plugins
 from anneal.storage.instance import Instance
 from anneal.storage.options import OptionDoesNotApply, flag, options_of
@@ -73,7 +74,8 @@ def read(path: str | os.PathLike[str], kind: str | None = None, **options: Any) 
     if missing and not formats:
         raise InputError(f"{path}: no format can be read, since {missing}")
     try:
-        instance = _read(formats, path, kind, options)
+        with without_collecting():
+            instance = _read(formats, path, kind, options)
     except InputError as error:
         if missing:
             error.args = (f"{error}. Some formats are missing, since {missing}",)

@@ -1,13 +1,18 @@
 """Graphs from an edge list or from GraphML, for any problem that is posed on one."""
 
+import collections
 import functools
 import inspect
+import itertools
 import math
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from anneal.errors import warn
 from anneal.storage.formats import Format
@@ -39,9 +44,11 @@ class EdgeList:
 
     source: Source
     labels: list[str]
-    edges: list[tuple[str, str, float]]
+    #: A row for each edge, with the positions of its two ends among the labels.
+    pairs: NDArray[np.int64]
+    weights: NDArray[np.float64]
     #: The line of each edge, where that is known.
-    lines: list[int | None]
+    lines: Sequence[int | None]
     #: None if the file doesn't say.
     directed: bool | None
     #: Where the weights came from, in a phrase.
@@ -49,19 +56,25 @@ class EdgeList:
     #: Names the columns or attributes that were not used, for the end of a description.
     left_out: str = ""
 
+    @functools.cached_property
+    def edges(self) -> list[tuple[str, str, float]]:
+        """The labels of each edge's ends, and its weight."""
+        tails, heads = np.array(self.labels, object)[self.pairs.T]
+        return list(zip(tails, heads, self.weights.tolist(), strict=True))
+
     def __str__(self) -> str:
-        size = f"{len(self.labels):,} vertices and {len(self.edges):,} edges"
+        size = f"{len(self.labels):,} vertices and {len(self.pairs):,} edges"
         return size + self.weighting + self.left_out
 
     def refuse_repeats(self, *, ordered: bool = False) -> None:
         """A pair given twice may be one edge seen from both ends, or two edges."""
         ordered = ordered and self.directed is not False
-        seen: set[tuple[str, ...]] = set()
-        for (u, v, _), line in zip(self.edges, self.lines, strict=True):
-            pair = (u, v) if ordered or u <= v else (v, u)
-            if pair in seen:
-                raise self.source.error(line, f"{u!r} and {v!r} are joined twice; list a pair once")
-            seen.add(pair)
+        tails, heads = (self.pairs if ordered else np.sort(self.pairs)).T
+        is_repeat = np.ones(len(tails), np.bool_)
+        is_repeat[np.unique(tails * len(self.labels) + heads, return_index=True)[1]] = False
+        for index in np.flatnonzero(is_repeat).tolist():
+            (u, v, _), line = self.edges[index], self.lines[index]
+            raise self.source.error(line, f"{u!r} and {v!r} are joined twice; list a pair once")
 
 
 def graph_formats(kind: str, build: Callable[..., Instance], *, weighted: bool) -> list[Format]:
@@ -91,33 +104,42 @@ def _read_edge_list(table: Table, weighted: bool) -> EdgeList:
     columns = find_columns(table, _ENDS, {"weight": _WEIGHTS if weighted else ()})
     assert columns is not None
     columns.require_records("edges")
-    ends = _ends(columns)
+    typed, mentions = _numbered(_ends(columns))
+    labels, vertices = _numbered(unify(typed, "vertices"))
+    pairs = vertices[mentions].reshape(-1, 2)
     lines = [record.line for record in columns.records]
-    if not columns.header and len(ends) > 2 and _may_be_headings(ends[:2], ends[2:]):
+    if not columns.header and len(pairs) > 1 and _may_be_headings(labels, pairs):
         message = (
             f"line {lines[0]} is taken as an edge; if it is a header, give --columns its names"
         )
         warn(message)
-    weights, weighting = [1.0] * len(lines), ""
+    weights, weighting = np.ones(len(lines)), ""
     if weighted and (column := columns.index.get("weight")) is not None:
         name = columns.name(column)
-        weights = parse_numbers(table, columns.cells(column), lines, name).tolist()
+        weights = parse_numbers(table, columns.cells(column), lines, name)
         weighting = f", weighted by {name}"
     elif weighted:
         _refuse_stray_weights(columns)
         weighting = ", each of weight 1"
-    edges = list(zip(ends[::2], ends[1::2], weights, strict=True))
-    labels = list(dict.fromkeys(ends))
-    return EdgeList(table.source, labels, edges, list(lines), None, weighting, columns.left_out())
+    left_out = columns.left_out()
+    return EdgeList(table.source, labels, pairs, weights, lines, None, weighting, left_out)
+
+
+def _numbered(texts: list[str]) -> tuple[list[str], NDArray[np.int64]]:
+    """Return the different texts in order of first mention, and where each text is among them."""
+    numbers: dict[str, int] = collections.defaultdict(itertools.count().__next__)
+    positions = np.fromiter(map(numbers.__getitem__, texts), np.int64, len(texts))
+    return list(numbers), positions
 
 
 def _ends(columns: Columns) -> list[str]:
-    """Return the two ends of each edge in turn, with one spelling for each vertex."""
-    pairs = list(zip(columns.filled("source"), columns.filled("target"), strict=True))
-    if ("-", "-") in pairs:  # As in a row of units.
-        line = columns.records[pairs.index(("-", "-"))].line
-        raise columns.table.source.error(line, "this row has dashes in place of two vertices")
-    ends = [end for pair in pairs for end in pair]
+    """Return the two ends of each edge in turn."""
+    ends = [""] * (2 * len(columns.records))
+    ends[::2], ends[1::2] = sources, targets = columns.filled("source"), columns.filled("target")
+    for record, source, target in zip(columns.records, sources, targets, strict=True):
+        if source == target == "-":  # As in a row of units.
+            cause = "this row has dashes in place of two vertices"
+            raise columns.table.source.error(record.line, cause)
     if columns.table.delimiter is None:
         # A workbook may show one number as 00501 in one column, and as 501 in the other.
         roles = [columns.column(role) for role in _ENDS]
@@ -127,11 +149,12 @@ def _ends(columns: Columns) -> list[str]:
             first.setdefault(number, end) if is_number(end) else end
             for number, end in zip(stored, ends, strict=True)
         ]
-    return unify(ends, "vertices")
+    return ends
 
 
-def _may_be_headings(first: list[str], others: list[str]) -> bool:
-    return not all(map(is_number, first)) and set(first).isdisjoint(others)
+def _may_be_headings(labels: list[str], pairs: NDArray[np.int64]) -> bool:
+    are_numbers = all(is_number(labels[end]) for end in pairs[0])
+    return not (are_numbers or np.isin(pairs[0], pairs[1:]).any())
 
 
 def _refuse_stray_weights(columns: Columns) -> None:
@@ -176,13 +199,15 @@ def _read_graphml(source: Source, weighted: bool, columns: str | None) -> EdgeLi
         graph = GraphML(source)
     warn_of_lookalikes(graph.nodes, "vertices")
     name = _weight_attribute(source, graph.edges, columns) if weighted else ""
-    edges = [(u, v, _weight(source, u, v, values, name)) for u, v, values in graph.edges]
+    weights = np.array([_weight(source, u, v, values, name) for u, v, values in graph.edges])
+    labels, positions = _numbered(graph.nodes + [end for edge in graph.edges for end in edge[:2]])
+    pairs = positions[len(graph.nodes) :].reshape(-1, 2)
     weighting = f", weighted by {name!r}" if name else ", each of weight 1" * weighted
     attributes = dict.fromkeys(key for _, _, values in graph.edges for key in values)
     unused = [repr(key) for key in attributes if key != name]
     unused += [f"the nodes' {key!r}" for key in graph.node_attributes]
-    lines: list[int | None] = [None] * len(edges)
-    return EdgeList(source, graph.nodes, edges, lines, graph.directed, weighting, not_used(unused))
+    lines, left_out = [None] * len(pairs), not_used(unused)
+    return EdgeList(source, labels, pairs, weights, lines, graph.directed, weighting, left_out)
 
 
 def _weight_attribute(source: Source, edges: list[Edge], columns: str | None) -> str:

@@ -50,8 +50,7 @@ def _given_colours(source: Source, labels: Sequence[Hashable]) -> dict[Hashable,
 
 
 def _graph(graph: EdgeList, *, colors: int | None = None, given: File | None = None) -> Instance:
-    pairs = [(u, v) for u, v, _ in graph.edges]
-    instance = coloring_instance(pairs, graph.labels, "a graph to colour", colors, given)
+    instance = coloring_instance(graph.pairs, graph.labels, "a graph to colour", colors, given)
     instance.description += graph.left_out
     return instance
 

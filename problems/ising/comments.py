@@ -45,7 +45,8 @@ def constant_left_out(source: Source, records: Lines = ()) -> str:
 
 
 def _mentions(source: Source, records: Lines) -> list[tuple[int, str]]:
-    if not re.search(rb"(?i)offset|constant", source.data):  # This spares a pass over the lines.
+    # This spares a pass over the lines.
+    if not any(word in source.data.lower() for word in (b"offset", b"constant")):
         return []
     taken = set(records)
     comments = ((n, t[:1000]) for n, t in source.lines() if COMMENT.match(t) and n not in taken)

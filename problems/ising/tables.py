@@ -2,12 +2,18 @@
 
 from anneal.storage import EdgeList, Instance, graph_formats
 from problems.ising.comments import constant_left_out, qubo_constant
+from problems.ising.terms import Terms, real_array
 from problems.ising.views import QUBO, Ising, MaxCut
+
+
+def _terms(graph: EdgeList) -> Terms:
+    rows, columns = graph.pairs.T
+    return Terms(len(graph.labels), rows, columns, real_array("weights", graph.weights))
 
 
 def _maxcut(graph: EdgeList) -> Instance:
     graph.refuse_repeats()
-    problem = MaxCut.from_edges(graph.edges, graph.labels)
+    problem = MaxCut(_terms(graph), graph.labels)
     description = f"a Max-Cut graph of {graph}{constant_left_out(graph.source, graph.lines)}"
     return Instance(problem, "maxcut", description, "cut weight", maximize=True)
 
@@ -16,7 +22,7 @@ def _qubo(graph: EdgeList, *, maximize: bool = False) -> Instance:
     """Each row is one entry of Q, so a loop is a linear term."""
     graph.refuse_repeats(ordered=True)
     constant = qubo_constant(graph.source, graph.lines)
-    problem = QUBO.from_edges(graph.edges, graph.labels, constant=constant.value, maximize=maximize)
+    problem = QUBO(_terms(graph), constant.value, graph.labels, maximize)
     description = f"a QUBO to {'maximise' if maximize else 'minimise'}, on a graph of {graph}"
     return Instance(problem, "qubo", description + constant.remark, "QUBO value", maximize)
 
@@ -24,9 +30,8 @@ def _qubo(graph: EdgeList, *, maximize: bool = False) -> Instance:
 def _ising(graph: EdgeList) -> Instance:
     """An edge is a coupling, and a loop is a field."""
     graph.refuse_repeats()
-    couplings = [edge for edge in graph.edges if edge[0] != edge[1]]
-    fields = {u: weight for u, v, weight in graph.edges if u == v}
-    problem = Ising.from_edges(couplings, graph.labels, fields=fields)
+    terms = _terms(graph)
+    problem = Ising(terms.off_diagonal(), terms.diagonal(), labels=graph.labels)
     remark = constant_left_out(graph.source, graph.lines)
     return Instance(problem, "ising", f"an Ising model on a graph of {graph}{remark}", "energy")
 

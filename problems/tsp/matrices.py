@@ -10,15 +10,16 @@ import numpy as np
 
 from anneal.errors import InputError, warn
 from anneal.kernels import Floats
-from anneal.storage import spelling
+from anneal.storage import RECORDS_A_BATCH, spelling
 from anneal.storage.tables import (
     SEPARATOR,
+    Batch,
     Table,
     TableRow,
     is_number,
-    is_spreadsheet_error,
     not_used,
     parse_batches,
+    spreadsheet_errors,
     too_wide,
 )
 from problems.tsp.model import TSP
@@ -69,7 +70,7 @@ def read_matrix(
     square = find_square(table)
     assert square is not None
     corner = _corner(table, square)
-    if corner and is_spreadsheet_error(corner.cell):
+    if corner and any(spreadsheet_errors([corner.cell])):
         raise corner.error(table)
     columns = _checked_columns(table, square)
     table.require_calculated(square.rows, columns)
@@ -256,22 +257,27 @@ def _distances(table: Table, square: Square, columns: Sequence[int]) -> Floats:
     # For each row, the slice of it that lies in that half of the matrix.
     below, above = [slice(0, i) for i in range(n)], [slice(i + 1, n) for i in range(n)]
 
-    def stretches(*halves: list[slice]) -> Iterator[tuple[int, tuple[slice, ...]]]:
-        for i, parts in enumerate(zip(*halves, strict=True)):
-            if any(part.start < part.stop for part in parts):
-                yield i, parts
+    def bands(*halves: list[slice]) -> Iterator[list[tuple[int, slice]]]:
+        """Yield the row and the slice of each stretch of cells, for some rows at a time."""
+        stretches = [(i, half[i]) for i in range(n) for half in halves]
+        stretches = [(i, part) for i, part in stretches if part.start < part.stop]
+        step = RECORDS_A_BATCH * len(halves) // n + 1
+        return (stretches[first : first + step] for first in range(0, len(stretches), step))
 
-    def batches(*halves: list[slice]) -> Iterator[tuple[str, list[int]]]:
-        for i, parts in stretches(*halves):
-            yield rows[i].joined(*(columns[part] for part in parts)), [rows[i].line] * n
+    def batches(*halves: list[slice]) -> Iterator[Batch]:
+        for band in bands(*halves):
+            text = SEPARATOR.join([rows[i].joined(columns[part]) for i, part in band])
+            counts = [part.stop - part.start for _, part in band]
+            yield text, np.repeat([rows[i].line for i, _ in band], counts)
 
     def is_blank(half: list[slice]) -> bool:
         return all(set(text.split(SEPARATOR)) <= set(NO_DISTANCE) for text, _ in batches(half))
 
     halves = [half for half in (below, above) if not is_blank(half)] or [below, above]
     matrix, values = np.zeros((n, n)), parse_batches(table, lambda: batches(*halves), "a distance")
-    for (i, parts), found in zip(stretches(*halves), values, strict=True):
-        matrix[i, np.r_[parts]] = found
+    for band, found in zip(bands(*halves), values, strict=True):
+        for i, part in band:
+            matrix[i, part], found = np.split(found, [part.stop - part.start])
     if len(halves) == 1:
         if not (square.heading or square.has_filler_diagonal):
             raise table.source.error(

@@ -64,15 +64,13 @@ def read_places(
     distances = "straight-line distances" if "x" in roles else "great-circle distances in km"
     width = max(len(columns.header), *(len(record.cells) for record in columns.records))
     header = columns.header + [f"column {n + 1}" for n in range(len(columns.header), width)]
+    shown = [columns.cells(c) if c in axes else columns.labels(c) for c in range(width)]
     return route_instance(
         tsp,
         f"{tsp.n:,} places with {distances} from {', '.join(names)} and {last}"
         + columns.left_out(besides=label_column),
         header=header,
-        cells=[
-            [record.label(c) if c not in axes else record.cell(c) for c in range(width)]
-            for record in columns.records
-        ],
+        cells=list(zip(*shown, strict=True)),
         label_heading=None if label_column is None else header[label_column],
         style=(table.delimiter or ",", table.decimal),
     )
@@ -169,8 +167,7 @@ def _label_column(columns: Columns) -> int | None:
 
 def _label_fault(columns: Columns, column: int) -> tuple[int, str] | None:
     lines: dict[str, int] = {}
-    for record in columns.records:
-        label = record.label(column)
+    for record, label in zip(columns.records, columns.labels(column), strict=True):
         if not label:
             return record.line, f"{columns.name(column)} is empty"
         if label in lines:

@@ -1,6 +1,6 @@
 """Tables as people save them: CSV, TSV and Excel workbooks."""
 
-from anneal.storage.tables.cells import Uncalculated, is_spreadsheet_error
+from anneal.storage.tables.cells import Uncalculated, spreadsheet_errors
 from anneal.storage.tables.columns import (
     Columns,
     find_columns,
@@ -10,11 +10,12 @@ from anneal.storage.tables.columns import (
     why_no_columns,
 )
 from anneal.storage.tables.grid import Table, TableOptions, TableRow, read_table
-from anneal.storage.tables.numbers import is_number, parse_batches, parse_numbers
+from anneal.storage.tables.numbers import Batch, is_number, parse_batches, parse_numbers
 from anneal.storage.tables.packed import SEPARATOR
 
 __all__ = [
     "SEPARATOR",
+    "Batch",
     "Columns",
     "Table",
     "TableOptions",
@@ -22,7 +23,7 @@ __all__ = [
     "Uncalculated",
     "find_columns",
     "is_number",
-    "is_spreadsheet_error",
+    "spreadsheet_errors",
     "not_used",
     "parse_batches",
     "parse_numbers",

@@ -1,6 +1,7 @@
 """Cells of a spreadsheet that are more than their text."""
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 # Excel translates its errors, as in #WERT! and #NV. A column that is too narrow shows ####.
@@ -38,6 +39,6 @@ def shown(cell: str) -> str:
     return cell.note if isinstance(cell, Formatted) else cell
 
 
-def is_spreadsheet_error(cell: str) -> bool:
-    """Say whether a cell holds what a formula gives when it fails."""
-    return bool(_ERROR.fullmatch(cell))
+def spreadsheet_errors(cells: Iterable[str]) -> Iterator[str]:
+    """Yield the cells that hold what a formula gives when it fails."""
+    return (cell for cell in cells if ("#" in cell or ":" in cell) and _ERROR.fullmatch(cell))

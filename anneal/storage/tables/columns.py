@@ -5,10 +5,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, dropwhile
+from itertools import chain, count, dropwhile
 
 from anneal.errors import InputError
-from anneal.storage.tables.cells import is_spreadsheet_error, shown
+from anneal.storage.tables.cells import shown, spreadsheet_errors
 from anneal.storage.tables.grid import (
     COMMENT,
     FIGURES,
@@ -55,10 +55,14 @@ class Columns:
         return repr(heading) if heading else f"column {column + 1}"
 
     def cells(self, column: int) -> list[str]:
-        return [record.cell(column) for record in self.records]
+        try:
+            return [record.cells[column] for record in self.records]
+        except IndexError:
+            return [record.cell(column) for record in self.records]
 
     def labels(self, column: int) -> list[str]:
-        return list(map(shown, self.cells(column)))
+        cells = self.cells(column)
+        return cells if self.table.delimiter else list(map(shown, cells))
 
     def column(self, role: str) -> int:
         column = self.index[role]
@@ -88,8 +92,9 @@ class Columns:
     def unused(self) -> dict[int, list[str]]:
         """Return the filled cells of each column that has some and plays no role."""
         used, filled = set(self.index.values()), collections.defaultdict(list)
-        for record in self.records:
-            for column, cell in enumerate(record.cells):
+        first = next(column for column in count() if column not in used)
+        for cells in (record.cells for record in self.records if len(record.cells) > first):
+            for column, cell in enumerate(cells):
                 if cell and column not in used:
                     filled[column].append(cell)
         return dict(sorted(filled.items()))
@@ -110,7 +115,7 @@ def find_columns(table: Table, required: Roles, optional: Roles | None = None) -
         table.require_calculated(columns.records, used)
         for column in used:
             cells = columns.cells(column)
-            for error in filter(is_spreadsheet_error, dict.fromkeys(cells)):
+            for error in spreadsheet_errors(cells):
                 line = columns.records[cells.index(error)].line
                 raise table.source.error(line, f"{columns.name(column)} holds the error {error!r}")
     return columns
@@ -121,7 +126,7 @@ def why_no_columns(table: Table) -> str:
     asked = table.options.columns
     found = f"no row has all the headings in {asked!r}" if asked else "no headings that we know"
     for row, words in zip(table.rows, table.words_on_top, strict=False):
-        if error := next(filter(is_spreadsheet_error, words.values()), None):
+        if error := next(spreadsheet_errors(words.values()), None):
             found += f", and line {row.line} holds the error {error!r}"
             break
     return (

@@ -4,17 +4,18 @@ import collections
 import csv
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from anneal.errors import InputError
 from anneal.storage.options import OptionDoesNotApply
 from anneal.storage.source import Source
 from anneal.storage.tables.cells import Uncalculated, shown
+from anneal.storage.tables.delimited import csv_rows, text_lines, text_rows
 from anneal.storage.tables.numbers import is_number
-from anneal.storage.tables.packed import CELLS_A_PIECE, SEPARATOR, PackedCells
+from anneal.storage.tables.packed import SEPARATOR, PackedCells
 from anneal.storage.tables.workbook import sheet_rows
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab")
@@ -30,7 +31,6 @@ FIGURES = "0123456789.,+-eE' "
 #: A comma also serves as a decimal mark, so it loses a tie.
 _DELIMITERS = ("\t", ";", "|", ",")
 COMMENT = re.compile(r"^[#%]+( .*)?$", re.MULTILINE)
-_CHARACTERS_A_BUFFER = 2**16
 
 
 @dataclass(frozen=True)
@@ -53,17 +53,14 @@ class TableRow(NamedTuple):
     def cell(self, index: int) -> str:
         return self.cells[index] if index < len(self.cells) else ""
 
-    def joined(self, *groups: Sequence[int]) -> str:
-        """Return the cells at these indices with `SEPARATOR` between them. Ranges are quickest."""
-        cells, groups = self.cells, tuple(filter(None, groups))
-        if isinstance(cells, PackedCells) and all(
-            isinstance(group, range) and group.step == 1 and group.stop <= len(cells)
-            for group in groups
-        ):
-            return SEPARATOR.join(cells.joined(group[0], group[-1] + 1) for group in groups)
-        padded = list(cells)
-        padded += [""] * (max(map(max, groups)) + 1 - len(padded))
-        return SEPARATOR.join([padded[index] for group in groups for index in group])
+    def joined(self, indices: Sequence[int]) -> str:
+        """Return one or more cells with `SEPARATOR` between them. A range is quickest."""
+        cells = self.cells
+        is_stretch = isinstance(indices, range) and indices.step == 1
+        if isinstance(cells, PackedCells) and is_stretch and indices[-1] < len(cells):
+            return cells.joined(indices[0], indices[-1] + 1)
+        padded = [*cells, *[""] * (max(indices) + 1 - len(cells))]
+        return SEPARATOR.join([padded[index] for index in indices])
 
     def label(self, index: int) -> str:
         """Return a cell as it is shown, which in a workbook may be 00501 for 501."""
@@ -121,8 +118,7 @@ def read_table(
     if options.decimal not in (None, ".", ","):
         raise InputError(f"--decimal must be . or , and not {options.decimal!r}")
     if source.suffix in WORKBOOK_SUFFIXES:
-        rows = _tidied(source, sheet_rows(source, options.sheet))
-        return Table(source, options, list(rows), None)
+        return Table(source, options, _tidied(source, sheet_rows(source, options.sheet)), None)
     if options.sheet is not None:
         raise OptionDoesNotApply("sheet", f"{source.path}: --sheet applies only to a workbook")
     text = _decode(source, options.encoding, "save it as CSV UTF-8" + advice)
@@ -131,16 +127,11 @@ def read_table(
     if text.count(delimiter) > MOST_CELLS or max(map(text.count, "\r\n")) > MOST_ROWS:
         raise too_large(source)
     if delimiter == " ":
-        lines = [line.strip().replace("\t", " ") for line in _lines(text)]
+        lines = [line.strip().replace("\t", " ") for line in text_lines(text)]
         _refuse_doubtful_comments(source, lines)
         text = "\n".join("" if COMMENT.match(line) else line for line in lines)
         del lines
-    rows = _tidied(source, _text_rows(source, text, delimiter))
-    return Table(source, options, list(map(_packed, rows)), delimiter)
-
-
-def _packed(row: TableRow) -> TableRow:
-    return row._replace(cells=PackedCells(row.cells)) if len(row.cells) > CELLS_A_PIECE else row
+    return Table(source, options, _tidied(source, text_rows(source, text, delimiter)), delimiter)
 
 
 def _refuse_doubtful_comments(source: Source, lines: list[str]) -> None:
@@ -185,51 +176,31 @@ def _delimiter(text: str) -> str:
 def _fit(text: str, delimiter: str) -> tuple[int, int]:
     """The right delimiter sets the most numbers free, and gives the most rows of one width."""
     try:
-        rows = [row for row in itertools.islice(_reader(text, delimiter), 100) if len(row) > 1]
+        top = itertools.islice(csv_rows(text_lines(text), delimiter), 100)
+        rows = [row for row in top if len(row) > 1]
     except csv.Error:
         return 0, 0
     widths = collections.Counter(map(len, rows))
     return sum(is_number(c.strip()) for row in rows for c in row), max(widths.values(), default=0)
 
 
-def _reader(text: str, delimiter: str, ending: str = "") -> Any:
-    return csv.reader(_lines(text, ending), delimiter=delimiter, skipinitialspace=True)
-
-
-def _lines(text: str, ending: str = "") -> Iterator[str]:
-    """Yield the lines of `text + ending`, with their ends, without holding them all."""
-    first, last = 0, -1
-    while last < len(text):
-        last = text.find("\n", first + _CHARACTERS_A_BUFFER) + 1 or len(text)
-        piece, first = text[first:last] + ending * (last == len(text)), last
-        # Text would also be split at form feeds and the like, which end no row.
-        for line in piece.encode(errors="surrogatepass").splitlines(keepends=True):
-            yield line.decode(errors="surrogatepass")
-
-
-def _text_rows(source: Source, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    # The last row is ours, so that a quote which swallows the rest of the file shows.
-    reader, line, cells = _reader(text, delimiter, ending="\n\0"), 1, []
-    try:
-        for cells in reader:
-            if cells[-1:] and cells[-1].endswith("\0"):
-                break
-            yield line, list(map(str.strip, cells))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise source.error(line, f"{error}; is a quote left open?") from None
-    if cells != ["\0"]:
-        raise source.error(line, "a quote opens here and never closes")
-
-
-def _tidied(source: Source, numbered: Iterable[tuple[int, list[str]]]) -> Iterator[TableRow]:
-    count = 0
-    for line, cells in numbered:
-        width = len(cells)
+def _tidied(source: Source, numbered: Iterable[tuple[int, list[str] | str]]) -> list[TableRow]:
+    """Each row comes as its cells or, if it is wide, with `SEPARATOR` between them."""
+    count, rows = 0, []
+    cells: Sequence[str]
+    for line, given in numbered:
+        if isinstance(given, str):
+            filled = given.rstrip(SEPARATOR)
+            cells = PackedCells(filled) if filled else ()
+            width = max(len(cells), 1) + len(given) - len(filled)
+        else:
+            width = len(given)
+            while given and not given[-1]:
+                given.pop()
+            cells = tuple(given)
         count += width
         if count > MOST_CELLS + MOST_ROWS or line > MOST_ROWS:
             raise too_large(source)
-        while cells and not cells[-1]:
-            cells.pop()
         if cells:
-            yield TableRow(line, cells, width)
+            rows.append(TableRow(line, cells, width))
+    return rows

@@ -1,5 +1,6 @@
 """Numbers as people write them, with either decimal mark and with separators of thousands."""
 
+import io
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,9 +32,11 @@ _TO_PYTHON = {
 }
 _WHOLE = re.compile(rf"{SEPARATOR}-?([0-9]{{1,30}})(?![^{SEPARATOR}])")
 _ADVICE = "give --decimal . or --decimal ,"
+#: In a file of so many bytes, SciPy's parser saves the time that it takes to import.
+_WORTH_IMPORTING = 2**25
 
 #: One or more cells with `SEPARATOR` between them, and the line of each.
-Batch = tuple[str, Sequence[int]]
+Batch = tuple[str, Sequence[int] | NDArray[np.int64]]
 
 
 def is_number(text: str) -> bool:
@@ -82,7 +85,8 @@ def parse_batches(
         raise table.source.error(line, f"{cell!r} could be a fraction or thousands; {advice}")
     table.decimal = mark
     for text, lines in batches():
-        values = _values(text, mark)
+        is_long = len(table.source.data) > _WORTH_IMPORTING and len(text) > 16 * len(lines)
+        values = _values(text, mark, len(lines), is_long)
         for index in np.flatnonzero(np.abs(values) == math.inf).tolist():
             cell = text.split(SEPARATOR)[index]
             raise table.source.error(lines[index], f"{what} is too large: {cell[:40]!r}")
@@ -97,9 +101,18 @@ def _one_of_each_shape(batches: Iterable[Batch]) -> Iterator[tuple[int, str]]:
             yield from ((lines[index], cells[index]) for index in found)
 
 
-def _values(text: str, mark: str) -> NDArray[np.float64]:
+def _values(text: str, mark: str, count: int, is_long: bool) -> NDArray[np.float64]:
+    """NumPy slows fourfold beyond 15 digits. SciPy doesn't, and both give the nearest float."""
     for ours, pythons in _TO_PYTHON[mark].items():
         text = text.replace(ours, pythons)
+    if is_long:
+        from scipy.io import mmread
+
+        column = text.replace("+", "").replace(SEPARATOR, "\n")
+        file = f"%%MatrixMarket matrix array real general\n{count} 1\n{column}\n"
+        values = mmread(io.BytesIO(file.encode()))[:, 0]
+        if "-" not in text or values.all():  # It drops the sign of a zero.
+            return values
     return np.loadtxt([text.replace(SEPARATOR, " ")], ndmin=1)
 
 

@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 #: No cell holds this character, so it can stand between them.
 SEPARATOR = "\0"
 CELLS_A_PIECE = 64
@@ -14,10 +16,13 @@ class PackedCells(Sequence[str]):
 
     __slots__ = ("_count", "_pieces")
 
-    def __init__(self, cells: Sequence[str]) -> None:
-        self._count = len(cells)
-        firsts = range(0, len(cells), CELLS_A_PIECE)
-        self._pieces = [SEPARATOR.join(cells[first : first + CELLS_A_PIECE]) for first in firsts]
+    def __init__(self, joined: str) -> None:
+        """Take one or more cells with `SEPARATOR` between them."""
+        codes = np.frombuffer(joined.encode("ascii", "replace"), np.uint8)  # A byte a character.
+        gaps = np.flatnonzero(codes == ord(SEPARATOR))
+        cuts = [-1, *gaps[CELLS_A_PIECE - 1 :: CELLS_A_PIECE].tolist(), len(joined)]
+        self._pieces = [joined[before + 1 : after] for before, after in itertools.pairwise(cuts)]
+        self._count = len(gaps) + 1
 
     def __len__(self) -> int:
         return self._count
@@ -36,9 +41,10 @@ class PackedCells(Sequence[str]):
         first, skipped = divmod(start, CELLS_A_PIECE)
         last, place = divmod(stop - 1, CELLS_A_PIECE)
         end = self._pieces[last].split(SEPARATOR)[: place + 1]
-        return SEPARATOR.join(self._pieces[first:last] + end).split(SEPARATOR, skipped)[-1]
+        pieces = self._pieces[first:last] + [SEPARATOR.join(end)]
+        return SEPARATOR.join([pieces[0].split(SEPARATOR, skipped)[-1], *pieces[1:]])
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, PackedCells):
             return self._pieces == other._pieces
-        return isinstance(other, list) and len(other) == self._count and list(self) == other
+        return isinstance(other, tuple) and len(other) == self._count and tuple(self) == other

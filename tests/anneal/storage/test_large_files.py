@@ -1,17 +1,20 @@
 """Files too large to check number by number give the same answers and messages as small ones."""
 
 import csv
+import gc
 import io
 import itertools
+import random
 import tracemalloc
+from decimal import Decimal
 
 import numpy as np
 import pytest
 
 import anneal
-from anneal.storage import RECORDS_A_BATCH
+from anneal.storage import RECORDS_A_BATCH, Source
 from anneal.storage.shapes import new_shapes
-from anneal.storage.tables import SEPARATOR, TableRow, is_number
+from anneal.storage.tables import SEPARATOR, TableRow, is_number, read_table
 from anneal.storage.tables.packed import PackedCells
 
 N = 150
@@ -108,10 +111,10 @@ def test_texts_of_one_shape_are_all_numbers_or_none():
 
 
 def test_packed_cells_behave_as_their_list():
-    plain = [str(number) * (number % 3) for number in range(130)]
-    packed = PackedCells(plain)
-    assert packed == plain != PackedCells(plain[1:])
-    assert [packed[index] for index in range(-130, 130)] == 2 * plain
+    plain = tuple(f"{number}ł" * (number % 3) for number in range(130))
+    packed = PackedCells(SEPARATOR.join(plain))
+    assert packed == plain != PackedCells(SEPARATOR.join(plain[1:]))
+    assert [packed[index] for index in range(-130, 130)] == 2 * [*plain]
     for start, stop in itertools.combinations([0, 1, 63, 64, 65, 128, 130, 133], 2):
         joined = TableRow(1, packed, 133).joined(range(start, stop))
         assert joined.split(SEPARATOR) == [*plain, "", "", ""][start:stop]
@@ -150,3 +153,47 @@ def test_places_in_several_batches(read):
     assert (read("\n".join(lines)).problem.coordinates.sum(axis=1) == -0.5).all()
     with pytest.raises(anneal.InputError, match=f"line {len(lines) + 1}: a coordinate must be"):
         read("\n".join([*lines, "1,x"]))
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_the_plain_end_of_a_line_is_split_as_csv_splits_it(tmp_path, monkeypatch, delimiter):
+    monkeypatch.setattr("anneal.storage.tables.delimited._LONG_LINE", 0)
+    monkeypatch.setattr("anneal.storage.tables.delimited._CHARACTERS_A_BUFFER", 4)
+    rng, file = random.Random(0), tmp_path / "table.csv"
+    parts = [*'11a" \n\r\f\xa0ł', "\r\n", *delimiter * 5]
+    for _ in range(300):
+        text = "".join(rng.choices(parts, k=rng.randrange(40)))
+        file.write_bytes(text.encode())
+        stream = io.StringIO(f"{text}\nend{delimiter}end", newline="")
+        reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
+        *rows, (last, _) = [(list(map(str.strip, row)), reader.line_num) for row in reader]
+        if last != ["end", "end"]:
+            with pytest.raises(anneal.InputError, match="never closes"):
+                read_table(Source(file), delimiter=delimiter)
+            continue
+        lines = [1, *(end + 1 for _, end in rows)]
+        expected = [(line, row) for line, (row, _) in zip(lines, rows, strict=False) if any(row)]
+        found = read_table(Source(file), delimiter=delimiter).rows
+        assert [(r.line, [r.cell(c) for c in range(r.width)]) for r in found] == expected
+        assert all(row.cells[-1] for row in found)
+
+
+@pytest.mark.parametrize("worth_importing", [0, 2**40], ids=["SciPy", "NumPy"])
+@pytest.mark.parametrize("last", ["+5.", "-.5", "-0.0", "1e-999", "4.9e-324", "−1 234.5"])
+def test_long_numbers_become_the_nearest_floats(read, monkeypatch, worth_importing, last):
+    monkeypatch.setattr("anneal.storage.tables.numbers._WORTH_IMPORTING", worth_importing)
+    rng = np.random.default_rng(0)
+    floats = (rng.normal(size=200) * 10.0 ** rng.integers(-30, 30, 200)).tolist()
+    halfway = [f"{(Decimal(x) + Decimal(np.nextafter(x, 0))) / 2:E}" for x in floats]
+    texts = [*map(repr, floats), *map("{:+.18e}".format, floats), *halfway, "9007199254740993"]
+    pairs = zip(texts[::2], [*texts[1::2], last], strict=True)
+    expected = np.array([*map(float, texts), float(last.replace("−", "-").replace(" ", ""))])
+    assert read(table([["x", "y"], *pairs])).problem.coordinates.tobytes() == expected.tobytes()
+    with pytest.raises(anneal.InputError, match="line 3: a coordinate is too large"):
+        read(table([["x", "y"], halfway[:2], [halfway[2], "1e999"]]))
+
+
+def test_the_garbage_collector_runs_again_after_a_bad_file(read):
+    with pytest.raises(anneal.InputError):
+        read("x,y\n1,a")
+    assert gc.isenabled()
