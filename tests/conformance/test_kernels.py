@@ -86,8 +86,8 @@ CASES = [
     *(Case(name, SPINS[name], "heat-bath", 70, 500) for name in ("int8", "float64")),
     Case("dense", lambda: glass(300, 10**6), "metropolis-lanes", 70, 500),
     *(Case(n, make, kernel, 66, 3001) for n, make in LATTICES.items() for kernel in SAMPLERS),
-    *(Case("few", LATTICES["square"], name, 3, 3001) for name in ("hybrid", "metropolis-lanes")),
-    Case("few, weighted", weighted_graph, "metropolis-lanes", 3, 301),
+    *(Case("few", LATTICES["square"], name, 2, 3001) for name in ("hybrid", "metropolis-lanes")),
+    Case("few, weighted", weighted_graph, "metropolis-lanes", 2, 301),
 ]
 
 

@@ -66,10 +66,11 @@ def count_and_spoil(words: np.ndarray, length: int) -> Any:
     while length:
         pairs = max(length - WORDS, 0) // (2 * WORDS)
         rest = 2 * WORDS * pairs
-        total = _load(words, rest)
-        for pair in range(pairs):
-            total = _add_pair(words, total, pair)
-        _store(words, rest, total)
+        if pairs:
+            total = _load(words, rest)
+            for pair in range(pairs):
+                total = _add_pair(words, total, pair)
+            _store(words, rest, total)
         for index in range(rest, length):
             counts = add_where(counts, words, index, weight)
         length, weight = WORDS * pairs, 2 * weight

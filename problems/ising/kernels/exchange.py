@@ -55,8 +55,9 @@ class ExchangeLog(NamedTuple):
 
 @inline
 def trade_entries(heat: np.ndarray, one: int, other: int) -> None:
-    """Swap two lanes' temperatures, where each has an entry of `heat`."""
-    heat[one], heat[other] = heat[other], heat[one]
+    """Swap two lanes' temperatures, where `heat` is rows of an entry for each lane."""
+    for row in range(0, len(heat), LANES):
+        heat[row + one], heat[row + other] = heat[row + other], heat[row + one]
 
 
 @inline

@@ -17,7 +17,7 @@ from problems.ising.kernels.base import SpinKernel, in_lanes
 from problems.ising.kernels.bundles import strip_length
 from problems.ising.kernels.clusters import ClusterWork, swendsen_wang, wolff
 from problems.ising.kernels.exchange import ExchangeLog, exchanger, trade_bits, trade_entries
-from problems.ising.kernels.heat_bath import replica_updater, strip_updater
+from problems.ising.kernels.heat_bath import BitTerms, replica_updater, strip_updater
 from problems.ising.kernels.landscape import melting_point, rough_end_points
 from problems.ising.kernels.lanes import landscape_of
 from problems.ising.kernels.layout import Layout
@@ -29,7 +29,7 @@ from problems.ising.kernels.rules import HEAT_BATH, METROPOLIS, Rule, inverse_te
 from problems.ising.kernels.table import table_updater
 from problems.ising.kernels.uniform import uniform_bonds
 from problems.ising.model import SpinModel, derived, is_frustrated, stencil_of
-from problems.ising.stencil import State
+from problems.ising.stencil import State, Stencil
 
 
 class SamplingKernel(SpinKernel):
@@ -87,7 +87,9 @@ class SamplingKernel(SpinKernel):
         if bonds := derived(problem, uniform_bonds):
             if _suits_strips(problem, replicas):
                 return derived(problem, strip_updater)
-            return derived(problem, replica_updater) if cls.rule else table_updater(bonds)
+            if cls.rule and _suits_bundles(bonds.stencil):
+                return derived(problem, replica_updater)
+            return table_updater(bonds, at_random=False)
         layout = derived(problem, Layout.of)
         # Clusters would not keep the fields up to date.
         return row_updater(layout.without_matrix() if cls.flip_clusters else layout, HEAT_BATH)
@@ -115,9 +117,9 @@ class SamplingKernel(SpinKernel):
     def temper(self, ladder: Ladder, rungs: np.ndarray, draws: int, gap: int, steps: int) -> Floats:
         """Make `gap` rounds of so many steps for each draw, and return the log's readings."""
         terms, block, heat, clock = self._arguments(in_lanes(ladder.by_replica()), 0)
-        exchange = exchanger(trade_bits if heat.dtype == np.uint64 else trade_entries)
+        exchange = exchanger(trade_bits if isinstance(terms, BitTerms) else trade_entries)
         loop = sweeper(self.updater.update, self.updater.recount, None, exchange)
-        log = ExchangeLog.of(ladder, heat, rungs, draws, gap)
+        log = ExchangeLog.of(ladder, heat.reshape(-1), rungs, draws, gap)
 
         def move(*_: Any) -> tuple[int, int]:
             return loop(terms, block, heat, clock, steps, -math.inf, None, log, draws * gap)
@@ -144,6 +146,12 @@ class SamplingKernel(SpinKernel):
         self.each_block(fill_log)
         parts = [log.quantities(self.problem, self.updater.strip) for log in logs]
         return (np.concatenate(parts, axis=1) if parts[1:] else parts[0])[:, : self.replicas]
+
+
+def _suits_bundles(stencil: Stencil) -> bool:
+    """In a bundle, every site costs as much as the one with the most neighbours."""
+    degrees = np.diff(stencil.starts)
+    return stencil.is_lattice or degrees.max() <= tuning.MOST_UNEVEN_DEGREES * degrees.mean()
 
 
 def _suits_strips(model: SpinModel, replicas: int) -> bool:
@@ -180,7 +188,7 @@ class RandomSiteKernel(SamplingKernel):
         ):
             return derived(problem, one_by_one_updater)
         if bonds := derived(problem, uniform_bonds):
-            return table_updater(bonds)
+            return table_updater(bonds, at_random=True)
         return row_updater(derived(problem, Layout.of), METROPOLIS)
 
 

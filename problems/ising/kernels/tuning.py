@@ -8,10 +8,12 @@ MOST_TABULATED_DEGREE = 12
 MOST_SITES_IN_LANES = 2**18
 #: A larger lattice always lies in strips, since sorting a word for each site takes much memory.
 MOST_WORDS_TO_BUNDLE = 2**20
+#: A graph runs on bits unless its largest degree is over so many times the mean.
+MOST_UNEVEN_DEGREES = 1.6
 #: What a sweep on bits costs besides its words, in words.
 WORDS_A_SWEEP = 100
 #: More replicas than this share their random sites, and fill the lanes.
-MOST_REPLICAS_ONE_BY_ONE = 4
+MOST_REPLICAS_ONE_BY_ONE = 2
 #: The sweeps of the heat bath for each Wolff cluster, in the hybrid.
 SWEEPS_A_CLUSTER = 4
 

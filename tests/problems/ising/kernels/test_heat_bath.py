@@ -3,6 +3,7 @@
 import collections
 import itertools
 
+import networkx as nx
 import numpy as np
 import pytest
 from scipy import special
@@ -10,6 +11,7 @@ from scipy import special
 from anneal.native import Rng, streams
 from anneal.sampling import TemperedChains
 from anneal.search.ladder import Ladder
+from problems import MaxCut
 from problems.ising.kernels import SAMPLERS, samplers
 from problems.ising.kernels.bundles import DEGREE, EARLIER, ROTATIONS, Bundles, strip_length
 from problems.ising.kernels.counting import binary_sum
@@ -139,9 +141,17 @@ def test_no_two_sites_or_replicas_share_a_random_bit(chance):
     assert ups.var() == pytest.approx(variance, rel=4 * ((2 + 1 / variance) / draws) ** 0.5)
 
 
-@pytest.mark.parametrize("disorder", ["bimodal", "gaussian"])
-def test_swaps_in_machine_code_are_those_of_a_ladder(disorder):
-    model, drawn = LatticeIsing("cubic", 4, disorder=disorder), np.array([0, 3])
+@pytest.mark.parametrize(
+    "model",
+    [
+        LatticeIsing("square", 8, disorder="bimodal"),
+        LatticeIsing("square", 8, disorder="gaussian"),
+        MaxCut.from_networkx(nx.gnm_random_graph(64, 110, seed=0)),
+    ],
+    ids=["bits", "rows", "table"],
+)
+def test_swaps_in_machine_code_are_those_of_a_ladder(model):
+    drawn = np.array([0, 3])
 
     def start(chains):
         kernel = SAMPLERS["heat-bath"](model, streams(0, 4 * 7))
