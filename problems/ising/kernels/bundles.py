@@ -52,8 +52,7 @@ class Bundles(NamedTuple):
         counts = [each.sum(axis=1, dtype=np.uint8) for each in (exists, is_earlier)]
         shapes = np.column_stack([*counts, (rotations % LANES).astype(np.uint8)])
 
-        # Two rows of one word have different masks, which keeps them out of one bundle.
-        rows, is_real = _in_eights([*shapes.T, masks, colours[own]])
+        rows, is_real = _in_eights([*shapes.T, colours[own]])
         words = np.column_stack([own, around]).astype(np.uint32)[rows].swapaxes(1, 2)
         masks = np.column_stack([masks, negations])[rows].swapaxes(1, 2)
         masks[:, 0] *= is_real
@@ -126,8 +125,8 @@ def _in_eights(keys: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     starts = np.flatnonzero(np.any([_changes(key[order]) for key in keys], axis=0))
     ends = np.append(starts[1:], len(order))
     counts = -((starts - ends) // WORDS)
-    firsts = WORDS * np.arange(counts.sum()) + (ends - WORDS * np.cumsum(counts)).repeat(counts)
-    places = (firsts + ((starts - ends) % WORDS).repeat(counts))[:, None] + np.arange(WORDS)
+    numbers = np.arange(counts.sum()) - (np.cumsum(counts) - counts).repeat(counts)
+    places = (starts.repeat(counts) + WORDS * numbers)[:, None] + np.arange(WORDS)
     lasts = ends.repeat(counts)[:, None] - 1
     return order[np.minimum(places, lasts)], places <= lasts
 

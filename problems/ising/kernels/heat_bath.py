@@ -118,35 +118,44 @@ def _transpose(chances: np.ndarray, digits: np.ndarray) -> None:
 # The circuits.
 
 
-def _chosen(is_second: Wire, first: Wire | int, second: Wire | int) -> Wire:
-    return first ^ (is_second & (first ^ second))
-
-
 def _picked(number: Sequence[Wire], options: list[Wire]) -> Wire:
     """Return, in each lane, the option at its number."""
     for digit in number:
         pairs = zip(options[::2], options[1::2], strict=False)
-        options = [_chosen(digit, *pair) for pair in pairs] + options[len(options) & ~1 :]
+        picks = [even ^ (digit & (even ^ odd)) for even, odd in pairs]
+        options = picks + options[2 * len(picks) :]
     return options[0]
 
 
-def _tossed(generator: Any, digits: Memory, first: Wire, count: int, rounds: int) -> Any:
-    """Return the generator, the coins, the lanes that these rounds decide, and a fair coin."""
-    coins: list[Any] = [0] * count
-    decided: Any = 0
-    for digit in reversed(range(rounds)):  # The last word has the last say, so it is round one.
-        word, used = next_bundle(generator[0])
-        generator = generator[1], used
+@circuit
+def _paired(generator: Any) -> Any:
+    """Seed a second generator. The two take turns, so that neither waits for its last word."""
+    second = []
+    for _ in generator:
+        word, generator = next_bundle(generator)
+        second.append(word)
+    return generator, second
+
+
+def _tossed(toss: Any, digits: Memory, first: Wire, rounds: int) -> tuple[Any, Wire, Wire]:
+    """Go on with a toss, which is the two generators, the coins, and the lanes still undecided.
+
+    Return it, whether any lane is left, and a fair coin.
+    """
+    (generator, waiting), coins, undecided = toss
+    for digit in range(rounds):
+        word, used = next_bundle(generator)
+        generator, waiting = waiting, used
+        decided, undecided = undecided & word, undecided & ~word
         coins = [
-            _chosen(word, coin, digits[first + (number * _DIGITS + digit)])
+            coin | (decided & digits[first + (number * _DIGITS + digit)])
             for number, coin in enumerate(coins)
         ]
-        decided |= word
-    return generator, coins, decided, word
+    return ((generator, waiting), coins, undecided), undecided.any(), word
 
 
 def _gathered(wiring: Wiring, bundles: Any, spins: Memory, bundle: Wire) -> Any:
-    """Return a bundle's places, its mask, its spins, and where each neighbour pulls them up."""
+    """Return a bundle's own words, where its masks begin, and where each neighbour pulls up."""
     pattern, width = bundles.patterns[bundle], wiring.degree + 1
     shape, first = pattern * (ROTATIONS + wiring.degree), pattern * width * WORDS
     places = [bundles.words[bundle * width * WORDS + index] for index in range(width * WORDS)]
@@ -158,9 +167,9 @@ def _gathered(wiring: Wiring, bundles: Any, spins: Memory, bundle: Wire) -> Any:
             theirs = theirs.rotated_right(bundles.shapes[shape + ROTATIONS + neighbour])
         pull = theirs ^ bundles.masks.load(first + column)
         if not wiring.is_mirrored:  # A neighbour that is missing has no vote.
-            pull &= ~(((bundles.shapes[shape + DEGREE] - (neighbour + 1)) >> 63) * -1)
+            pull &= ((bundles.shapes[shape + DEGREE] - (neighbour + 1)) >> 63) - 1
         pulls.append(pull)
-    return places[:WORDS], bundles.masks.load(first), spins[places[:WORDS]], pulls
+    return places[:WORDS], first, pulls
 
 
 def _list_broken(broken: Memory, filled: Wire, mask: Wire, own: Wire, pulls: list[Wire]) -> None:
@@ -176,19 +185,12 @@ def _parts(wiring: Wiring) -> tuple[Inlined, Inlined]:
     table_size, room = wiring.coins * _DIGITS, SCRATCH_WORDS - degree * WORDS
 
     @circuit
-    def toss(generator: Any, digits: Memory, first: Wire) -> Any:
-        generator, coins, decided, fair = _tossed(
-            generator, digits, first, wiring.coins, _FIRST_ROUNDS
-        )
-        return generator, coins, ~decided, (~decided).any(), fair
+    def begin_toss(generators: Any, digits: Memory, first: Wire) -> Any:
+        return _tossed((generators, [0] * wiring.coins, -1), digits, first, _FIRST_ROUNDS)
 
     @circuit
-    def toss_on(generator: Any, digits: Memory, first: Wire, coins: Any, undecided: Wire) -> Any:
-        generator, more, decided, _ = _tossed(
-            generator, digits, first, wiring.coins, _FURTHER_ROUNDS
-        )
-        coins = [coin | (undecided & late) for coin, late in zip(coins, more, strict=True)]
-        return generator, coins, undecided & ~decided, (undecided & ~decided).any()
+    def toss_on(toss: Any, digits: Memory, first: Wire) -> Any:
+        return _tossed(toss, digits, first, _FURTHER_ROUNDS)[:2]
 
     @circuit
     def draw(
@@ -202,19 +204,21 @@ def _parts(wiring: Wiring) -> tuple[Inlined, Inlined]:
         fair: Wire,
     ) -> Any:
         """Draw a bundle's spins, and return the number that flipped."""
-        places, mask, old, pulls = _gathered(wiring, bundles, spins, bundle)
+        places, mask, pulls = _gathered(wiring, bundles, spins, bundle)
         if is_mirrored:
             coins = coins + [fair] * (1 - degree % 2) + [~coin for coin in coins[::-1]]
-        flips = (_picked(binary_sum(pulls), coins) ^ old) & mask & lanes
-        # A row that only fills the bundle is written before the real one that it repeats.
-        for place, word in reversed(list(zip(places, (old ^ flips).words(), strict=True))):
-            spins[place] = word
-        _list_broken(broken, filled, mask, old ^ flips, pulls)
-        return sum(flips.bit_count().words())
+        new, counts = _picked(binary_sum(pulls), coins), []
+        _list_broken(broken, filled, bundles.masks.load(mask), new, pulls)
+        for row, (place, word) in enumerate(zip(places, new.words(), strict=True)):
+            flips = (spins[place] ^ word) & bundles.masks[mask + row] & lanes
+            spins[place] ^= flips
+            counts.append(flips.bit_count())
+        return sum(counts)
 
     @circuit
     def look(bundles: Any, spins: Memory, bundle: Wire, broken: Memory, filled: Wire) -> Any:
-        _list_broken(broken, filled, *_gathered(wiring, bundles, spins, bundle)[1:])
+        places, mask, pulls = _gathered(wiring, bundles, spins, bundle)
+        _list_broken(broken, filled, bundles.masks.load(mask), spins[places], pulls)
         return ()
 
     @inline
@@ -222,21 +226,18 @@ def _parts(wiring: Wiring) -> tuple[Inlined, Inlined]:
         """Draw every site afresh if it `moves`, and settle the energies."""
         bundles, spins, scratch = terms.bundles, block.spins, stack_words(SCRATCH_WORDS)
         stream = block.streams[0] if moves else scratch  # A recount spends no random numbers.
-        # Two generators take turns, so that neither has to wait for its last word.
-        generator = bundle_generator(stream), bundle_generator(stream)
+        generators = _paired(bundle_generator(stream))
         lanes = ~np.uint64(0) if in_strips else lanes_in_use(block)
         broken, filled, flipped = splat(np.int32(0)), 0, 0
         for bundle in range(np.uint64(len(bundles.patterns))):
             pattern = bundles.patterns[bundle]
             if moves:
                 first = terms.tables[bundles.shapes[pattern, DEGREE]] * table_size
-                generator, coins, undecided, goes_on, fair = toss(generator, digits, first)
-                digit = _FIRST_ROUNDS
+                (toss, goes_on, fair), digit = begin_toss(generators, digits, first), _FIRST_ROUNDS
                 while goes_on and digit < _DIGITS:
-                    generator, coins, undecided, goes_on = toss_on(
-                        generator, digits, first + digit, coins, undecided
-                    )
+                    toss, goes_on = toss_on(toss, digits, first + digit)
                     digit += _FURTHER_ROUNDS
+                generators, coins, _ = toss
                 flipped += draw(bundles, spins, bundle, scratch, filled, lanes, coins, fair)
             else:
                 look(bundles, spins, bundle, scratch, filled)
