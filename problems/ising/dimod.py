@@ -1,5 +1,6 @@
 """A dimod sampler that stands in for dwave-samplers' `SimulatedAnnealingSampler`."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -149,7 +150,9 @@ def _solved(
         return interrupt_function is not None and _interrupts(interrupt_function, info)
 
     result = anneal.solve(model, time_limit=seconds, seed=seed, callback=is_interrupted)
-    found = [result.best_state, *result.final_states, *starts.record.sample]
+    # With fewer replicas than reads, starts that were drawn at random would fill the rest.
+    finals = list(result.final_states) * math.ceil(len(starts) / len(result.final_states))
+    found = [result.best_state, *finals, *starts.record.sample]
     samples = np.array(found, np.int8).reshape(len(found), model.size), starts.variables
     info["algorithms"] = result.algorithms
     reads = dimod.SampleSet.from_samples_bqm(samples, bqm, info=info).truncate(len(starts))

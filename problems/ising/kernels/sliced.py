@@ -68,11 +68,10 @@ class SlicedKernel(Kernel):
         super().__init__(problem, streams)
         model = sliced(problem)
         assert model is not None
-        self.sliced, self.stencil, self.landscape = (
-            model,
-            stencil_of(problem),
-            landscape_of(problem),
-        )
+        self.sliced, self.stencil = model, stencil_of(problem)
+        self.landscape = landscape_of(problem)
+        #: The energy that ends the run. Until a move tells it, any best might be low enough.
+        self._stop_at = math.inf
         size, count = self.stencil.size, len(self.block_slices)
         #: Indexed [block, spin, word]. The ghost comes first.
         self.slices = aligned(np.full((count, size + 1, self.lanes // LANES), ~np.uint64(0)))
@@ -95,6 +94,7 @@ class SlicedKernel(Kernel):
         self.proposed[block.start] += LANES * steps
         self.clocks[index] += steps
         self._count(block)
+        self._stop_at = stop_at
         return steps
 
     # States.
@@ -145,12 +145,14 @@ class SlicedKernel(Kernel):
         self.energies[block] = model.origin + 2 * model.unit * broken
 
     def verify(self) -> None:
-        """Keep each block's best state."""
+        """Keep each block's best state. If it may end the run, the model counts its energy."""
         for index, block in enumerate(self.block_slices):
             leader = block.start + int(self.energies[block].argmin())
             if self.energies[leader] < self.best_energies[block.start]:
                 self.best_energies[block.start] = self.energies[leader]
                 self.bests[index] = self._bits(leader)
+                if self.energies[leader] < self._stop_at + self.sliced.unit:
+                    self.best_energies[block.start] = self.recounted_best(block.start)[1]
 
     def summarise(self, among: slice = slice(0, None)) -> Summary:
         self.verify()

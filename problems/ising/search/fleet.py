@@ -35,8 +35,10 @@ class Fleet(NamedTuple):
         has_time = _limit(search) > tuning.SECONDS_AN_ENTRY_TO_ELIMINATE * entries
         core = core_of(search.problem) if may_eliminate and has_time else None
         model = core.model if core else search.problem
-        wide = search.replicas_for(_sliced_replicas(search, model))
-        if may_slice and 2 * wide >= SlicedKernel.lanes and sliced(model):
+        # Many workers' lanes, or a resumed run, may make the replicas more or fewer than wanted.
+        wanted = settings.replicas or _sliced_replicas(search, model)
+        wide = search.replicas_for(wanted)
+        if may_slice and 2 * min(wanted, wide) >= SlicedKernel.lanes and sliced(model):
             return cls(on_core(SlicedKernel) if core else SlicedKernel, wide, model)
         lanes = QuickKernel if warm_rows(searched(model)) else SearchKernel
         return cls(on_core(lanes) if core else lanes, search.replicas_for(1), model)

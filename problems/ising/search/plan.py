@@ -53,8 +53,8 @@ class SpinSearch(Combination["SpinModel"]):
     With no `method`, it takes those parts that suit the model, and the name of the outermost.
     """
 
-    #: All that `start` may choose from, whose versions count in this one's.
     version = 2
+    #: What `start` builds on, whose versions count in this one's.
     methods = (Annealing, PopulationAnnealing, Restarts(Annealing), BasinHopping)
 
     def __init__(self, method: str | None = None) -> None:

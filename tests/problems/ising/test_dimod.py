@@ -193,6 +193,12 @@ def test_a_time_limit_uses_the_whole_search():
     np.testing.assert_array_equal(samples.record.energy, model.energies(samples))
 
 
+def test_reads_beyond_the_replicas_repeat_them():
+    model = dimod.BQM(dict.fromkeys(range(300), 1), {}, 0, "SPIN")
+    energies = sampler.sample(model, time_limit=1, num_reads=200, seed=0).record.energy
+    assert energies.tolist() == [-300] * 200
+
+
 def test_under_a_time_limit_a_given_start_is_never_lost():
     best = sampler.sample(GLASS, num_reads=64, seed=0).first
     found = sampler.sample(GLASS, time_limit=0, initial_states=best.sample)

@@ -8,6 +8,7 @@ import pytest
 
 import anneal
 from anneal.native import streams
+from anneal.search import Restarts
 from problems import QUBO, Ising, MaxCut
 from problems.ising.kernels import adders
 from problems.ising.kernels.core import on_core
@@ -112,6 +113,43 @@ def test_copies_of_one_replica_part_ways():
 def test_only_small_whole_weights_are_sliced():
     assert sliced(sparse_model(MaxCut, 300, 6, (0.1, -0.1)))
     assert not any(sliced(sparse_model(MaxCut, 300, 6, each)) for each in (None, (1, 50), (1, 0.3)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rounded_weights_neither_hide_a_target_nor_feign_one(seed):
+    model, options = sparse_model(Ising, 260, 16, None, seed), {"steps": 10**7, "seed": 0}
+    best = anneal.solve(model, **options)
+    for start in (None, best.best_state):
+        met, missed = (
+            anneal.solve(model, target=best.best_energy - gap, initial_state=start, **options)
+            for gap in (0, 1e-6)
+        )
+        assert met.stop_reason == "target" and (start is None or met.steps == 0)
+        assert missed.stop_reason == "steps" or missed.best_energy <= best.best_energy - 1e-6
+
+
+def test_slices_meet_a_target_that_their_own_sum_would_miss():
+    edges = nx.random_regular_graph(8, 260, seed=0).edges
+    signs = np.random.default_rng(0).choice([-1, 1], len(edges))
+    options = {"steps": 3 * 10**7, "replicas": 512, "seed": 0}
+    for unit in (0.1, 0.3, 0.7):
+        bonds = dict(zip(edges, unit * signs, strict=True))
+        best = anneal.solve(Ising.from_edges(bonds, range(260)), **options)
+        model = Ising.from_edges(bonds, range(260), constant=-best.best_energy)
+        result = anneal.solve(model, target=model.energy(best.best_state), **options)
+        assert result.stop_reason == "target"
+
+
+def test_the_lanes_of_many_workers_are_not_taken_for_a_block_of_slices():
+    model, kernels = sparse_model(MaxCut, 3000, 20, (1,)), []
+
+    class Spy(Restarts):
+        def start(self, search):
+            super().start(search)
+            kernels.append(self.kernel)
+
+    anneal.solve(model, method=Spy("auto", 1), time_limit=0.01, workers=4)
+    assert len(kernels[0].block_slices) == 4
 
 
 def test_slices_find_a_planted_state_whatever_the_workers():
