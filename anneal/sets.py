@@ -111,11 +111,13 @@ def with_sorted_sets(state: Any) -> Any:
 
 def with_plain_sets(state: Any) -> Any:
     """Undo `with_sorted_sets`."""
+    if type(state) in _LEAVES or not holds_sets(state):
+        return state
     plain = {
         SortedSet: lambda items: set(map(with_plain_sets, items)),
         SortedFrozenSet: lambda items: frozenset(map(with_plain_sets, items)),
     }
-    return _converted(state, plain) if holds_sets(state) else state
+    return _converted(state, plain)
 
 
 def _parts(state: Any) -> Iterable[Any]:

@@ -62,6 +62,8 @@ def require_one_chain(problem: object) -> Problem:
 
 def checked_energy(energy: Any) -> float:
     """Return what `energy` returned as one of Python's numbers, which must be above -inf."""
+    if type(energy) is float and energy > -math.inf:
+        return energy
     if isinstance(energy, np.ndarray | np.generic) and energy.ndim == 0:
         energy = energy.item()
     if not hasattr(energy, "__float__") or isinstance(energy, np.ndarray):

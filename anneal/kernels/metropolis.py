@@ -74,7 +74,7 @@ class MetropolisKernel(TextbookKernel[Walker]):
         return is_feasible and self.energies[r] < math.inf
 
     def _magnitudes(self) -> Floats:
-        return np.where(self.energies < math.inf, np.abs(self.energies), 0.0)
+        return np.array([abs(e) if e < math.inf else 0.0 for e in self.energies.tolist()])
 
     def _propose_with(self, probabilities: Sequence[float]) -> None:
         self._ceilings = ceilings_of(probabilities)

@@ -105,7 +105,8 @@ def _stamp(value: Any, attributes: frozenset[str] = frozenset()) -> Any:
     """What may be edited in place is digested. A user's function gets a visit of its own."""
     if value is None or is_own_function(value) or (inspect.ismodule(value) and is_library(value)):
         return value
-    return Digest.of(value, attributes)
+    # A kernel's function keeps the code that it first had, so it is known by its identity too.
+    return value if is_dispatcher(value) else Digest.of(value, attributes)
 
 
 def _member(owner: Any, name: str) -> Any:

@@ -64,8 +64,10 @@ def describe(schedule: Any) -> str:
 def _parse(text: str) -> Schedule:
     name, bracket, rest = text.strip().partition("(")
     build = look_up("schedule", name.strip().lower().replace("_", "-"), BY_NAME)
+    if not bracket:
+        return build()
     try:
-        call = ast.parse(f"schedule({rest if bracket else ')'}", mode="eval").body
+        call = ast.parse(f"schedule({rest}", mode="eval").body
         if not isinstance(call, ast.Call):
             raise SyntaxError("expected name(parameter=value, ...)")
         named = {str(keyword.arg): _argument(keyword.value) for keyword in call.keywords}
