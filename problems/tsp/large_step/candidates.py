@@ -99,7 +99,8 @@ def _by_nearness(distances: Distances, steps: float) -> Work[CandidateSets]:
     # A forced leg is hugely negative.
     ordinary = shortest.max() if shortest.max() > 0 else -shortest.min()
     unit = bounds.unit_length(lengths, shortest, ordinary)
-    slack = _slack(lengths[:, 1:] - lengths[:, 1:2], 5 * len(sample) // 2, unit)
+    # A tour takes about the two nearest, so the others' excess is over the second.
+    slack = _slack(lengths[:, 1:] - lengths[:, 1:2], 4 * len(sample), unit)
     tour = yield from construction.greedy_tour(distances, lists, unit)
     return CandidateSets(distances, np.zeros((2, n)), lists[None], tour, unit, slack)
 

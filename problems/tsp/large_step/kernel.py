@@ -41,7 +41,7 @@ class LargeStepKernel(Kernel["TSP"]):
     boltzmann = False
     move_names = ("lin_kernighan",)
     saved = ("bests", "_records", "_has_descended")
-    version = 4
+    version = 5
 
     def __init__(
         self,
