@@ -160,7 +160,7 @@ def spins(seeds: int) -> Table:
         Ablation("Resampling", sparse, {"method": "annealing"}),
         Ablation("The pace of the cooling", hurried, {"schedule": "geometric"}, {}, 5),
         Ablation("Elimination", loose, {}, {search + "SECONDS_AN_ENTRY_TO_ELIMINATE": 1}, 5),
-        Ablation("Slices", sparse, {}, {search + "TIMED_SLICED_SWEEPS": math.inf}),
+        Ablation("Bundles", sparse, {}, {search + "TIMED_BUNDLE_SWEEPS": math.inf}),
         Ablation("Gentle resampling", small, {}, {search + "GENTLE_SELECTION": 1}, 3),
         Ablation("Quick lanes", real, {}, {quick: lambda model: None}, 10),
         Ablation("Recombination", plane, {"method": "restarts"}),

@@ -22,7 +22,7 @@ StopReason = Literal[
 _WHY = {
     "steps": "it used its steps",
     "time_limit": "it used its time",
-    "converged": "more steps were not worth making",
+    "converged": "longer coolings had stopped paying",
     "target": "it met the target",
     "lower_bound": "it met the lower bound, so this is optimal",
     "callback": "the callback said so",

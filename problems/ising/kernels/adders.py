@@ -11,6 +11,7 @@ import numpy as np
 
 from anneal.native import borrow, inline, jit, load_rng, store_rng
 from anneal.native.vectors import LANES, aligned, count_lanes, load, splat, store
+from problems.ising.kernels.counting import full_adder
 from problems.ising.kernels.layout import quickest_order
 from problems.ising.kernels.tape import LENGTH, exponentials, from_random_place
 from problems.ising.terms import Terms
@@ -18,8 +19,8 @@ from problems.ising.terms import Terms
 REPLICAS = 8 * LANES
 
 _TAPE_ROWS = LENGTH // LANES
-#: An allowance has three planes, so no flip is made that costs more than about 28 units.
-_MOST_ALLOWANCE = 7
+#: A slack has three planes, so no flip is made that costs more than about 28 units.
+_MOST_SLACK = 7
 
 
 class UnitBonds(NamedTuple):
@@ -61,10 +62,10 @@ class BondRows(NamedTuple):
         )
 
 
-def allowance_tape(temperature: float) -> np.ndarray:
+def slack_tape(temperature: float) -> np.ndarray:
     """Return three planes in a row of bytes for even degrees, and the same for odd ones.
 
-    A spin flips if its broken bonds and its allowance come to more than half of its degree.
+    A spin flips if its broken bonds and its slack come to more than half of its degree.
     """
     tape = np.empty((2, 3, _TAPE_ROWS * 8), np.uint64)
     _write_tape(exponentials(8), min(max(temperature, 1e-30), 1e30), tape)
@@ -77,8 +78,8 @@ def _write_tape(chances: np.ndarray, temperature: float, tape: np.ndarray) -> No
         for word in range(tape.shape[2]):
             affordable = load(chances, word) * temperature
             ones = twos = fours = np.uint64(0)
-            for allowance in range(1, _MOST_ALLOWANCE + 1):
-                carry = affordable >= 4 * (allowance - 1) + 2 * parity
+            for slack in range(1, _MOST_SLACK + 1):
+                carry = affordable >= 4 * (slack - 1) + 2 * parity
                 ones, twos, fours = ones ^ carry, twos ^ (ones & carry), fours | ones & twos & carry
             tape[parity, 0, word], tape[parity, 1, word], tape[parity, 2, word] = ones, twos, fours
 
@@ -111,14 +112,14 @@ def _sweep(
             run += 1
         last = min(rows.run_ends[run], row + steps)
         entry, degree = np.uint64(rows.starts[row]), rows.starts[row + 1] - rows.starts[row]
-        allowances, planes = tape[degree & 1], 0
+        slacks, planes = tape[degree & 1], 0
         while 8 << planes <= degree // 2:
             planes += 1
         # With this added, a count that is high enough overflows.
         padding = (8 << planes) - (degree // 2 + 1)
         for turn in range(np.uint64(row), np.uint64(last)):
             spin = rows.spins[turn]
-            own, window = load(block, spin), from_random_place(allowances, rng)
+            own, window = load(block, spin), from_random_place(slacks, rng)
             ones, twos, fours = (
                 load(window, 0),
                 load(window, _TAPE_ROWS),
@@ -130,20 +131,20 @@ def _sweep(
             for _ in range(degree >> 3):
                 ones, twos, first, entry = _add_four(rows, block, own, entry, ones, twos)
                 ones, twos, second, entry = _add_four(rows, block, own, entry, ones, twos)
-                fours, eight = _add(fours, first, second)
+                fours, eight = full_adder(fours, first, second)
                 flips |= _overflow(eights, planes, eight)
             if degree & 4:
                 ones, twos, four, entry = _add_four(rows, block, own, entry, ones, twos)
             if degree & 2:
                 ones, two, entry = _add_two(rows, block, own, entry, ones)
             if degree & 6:
-                twos, (fours, eight) = twos ^ two, _add(fours, four, twos & two)
+                twos, (fours, eight) = twos ^ two, full_adder(fours, four, twos & two)
                 flips |= _overflow(eights, planes, eight)
             if degree & 1:
                 one, entry = _is_broken(rows, block, own, entry), entry + np.uint64(1)
-            two = _add(ones, _bit(padding, 0), one)[1]
-            four = _add(twos, _bit(padding, 1), two)[1]
-            flips |= _overflow(eights, planes, _add(fours, _bit(padding, 2), four)[1])
+            two = full_adder(ones, _bit(padding, 0), one)[1]
+            four = full_adder(twos, _bit(padding, 1), two)[1]
+            flips |= _overflow(eights, planes, full_adder(fours, _bit(padding, 2), four)[1])
             before = words[spin, 0]
             store(block, spin, own ^ flips)
             flipped += count_lanes(before ^ words[spin, 0])
@@ -151,12 +152,6 @@ def _sweep(
         row, run = (last, run) if last < len(rows.spins) else (0, 0)
     store_rng(rng, stream)
     return flipped
-
-
-@inline
-def _add(a: Any, b: Any, c: Any) -> tuple[Any, Any]:
-    """A full adder: the sum and the carry."""
-    return a ^ b ^ c, (a & b) | ((a ^ b) & c)
 
 
 @inline
@@ -172,7 +167,7 @@ def _is_broken(rows: BondRows, block: np.ndarray, own: Any, entry: np.uint64) ->
 @inline
 def _add_two(rows: BondRows, block: np.ndarray, own: Any, entry: np.uint64, ones: Any) -> Any:
     first = _is_broken(rows, block, own, entry)
-    ones, two = _add(ones, first, _is_broken(rows, block, own, entry + np.uint64(1)))
+    ones, two = full_adder(ones, first, _is_broken(rows, block, own, entry + np.uint64(1)))
     return ones, two, entry + np.uint64(2)
 
 
@@ -182,7 +177,7 @@ def _add_four(
 ) -> Any:
     ones, first, entry = _add_two(rows, block, own, entry, ones)
     ones, second, entry = _add_two(rows, block, own, entry, ones)
-    twos, four = _add(twos, first, second)
+    twos, four = full_adder(twos, first, second)
     return ones, twos, four, entry
 
 
@@ -216,6 +211,6 @@ def _count(bonds: UnitBonds, block: np.ndarray, low: np.ndarray, high: np.ndarra
             two, four = ones & one, ones & one & twos
             ones, twos, fours, eights = ones ^ one, twos ^ two, fours ^ four, eights | fours & four
         for plane in range(4):
-            total, carry = _add(load(low, plane), (ones, twos, fours, eights)[plane], carry)
+            total, carry = full_adder(load(low, plane), (ones, twos, fours, eights)[plane], carry)
             store(low, plane, total)
         _overflow(high, len(high), carry)

@@ -24,6 +24,10 @@ class Core(NamedTuple):
     #: The lower value of the whole model's variables.
     low: int
 
+    @property
+    def is_empty(self) -> bool:
+        return not stencil_of(self.model).size
+
     def restrict(self, states: Sequence[State]) -> list[State]:
         sites = self.elimination.staying[1:] - 1
         return [np.where(state[sites] == 1, np.int8(1), np.int8(-1)) for state in states]

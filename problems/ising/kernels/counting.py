@@ -20,8 +20,9 @@ from anneal.native.vectors import (
 SCRATCH_WORDS = 2048
 
 
-def _added(first: Wire, second: Wire, third: Wire | int = 0) -> tuple[Wire, Wire]:
-    """Return the lower and the upper digit of each lane's sum."""
+@inline
+def full_adder(first: Any, second: Any, third: Any = 0) -> tuple[Any, Any]:
+    """Return the lower and the upper digit of each lane's sum, for wires or vectors."""
     odd = first ^ second
     return odd ^ third, (first & second) | (odd & third)
 
@@ -30,7 +31,7 @@ def binary_sum(wires: Sequence[Wire]) -> list[Wire]:
     """Return the digits, from the lowest, of the number of wires that are set in each lane."""
     column, carries = list(wires), []
     while len(column) > 1:
-        low, carry = _added(*column[:3])
+        low, carry = full_adder(*column[:3])
         column = [*column[3:], low]
         carries.append(carry)
     return column + (binary_sum(carries) if carries else [])
@@ -40,7 +41,7 @@ def binary_sum(wires: Sequence[Wire]) -> list[Wire]:
 def _add_pair(words: Memory, total: Wire, pair: Wire) -> Wire:
     """Add two bundles to the total. Their carries go to the front of the array."""
     first = 2 * WORDS * pair
-    total, carry = _added(words.load(first), words.load(first + WORDS), total)
+    total, carry = full_adder(words.load(first), words.load(first + WORDS), total)
     words.store(WORDS * pair, carry)
     return total
 

@@ -30,15 +30,15 @@ FEWEST_ENTRIES_TO_ROUND = 4096
 #: Warm lanes use so few bits, if that changes a flip's cost by at most this share of T.
 COARSE_BITS, COARSEST_STEP = 15, 0.1
 
-# Cores and slices.
+# Cores and bundles.
 
 #: A smaller model is solved at once anyway, and is spared the compiling.
 FEWEST_SITES_TO_FIT = 256
 #: Elimination must take this share of the sites, and stars this share of the rest.
 LEAST_ELIMINATED, LEAST_STARS = 0.02, 0.2
-#: Slices take 64 bytes a site, which should fit in the processor's cache.
-MOST_SITES_IN_SLICES = 50_000
-#: Slices suit weights of at most so many units on average, and a hot end of at most so many.
+#: Bundles take 64 bytes a site, which should fit in the processor's cache.
+MOST_SITES_IN_BUNDLES = 50_000
+#: Bundles suit weights of at most so many units on average, and a hot end of at most so many.
 MOST_MEAN_UNITS, HOTTEST_IN_UNITS = 3, 8
 
 # Landscapes.

@@ -1,4 +1,4 @@
-"""Chooses what a search runs on: the whole model or its core, in lanes or in slices."""
+"""Chooses what a search runs on: the whole model or its core, in lanes or in bundles."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from anneal.native.vectors import LANES
 from anneal.search import Search
 from problems.ising.kernels import SearchKernel
 from problems.ising.kernels.barriers import searched
-from problems.ising.kernels.core import core_of, on_core
+from problems.ising.kernels.bundled import BundleKernel, bundled
+from problems.ising.kernels.core import Core, core_of, on_core
 from problems.ising.kernels.lanes import search_layout
 from problems.ising.kernels.quick import QuickKernel, warm_rows
-from problems.ising.kernels.sliced import SlicedKernel, sliced
 from problems.ising.model import SpinModel, stencil_of
 from problems.ising.search import tuning
 
@@ -23,29 +23,33 @@ class Fleet(NamedTuple):
     replicas: int
     #: The model whose spins are swept.
     model: SpinModel
+    core: Core | None = None
 
     @classmethod
-    def of(cls, search: Search[SpinModel], may_eliminate: bool, may_slice: bool) -> Fleet:
-        """A user's temperatures are followed on the whole model, by the kernel that was named."""
+    def of(cls, search: Search[SpinModel], may_eliminate: bool, may_bundle: bool) -> Fleet:
+        """A user's own plan is followed on the whole model, by the kernel that was named."""
         settings = search.settings
-        is_given = settings.schedule or settings.temperatures or settings.refine
+        is_given = settings.schedule or settings.temperatures or settings.refine or settings.stages
         if is_given or 0 in (settings.steps, settings.time_limit):
             return cls(SearchKernel, search.replicas_for(1), search.problem)
         entries = stencil_of(search.problem).entry_count
         has_time = _limit(search) > tuning.SECONDS_AN_ENTRY_TO_ELIMINATE * entries
         core = core_of(search.problem) if may_eliminate and has_time else None
-        model = core.model if core else search.problem
+        # A run makes the steps that it was given, so an empty core leaves them to the whole model.
+        on, model = (
+            (on_core, core.model) if core and not core.is_empty else (_as_is, search.problem)
+        )
         # Many workers' lanes, or a resumed run, may make the replicas more or fewer than wanted.
-        wanted = settings.replicas or _sliced_replicas(search, model)
+        wanted = settings.replicas or _bundled_replicas(search, model)
         wide = search.replicas_for(wanted)
-        if may_slice and 2 * min(wanted, wide) >= SlicedKernel.lanes and sliced(model):
-            return cls(on_core(SlicedKernel) if core else SlicedKernel, wide, model)
+        if may_bundle and 2 * min(wanted, wide) >= BundleKernel.lanes and bundled(model):
+            return cls(on(BundleKernel), wide, model, core)
         lanes = QuickKernel if warm_rows(searched(model)) else SearchKernel
-        return cls(on_core(lanes) if core else lanes, search.replicas_for(1), model)
+        return cls(on(lanes), search.replicas_for(1), model, core)
 
     @property
-    def is_sliced(self) -> bool:
-        return issubclass(self.kernel_class, SlicedKernel)
+    def is_bundled(self) -> bool:
+        return issubclass(self.kernel_class, BundleKernel)
 
     @property
     def is_quick(self) -> bool:
@@ -58,12 +62,12 @@ class Fleet(NamedTuple):
     @property
     def sweep_seconds(self) -> float:
         """Guess a block's time for a sweep. It is not measured, so that a plan repeats."""
-        return (_seconds_in_slices if self.is_sliced else seconds_in_lanes)(self.model)
+        return (_seconds_in_bundles if self.is_bundled else seconds_in_lanes)(self.model)
 
     @property
     def stage_sweeps(self) -> float:
         """A stage of so many sweeps hides the work between stages."""
-        fewest = tuning.STAGE_SWEEPS if self.is_sliced or self.is_quick else 0
+        fewest = tuning.STAGE_SWEEPS if self.is_bundled or self.is_quick else 0
         return max(tuning.STAGE_SECONDS / self.sweep_seconds, fewest)
 
     def sweeps_of_each(self, search: Search[SpinModel]) -> float:
@@ -73,6 +77,10 @@ class Fleet(NamedTuple):
         if steps is None:  # Each block then has a worker.
             return max(in_time / min(blocks, 1), 1)
         return max(min(in_time / blocks, steps / (self.size * self.replicas)), 1)
+
+
+def _as_is(kernel: type[Kernel]) -> type[Kernel]:
+    return kernel
 
 
 def lane_replicas(search: Search[SpinModel]) -> int:
@@ -94,14 +102,14 @@ def lanes_to_fill(search: Search[SpinModel]) -> int:
     return min(max(steps // (tuning.FEWEST_SWEEPS * search.sweep), 1), LANES)
 
 
-def _sliced_replicas(search: Search[SpinModel], model: SpinModel) -> int:
+def _bundled_replicas(search: Search[SpinModel], model: SpinModel) -> int:
     """Return 1 if the budget is too small for so many replicas."""
-    block, steps = SlicedKernel.lanes, search.settings.steps
+    block, steps = BundleKernel.lanes, search.settings.steps
     if steps is None:
-        is_enough = _limit(search) >= tuning.TIMED_SLICED_SWEEPS * _seconds_in_slices(model)
+        is_enough = _limit(search) >= tuning.TIMED_BUNDLE_SWEEPS * _seconds_in_bundles(model)
         return block * search.settings.workers if is_enough else 1
     sweeps = steps / (block * max(stencil_of(model).size, 1))
-    blocks = sum(sweeps >= fewest for fewest in tuning.COUNTED_SLICED_SWEEPS)
+    blocks = sum(sweeps >= fewest for fewest in tuning.COUNTED_BUNDLE_SWEEPS)
     return block * blocks or 1
 
 
@@ -122,5 +130,5 @@ def seconds_in_lanes(model: SpinModel) -> float:
     return 1e-9 * (300 + 10 * stencil_of(model).size + 0.45 * layout.rows.weights.nbytes)
 
 
-def _seconds_in_slices(model: SpinModel) -> float:
+def _seconds_in_bundles(model: SpinModel) -> float:
     return 1e-9 * (5 * stencil_of(model).size + stencil_of(model).entry_count)

@@ -71,9 +71,9 @@ class SpinSearch(Combination["SpinModel"]):
         return lane_replicas(search)
 
     def start(self, search: Search[SpinModel]) -> None:
-        may_slice = self.method != BasinHopping.name
+        may_bundle = self.method != BasinHopping.name
         with _compiling_ahead(search.problem):
-            fleet = Fleet.of(search, self.method is None, may_slice=may_slice)
+            fleet = Fleet.of(search, self.method is None, may_bundle=may_bundle)
             landscape, sweeps = landscape_of(fleet.model), fleet.sweeps_of_each(search)
         recombines = self._has(Recombination, landscape.is_local)
         hops = self._has(BasinHopping, landscape.is_walled)
@@ -83,7 +83,7 @@ class SpinSearch(Combination["SpinModel"]):
         )
         if self.method in _ONE_COOLING:
             selection, self._shortest = float(self.method == "population"), math.inf
-        self._hedges = fleet.is_sliced and not recombines and self.method not in _ONE_COOLING
+        self._hedges = fleet.is_bundled and not recombines and self.method not in _ONE_COOLING
         self._sweep = fleet.size
 
         self._shares = self._shortest_in(self._coolings(sweeps))
@@ -100,8 +100,9 @@ class SpinSearch(Combination["SpinModel"]):
         self.stages = stages * self._shares
         # A user's schedule is followed once, unless restarts are asked for.
         self._is_paced = search.settings.schedule is not None and self.method != "restarts"
-        self._has_eliminated = fleet.model is not search.problem
-        self.has_converged = self._has_eliminated and not stencil_of(fleet.model).size
+        self._has_eliminated = fleet.core is not None
+        if fleet.core and fleet.core.is_empty:
+            search.offer(fleet.core.extend(np.empty((1, 0), np.int8))[0])
         self._rename()
 
     def _has(self, part: type[Strategy], suits: bool) -> bool:
@@ -144,8 +145,6 @@ class SpinSearch(Combination["SpinModel"]):
         self._has_descended = bool(self.search.steps)
 
     def algorithms(self) -> list[str]:
-        if self.has_converged:
-            return ["elimination"]
         return [
             *["elimination"] * self._has_eliminated,
             *super().algorithms(),
@@ -164,8 +163,8 @@ def _enough_sweeps(fleet: Fleet, sweeps: float, recombines: bool) -> tuple[float
     """Return the sweeps that give a cooling a fair chance of the optimum, and its selection."""
     if recombines:  # Resampling would leave replicas alike, and so with nothing to recombine.
         return tuning.LOCAL_SWEEPS, 0.0
-    if fleet.is_sliced:
-        return tuning.SLICED_SWEEPS_A_SITE * fleet.size, 1.0
+    if fleet.is_bundled:
+        return tuning.BUNDLE_SWEEPS_A_SITE * fleet.size, 1.0
     # Short of it, resampling helps. Past it, resampling would cull the rare deep valleys.
     degree = max(stencil_of(fleet.model).entry_count / fleet.size, 1)
     enough = max(2 * (fleet.size / degree) ** 2, fleet.size)

@@ -14,7 +14,7 @@ from anneal.search import Combination, Search
 from problems.ising.elimination import Elimination, bonds_of
 from problems.ising.kernels import SearchKernel
 from problems.ising.kernels.barriers import searched
-from problems.ising.kernels.sliced import SlicedKernel
+from problems.ising.kernels.bundled import BundleKernel
 from problems.ising.model import SpinModel, derived, stencil_of
 from problems.ising.search import tuning
 from problems.ising.search.fleet import Fleet
@@ -29,7 +29,7 @@ class Recombination(Combination[SpinModel]):
     """
 
     name = "recombination"
-    kernel: SearchKernel | SlicedKernel
+    kernel: SearchKernel | BundleKernel
 
     def start(self, search: Search[SpinModel]) -> None:
         super().start(search)

@@ -12,20 +12,20 @@ SECONDS_AN_ENTRY_TO_ELIMINATE = 2e-6
 FEWEST_SWEEPS, DENSE_SWEEPS = 100, 1000
 #: From here a second block costs the search little, and gives a second worker something to do.
 SWEEPS_FOR_TWO_BLOCKS = 2000
-#: Slices are used if each replica gets this many sweeps within a time limit.
-TIMED_SLICED_SWEEPS = 300
-#: A budget of steps pays for every replica, so it takes these for one block of slices, and for two.
-COUNTED_SLICED_SWEEPS = 2000, 20_000
+#: Bundles are used if each replica gets this many sweeps within a time limit.
+TIMED_BUNDLE_SWEEPS = 300
+#: A budget of steps pays for every replica, so one block of bundles and two need these.
+COUNTED_BUNDLE_SWEEPS = 2000, 20_000
 
 # Coolings.
 
-#: The sweeps that are enough for replicas that will be recombined, and for each site in slices.
-LOCAL_SWEEPS, SLICED_SWEEPS_A_SITE = 1000, 0.4
+#: The sweeps that are enough for replicas that will be recombined, and for each site in bundles.
+LOCAL_SWEEPS, BUNDLE_SWEEPS_A_SITE = 1000, 0.4
 #: A budget that is x times enough for one cooling gets x to this power of them.
 RESTART_EXPONENT, MOST_COOLINGS = 0.7, 200
 #: The speed is measured over this share of the first cooling.
 PACING_SHARE = 0.05
-#: The power of the weights by which the short coolings of slices are resampled.
+#: The power of the weights by which the short coolings of bundles are resampled.
 GENTLE_SELECTION = 0.2
 #: A stage this long, in seconds, hides what the driver does between stages.
 STAGE_SECONDS = 4e-4

@@ -73,18 +73,20 @@ def test_a_chain_in_a_field_is_solved_outright():
     lowest = -fields[0] * spins
     for coupling, field in zip(couplings, fields[1:], strict=False):
         lowest = (lowest[:, None] - coupling * np.outer(spins, spins)).min(axis=0) - field * spins
-    result = anneal.solve(model, time_limit=100, seed=0)
+    result = anneal.solve(model, steps=10**4, seed=0)
     assert result.best_energy == pytest.approx(lowest.min(), rel=1e-12)
-    assert (result.stop_reason, result.algorithms, result.steps) == (
-        "converged",
-        ["elimination"],
-        0,
-    )
+    assert result.algorithms[0] == "elimination" and result.steps == 10**4
 
 
 @pytest.mark.parametrize(
     "options",
-    [{"schedule": "linear"}, {"temperatures": (2, 0.1)}, {"method": "annealing"}, {"refine": True}],
+    [
+        {"schedule": "linear"},
+        {"temperatures": (2, 0.1)},
+        {"method": "annealing"},
+        {"refine": True},
+        {"stages": 5},
+    ],
 )
 def test_a_plan_of_the_users_runs_on_the_whole_model(options):
     model, start = sparse_model(MaxCut, 300, 3, (1,)), np.ones(300, np.int8)

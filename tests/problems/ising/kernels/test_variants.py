@@ -1,4 +1,4 @@
-"""The kernels that only the spin search builds: slices, quick lanes, and both on a core."""
+"""The kernels that only the spin search builds: bundles, quick lanes, and both on a core."""
 
 import math
 
@@ -11,15 +11,15 @@ from anneal.native import streams
 from anneal.search import Restarts
 from problems import QUBO, Ising, MaxCut
 from problems.ising.kernels import adders
+from problems.ising.kernels.bundled import BundleKernel, bundled
 from problems.ising.kernels.core import on_core
 from problems.ising.kernels.quick import QuickKernel
-from problems.ising.kernels.sliced import SlicedKernel, sliced
 from tests.problems.ising.cases import sparse_model
 
 CASES = {
-    "slices": lambda: (SlicedKernel, 600, sparse_model(Ising, 300, 9, (-2, -1, 1), fields=0.5)),
-    "slices of bits": lambda: (SlicedKernel, 300, sparse_model(QUBO, 300, 4, (-1, 1), fields=1)),
-    "slices on a core": lambda: (on_core(SlicedKernel), 600, sparse_model(MaxCut, 900, 3, (1,))),
+    "bundles": lambda: (BundleKernel, 600, sparse_model(Ising, 300, 9, (-2, -1, 1), fields=0.5)),
+    "bundles of bits": lambda: (BundleKernel, 300, sparse_model(QUBO, 300, 4, (-1, 1), fields=1)),
+    "bundles on a core": lambda: (on_core(BundleKernel), 600, sparse_model(MaxCut, 900, 3, (1,))),
     "quick, whole": lambda: (QuickKernel, 70, sparse_model(MaxCut, 300, 9, (-3, 1, 2))),
     "quick, real": lambda: (QuickKernel, 70, sparse_model(Ising, 300, 9, None, fields=0.5)),
     "quick on a core": lambda: (on_core(QuickKernel), 70, sparse_model(QUBO, 900, 4, None)),
@@ -68,8 +68,8 @@ def test_energies_and_the_best_state_are_true_as_a_stage_ends(case):
 
 
 @pytest.mark.parametrize("degree", [*range(20), 31, 32, 33, 64, 129, 700])
-@pytest.mark.parametrize("allowance", [0, 1, 5, 7])
-def test_the_adders_count_every_degree(degree, allowance):
+@pytest.mark.parametrize("slack", [0, 1, 5, 7])
+def test_the_adders_count_every_degree(degree, slack):
     """Spin 1 is the hub of a star. Only it is updated, and each replica has its own majority."""
     rng = np.random.default_rng(degree)
     negations = rng.integers(0, 2, degree).astype(np.uint8) * np.uint8(255)
@@ -83,14 +83,14 @@ def test_the_adders_count_every_degree(degree, allowance):
     words = np.packbits(bits, axis=1, bitorder="little").view(np.uint64)
     np.testing.assert_array_equal(adders.broken_bonds(bonds, words.view(np.uint8)), broken.sum(0))
 
-    tape = adders.allowance_tape(1.0)
-    tape.reshape(2, 3, -1)[:] = [[255 * (allowance >> plane & 1)] for plane in range(3)]
+    tape = adders.slack_tape(1.0)
+    tape.reshape(2, 3, -1)[:] = [[255 * (slack >> plane & 1)] for plane in range(3)]
     adders.sweep(rows, words, tape, streams(0, 1)[0], rows.spins.tolist().index(1), 1)
     flipped = np.unpackbits(words[1].view(np.uint8), bitorder="little") != hub
-    np.testing.assert_array_equal(flipped, broken.sum(axis=0) + allowance > degree / 2)
+    np.testing.assert_array_equal(flipped, broken.sum(axis=0) + slack > degree / 2)
 
 
-@pytest.mark.parametrize("kind", [SlicedKernel, QuickKernel])
+@pytest.mark.parametrize("kind", [BundleKernel, QuickKernel])
 @pytest.mark.parametrize("temperature", [1.5, 4.0])
 def test_uphill_flips_are_made_at_the_metropolis_rate(kind, temperature):
     fields = np.resize([0, 1, 2, 3], 4000)
@@ -105,14 +105,16 @@ def test_uphill_flips_are_made_at_the_metropolis_rate(kind, temperature):
 
 def test_copies_of_one_replica_part_ways():
     model = sparse_model(MaxCut, 300, 6, (1,))
-    kernel = SlicedKernel(model, streams(0, 512), [np.ones(300, np.int8)] * 512)
+    kernel = BundleKernel(model, streams(0, 512), [np.ones(300, np.int8)] * 512)
     kernel.advance(kernel.landscape.hot, 3000)
     assert len(np.unique(kernel.get_states(), axis=0)) == 512
 
 
-def test_only_small_whole_weights_are_sliced():
-    assert sliced(sparse_model(MaxCut, 300, 6, (0.1, -0.1)))
-    assert not any(sliced(sparse_model(MaxCut, 300, 6, each)) for each in (None, (1, 50), (1, 0.3)))
+def test_only_small_whole_weights_are_bundled():
+    assert bundled(sparse_model(MaxCut, 300, 6, (0.1, -0.1)))
+    assert not any(
+        bundled(sparse_model(MaxCut, 300, 6, each)) for each in (None, (1, 50), (1, 0.3))
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -128,7 +130,7 @@ def test_rounded_weights_neither_hide_a_target_nor_feign_one(seed):
         assert missed.stop_reason == "steps" or missed.best_energy <= best.best_energy - 1e-6
 
 
-def test_slices_meet_a_target_that_their_own_sum_would_miss():
+def test_bundles_meet_a_target_that_their_own_sum_would_miss():
     edges = nx.random_regular_graph(8, 260, seed=0).edges
     signs = np.random.default_rng(0).choice([-1, 1], len(edges))
     options = {"steps": 3 * 10**7, "replicas": 512, "seed": 0}
@@ -140,7 +142,7 @@ def test_slices_meet_a_target_that_their_own_sum_would_miss():
         assert result.stop_reason == "target"
 
 
-def test_the_lanes_of_many_workers_are_not_taken_for_a_block_of_slices():
+def test_the_lanes_of_many_workers_are_not_taken_for_a_block_of_bundles():
     model, kernels = sparse_model(MaxCut, 3000, 20, (1,)), []
 
     class Spy(Restarts):
@@ -152,7 +154,7 @@ def test_the_lanes_of_many_workers_are_not_taken_for_a_block_of_slices():
     assert len(kernels[0].block_slices) == 4
 
 
-def test_slices_find_a_planted_state_whatever_the_workers():
+def test_bundles_find_a_planted_state_whatever_the_workers():
     graph, hidden = nx.random_regular_graph(5, 300, seed=0), np.resize([1, -1, -1], 300)
     model = Ising.from_edges([(u, v, hidden[u] * hidden[v]) for u, v in graph.edges], range(300))
     one, two = (

@@ -19,7 +19,7 @@ from problems.ising.model import SpinModel, derived, stencil_of
 from problems.ising.stencil import State
 
 
-class SlicedModel(NamedTuple):
+class BundledModel(NamedTuple):
     """E = `origin` + 2 × `unit` × the number of broken bonds."""
 
     bonds: adders.UnitBonds
@@ -28,14 +28,14 @@ class SlicedModel(NamedTuple):
     origin: float
 
 
-def sliced(model: SpinModel) -> SlicedModel | None:
-    """Return None unless slices suit the model."""
-    return derived(model, _sliced)
+def bundled(model: SpinModel) -> BundledModel | None:
+    """Return None unless bundles suit the model."""
+    return derived(model, _bundled)
 
 
-def _sliced(model: SpinModel) -> SlicedModel | None:
+def _bundled(model: SpinModel) -> BundledModel | None:
     size, landscape = stencil_of(model).size, landscape_of(model)
-    if not tuning.FEWEST_SITES_TO_FIT <= size <= tuning.MOST_SITES_IN_SLICES:
+    if not tuning.FEWEST_SITES_TO_FIT <= size <= tuning.MOST_SITES_IN_BUNDLES:
         return None
     weakest = np.abs(stencil_of(model).weights).min(initial=math.inf)
     if landscape.is_walled or landscape.hot > tuning.HOTTEST_IN_UNITS * weakest:
@@ -47,10 +47,10 @@ def _sliced(model: SpinModel) -> SlicedModel | None:
         return None
     origin = model.energy(np.ones(size, np.int8)) - float(bonds.weights.sum()) - total
     units = adders.UnitBonds.of(bonds, unit)
-    return SlicedModel(units, adders.BondRows.of(units, bonds.size), unit, origin)
+    return BundledModel(units, adders.BondRows.of(units, bonds.size), unit, origin)
 
 
-class SlicedKernel(Kernel):
+class BundleKernel(Kernel):
     """Metropolis flips in a fixed order of sites, with one temperature and generator for a block.
 
     Energies take as long to count as a sweep, so the best state is looked for only as a stage ends.
@@ -60,21 +60,21 @@ class SlicedKernel(Kernel):
     boltzmann = False
     lanes = adders.REPLICAS
     move_names = ("flip",)
-    saved = ("slices", "bests", "clocks")
+    saved = ("bundles", "bests", "clocks")
 
     def __init__(
         self, problem: SpinModel, streams: Streams, starts: Sequence[State] | None = None
     ) -> None:
         super().__init__(problem, streams)
-        model = sliced(problem)
+        model = bundled(problem)
         assert model is not None
-        self.sliced, self.stencil = model, stencil_of(problem)
+        self.bundled, self.stencil = model, stencil_of(problem)
         self.landscape = landscape_of(problem)
         #: The energy that ends the run. Until a move tells it, any best might be low enough.
         self._stop_at = math.inf
         size, count = self.stencil.size, len(self.block_slices)
         #: Indexed [block, spin, word]. The ghost comes first.
-        self.slices = aligned(np.full((count, size + 1, self.lanes // LANES), ~np.uint64(0)))
+        self.bundles = aligned(np.full((count, size + 1, self.lanes // LANES), ~np.uint64(0)))
         self.bests = np.zeros((count, size), np.int8)
         self.clocks = np.zeros(count, np.int64)
         self._tapes = [(math.nan, np.empty(0))] * count
@@ -86,10 +86,10 @@ class SlicedKernel(Kernel):
     def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
         index, temperature = block.start // self.lanes, float(temperatures[block.start])
         if temperature != self._tapes[index][0]:
-            self._tapes[index] = temperature, adders.allowance_tape(temperature / self.sliced.unit)
-        arrays = self.slices[index], self._tapes[index][1], self.streams[block.start]
+            self._tapes[index] = temperature, adders.slack_tape(temperature / self.bundled.unit)
+        arrays = self.bundles[index], self._tapes[index][1], self.streams[block.start]
         self.accepted[block.start] += adders.sweep(
-            self.sliced.rows, *arrays, self.clocks[index], steps
+            self.bundled.rows, *arrays, self.clocks[index], steps
         )
         self.proposed[block.start] += LANES * steps
         self.clocks[index] += steps
@@ -101,10 +101,12 @@ class SlicedKernel(Kernel):
 
     def _words(self) -> np.ndarray:
         """Return a copy of the spins as the lanes have them: [64 replicas, site]."""
-        return self.slices[:, 1:].transpose(0, 2, 1).copy().reshape(-1, self.stencil.size)
+        return self.bundles[:, 1:].transpose(0, 2, 1).copy().reshape(-1, self.stencil.size)
 
     def _set_words(self, words: np.ndarray) -> None:
-        self.slices[:, 1:] = words.reshape(len(self.slices), -1, words.shape[1]).transpose(0, 2, 1)
+        self.bundles[:, 1:] = words.reshape(len(self.bundles), -1, words.shape[1]).transpose(
+            0, 2, 1
+        )
 
     def _put(self, states: Sequence[State] | np.ndarray) -> None:
         words = self._words()
@@ -117,7 +119,7 @@ class SlicedKernel(Kernel):
 
     def _bits(self, replica: int) -> np.ndarray:
         index, lane = divmod(int(replica), self.lanes)
-        return lane_bits(self.slices[index, 1:, lane // LANES].copy(), lane % LANES)
+        return lane_bits(self.bundles[index, 1:, lane // LANES].copy(), lane % LANES)
 
     def state(self, replica: int) -> State:
         return self.stencil.from_bits(self._bits(replica))
@@ -140,7 +142,7 @@ class SlicedKernel(Kernel):
     # Energies.
 
     def _count(self, block: slice) -> None:
-        model, spins = self.sliced, self.slices[block.start // self.lanes].view(np.uint8)
+        model, spins = self.bundled, self.bundles[block.start // self.lanes].view(np.uint8)
         broken = adders.broken_bonds(model.bonds, spins)[: block.stop - block.start]
         self.energies[block] = model.origin + 2 * model.unit * broken
 
@@ -151,7 +153,7 @@ class SlicedKernel(Kernel):
             if self.energies[leader] < self.best_energies[block.start]:
                 self.best_energies[block.start] = self.energies[leader]
                 self.bests[index] = self._bits(leader)
-                if self.energies[leader] < self._stop_at + self.sliced.unit:
+                if self.energies[leader] < self._stop_at + self.bundled.unit:
                     self.best_energies[block.start] = self.recounted_best(block.start)[1]
 
     def summarise(self, among: slice = slice(0, None)) -> Summary:
