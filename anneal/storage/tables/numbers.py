@@ -70,7 +70,11 @@ def parse_batches(
     """As `parse_numbers`, for more cells than should be held at once, so they are fetched twice."""
     marks = [table.options.decimal] if table.options.decimal else [".", ","]
     doubtful: tuple[int, str] | None = None
-    for line, cell in _one_of_each_shape(batches()):
+
+    def needs_checking(batch: Batch) -> bool:
+        return len(marks) > 1 or not _are_plain_fractions(batch, marks[0])
+
+    for line, cell in _one_of_each_shape(filter(needs_checking, batches())):
         fitting = [mark for mark in marks if _PATTERNS[mark].fullmatch(cell)]
         if not fitting:
             raise table.source.error(line, _complaint(what, cell, marks[0]))
@@ -91,6 +95,15 @@ def parse_batches(
             cell = text.split(SEPARATOR)[index]
             raise table.source.error(lines[index], f"{what} is too large: {cell[:40]!r}")
         yield values
+
+
+def _are_plain_fractions(batch: Batch, mark: str) -> bool:
+    """Say whether each cell is one or more digits and one mark, which takes no splitting to see."""
+    text, lines = batch
+    cells, gap = f"{SEPARATOR}{text}{SEPARATOR}".encode(errors="replace"), SEPARATOR.encode()
+    bare = mark.encode() + gap
+    without_digits = cells.translate(None, b"0123456789")
+    return without_digits == gap + bare * len(lines) and gap + bare not in cells
 
 
 def _one_of_each_shape(batches: Iterable[Batch]) -> Iterator[tuple[int, str]]:

@@ -197,3 +197,11 @@ def test_the_garbage_collector_runs_again_after_a_bad_file(read):
     with pytest.raises(anneal.InputError):
         read("x,y\n1,a")
     assert gc.isenabled()
+
+
+@pytest.mark.parametrize("cell", [".", "", "1.2.3", "1.5x", "1,5", "٣.5"])
+def test_a_fault_among_plain_fractions_has_its_line(read, cell):
+    rows = cells()
+    rows[-1][-2] = cell
+    with pytest.raises(anneal.InputError, match=f"line {N}: a distance"):
+        read(table(rows))
