@@ -1,7 +1,7 @@
 """Metropolis flips at random sites for a few replicas, which take turns and leave the lanes idle.
 
 A step is short, but each of its loads waits for the last. So a replica is copied to bytes that stay
-in the cache, sites are drawn many steps ahead, and no branch depends on chance.
+in the cache, sites are drawn many steps ahead, and no flip depends on a branch.
 """
 
 import functools
@@ -26,9 +26,11 @@ from problems.ising.kernels.rules import inverse_temperatures
 from problems.ising.kernels.uniform import uniform_bonds
 from problems.ising.model import SpinModel, derived, spin_constant, stencil_of
 
-#: So many steps are drawn at once. Their kinds and random numbers follow their sites.
+#: So many steps are drawn at once. Their random numbers follow their sites.
 _STRETCH = 520
-_KINDS, _DRAWS, _ROOM = _STRETCH, 2 * _STRETCH, 3 * _STRETCH
+_ROOM = 2 * _STRETCH
+#: The processor can predict that a site is of the usual kind if this share of them are.
+_USUAL_SHARE = 0.9
 
 
 class PaddedStencil(NamedTuple):
@@ -45,28 +47,26 @@ class PaddedStencil(NamedTuple):
     constant: float
     coupling: float
     field: float
+    #: The kind of nearly all sites, or −1. Its weights are equal, and its offsets fit in registers.
+    usual: int
+    usual_offsets: tuple[int, ...]
     unit: float = 0.0
     stretch: int = 2**62
 
 
 def one_by_one_updater(model: SpinModel) -> Updater:
-    stencil, bonds, constant = (
-        stencil_of(model),
-        derived(model, uniform_bonds),
-        spin_constant(model),
-    )
+    stencil, bonds = stencil_of(model), derived(model, uniform_bonds)
     offsets, weights = stencil.by_kind(stencil.offsets), stencil.by_kind(stencil.weights)
-    degree = offsets.shape[1]
-    kinds = stencil.kinds.astype(np.uint8) if len(offsets) <= 256 else stencil.kinds
-    terms = PaddedStencil(
-        kinds, offsets.ravel(), weights.ravel(), stencil.linear, constant, 1.0, 1.0
-    )
-    if bonds:
-        signs, ones = np.sign(terms.weights).astype(np.int64), np.ones(len(terms.linear))
-        terms = terms._replace(
-            weights=signs, linear=ones, coupling=bonds.coupling, field=-bonds.field
-        )
+    degree, constant = offsets.shape[1], spin_constant(model)
     reach = float((abs(weights).sum(axis=1) + abs(stencil.linear)).max())
+    linear, coupling, field, kinds, usual = stencil.linear, 1.0, 1.0, stencil.kinds, -1
+    if bonds:
+        weights, linear = np.sign(weights).astype(np.int64), np.ones(len(linear))
+        coupling, field = bonds.coupling, -bonds.field
+    if bonds and len(offsets) <= 256:
+        kinds, usual = _merged_kinds(kinds, offsets, weights)
+    arrays = kinds, offsets.ravel(), weights.ravel(), linear
+    terms = PaddedStencil(*arrays, constant, coupling, field, usual, tuple(offsets[usual].tolist()))
     return Updater(
         terms,
         *_parts(degree, bool(bonds)),
@@ -77,6 +77,15 @@ def one_by_one_updater(model: SpinModel) -> Updater:
         error=1e-14 * (abs(constant) + reach * stencil.size),
         drifts=False,
     )
+
+
+def _merged_kinds(kinds: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> tuple[Any, int]:
+    """Return the kinds as bytes, with one for all that have the same bonds, and the usual one."""
+    rows = np.hstack([offsets, weights])
+    merged = (rows[:, None] == rows).all(axis=2).argmax(axis=1).astype(np.uint8)[kinds]
+    counts = np.bincount(merged)
+    is_usual = counts.max() >= _USUAL_SHARE * len(kinds) and not np.ptp(weights[counts.argmax()])
+    return merged, int(counts.argmax()) if is_usual else -1
 
 
 def _cutoffs(terms: PaddedStencil, degree: int, temperatures: Floats) -> np.ndarray:
@@ -91,11 +100,15 @@ def _parts(degree: int, is_uniform: bool) -> tuple[Inlined, Inlined]:
     """Return an updater's `update` and `recount`."""
 
     @inline
-    def bonds_at(terms: PaddedStencil, cells: np.ndarray, site: np.uint64, kind: np.uint64) -> Any:
-        total, first = 0, kind * np.uint64(degree)
+    def bonds_at(terms: PaddedStencil, cells: np.ndarray, site: np.uint64) -> Any:
+        total, first = 0, np.uint64(terms.kinds[site]) * np.uint64(degree)
+        if is_uniform and terms.kinds[site] == terms.usual:
+            for offset in terms.usual_offsets:
+                total += cells[site + np.uint64(offset)]
+            return total * (cells[site] * terms.weights[np.uint64(terms.usual * degree)])
         for step in range(degree):
             entry = first + np.uint64(step)
-            total += terms.weights[entry] * cells[np.uint64(np.int64(site) + terms.offsets[entry])]
+            total += terms.weights[entry] * cells[site + np.uint64(terms.offsets[entry])]
         return total * cells[site]
 
     @inline
@@ -103,7 +116,7 @@ def _parts(degree: int, is_uniform: bool) -> tuple[Inlined, Inlined]:
         for lane in range(len(block.energies)):
             cells, twice, linear = _unpacked(block.spins, lane), 0.0, 0.0
             for site in range(np.uint64(len(cells))):
-                twice += bonds_at(terms, cells, site, np.uint64(terms.kinds[site]))
+                twice += bonds_at(terms, cells, site)
                 linear += terms.linear[terms.kinds[site]] * cells[site]
             _keep_sums(terms, block, lane, twice / 2, linear)
 
@@ -116,26 +129,28 @@ def _parts(degree: int, is_uniform: bool) -> tuple[Inlined, Inlined]:
             cells, own_heat, bond_sum, spin_sum = _unpacked(spins, lane), heat[lane], 0, 0
             for begin in range(first - first % _STRETCH, last, _STRETCH):
                 rng = load_rng(block.streams[lane])
-                _draw_ahead(terms.kinds, block.streams[lane], len(spins) - begin, ahead)
+                drawing = bundle_generator(block.streams[lane])
+                for step in range(0, min(len(spins) - begin, _STRETCH), WORDS):
+                    drawing = _draw_eight(drawing, len(spins), ahead, step)
                 if last < min(begin + _STRETCH, len(spins)):  # The next call draws them again.
                     store_rng(rng, block.streams[lane])
                 for step in range(max(first - begin, 0), min(last - begin, _STRETCH)):
-                    site, kind = ahead[step], ahead[_KINDS + step]
-                    spin, own = cells[site], bonds_at(terms, cells, site, kind)
+                    site = ahead[step]
+                    spin, own = cells[site], bonds_at(terms, cells, site)
                     if is_uniform:
                         cutoff = own_heat[np.uint64(2 * (own + degree) + 1 + (spin >> 1))]
                     else:
-                        gain = 2 * (own + terms.linear[kind] * spin) * own_heat
+                        gain = 2 * (own + terms.linear[terms.kinds[site]] * spin) * own_heat
                         cutoff = np.int64(2.0**32 * math.exp(min(gain, 0)))
-                    flips = (np.int64(ahead[_DRAWS + step]) - cutoff) >> 63
+                    flips = (np.int64(ahead[_STRETCH + step]) - cutoff) >> 63
                     cells[site], flipped = spin ^ (2 * flips), flipped - flips
                     if is_uniform:
-                        bond_sum, spin_sum = bond_sum + (own & flips), spin_sum + (spin & flips)
+                        bond_sum += own & flips
             for site in range(len(spins)):
                 bit = np.uint64(1) << np.uint64(lane)
                 spins[site] = spins[site] | bit if cells[site] > 0 else spins[site] & ~bit
-            sums = block.bond_sums[lane] - 2 * bond_sum, block.spin_sums[lane] - 2 * spin_sum
-            _keep_sums(terms, block, lane, *sums)
+                spin_sum += cells[site]
+            _keep_sums(terms, block, lane, block.bond_sums[lane] - 2 * bond_sum, spin_sum)
         if not is_uniform:
             recount(terms, block)
         return generator, flipped
@@ -151,25 +166,15 @@ def _unpacked(spins: np.ndarray, lane: int) -> np.ndarray:
     return cells
 
 
-@inline
-def _draw_ahead(kinds: np.ndarray, stream: np.ndarray, steps: int, ahead: np.ndarray) -> None:
-    """List a stretch's sites, their kinds, and 32 random bits for each."""
-    generator, size = bundle_generator(stream), np.uint64(len(kinds))
-    for step in range(0, min(steps, _STRETCH), WORDS):
-        generator = _draw_eight(generator, size, ahead, step)
-    for step in range(min(steps, _STRETCH)):
-        ahead[_KINDS + step] = kinds[ahead[step]]
-
-
 @circuit
 def _draw_eight(generator: Any, size: Wire, ahead: Memory, step: Wire) -> Any:
-    """Now and then a step has a draw that no cutoff reaches, for aperiodicity."""
+    """List sites, and 32 random bits for each. Now and then a step idles, for aperiodicity."""
     first, generator = next_bundle(generator)
     second, generator = next_bundle(generator)
     site = ((first >> 32) * (size + 1) + (((first & 2**32 - 1) * (size + 1)) >> 32)) >> 32
     is_real = (site - size) >> 63
     ahead.store(step, site & (is_real * -1))
-    ahead.store(step + _DRAWS, second >> 32 | (is_real ^ 1) << 32)
+    ahead.store(step + _STRETCH, second >> 32 | (is_real ^ 1) << 32)
     return generator
 
 
@@ -177,5 +182,5 @@ def _draw_eight(generator: Any, size: Wire, ahead: Memory, step: Wire) -> Any:
 def _keep_sums(
     terms: PaddedStencil, block: LaneBlock, lane: int, bonds: float, spins: float
 ) -> None:
-    block.bond_sums[lane], block.spin_sums[lane] = bonds, spins
+    block.bond_sums[lane] = bonds
     block.settled[lane] = terms.constant + (terms.coupling * bonds + terms.field * spins)

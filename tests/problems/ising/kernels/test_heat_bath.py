@@ -96,8 +96,10 @@ def test_strips_have_kaufmans_values(size, sweeps, strips):
     assert assert_kaufman(size, 2, sweeps).updater.strip
 
 
-def test_random_sites_of_a_few_replicas_have_kaufmans_values():
-    assert_kaufman(6, 2, 10**5, "metropolis-lanes")
+@pytest.mark.parametrize(("size", "sweeps"), [(6, 10**5), (40, 25_600)])
+def test_random_sites_of_a_few_replicas_have_kaufmans_values(size, sweeps):
+    chains = assert_kaufman(size, 2, sweeps, "metropolis-lanes")
+    assert (chains.updater.terms.usual >= 0) == (size == 40)
 
 
 @pytest.mark.parametrize(("kernel", "disorder"), [("heat-bath", "bimodal"), ("hybrid", None)])
