@@ -100,6 +100,8 @@ def parse_batches(
 def _are_plain_fractions(batch: Batch, mark: str) -> bool:
     """Say whether each cell is one or more digits and one mark, which takes no splitting to see."""
     text, lines = batch
+    if "e" in text:  # A quick way out.
+        return False
     cells, gap = f"{SEPARATOR}{text}{SEPARATOR}".encode(errors="replace"), SEPARATOR.encode()
     bare = mark.encode() + gap
     without_digits = cells.translate(None, b"0123456789")
@@ -117,11 +119,12 @@ def _one_of_each_shape(batches: Iterable[Batch]) -> Iterator[tuple[int, str]]:
 def _values(text: str, mark: str, count: int, is_long: bool) -> NDArray[np.float64]:
     """NumPy slows fourfold beyond 15 digits. SciPy doesn't, and both give the nearest float."""
     for ours, pythons in _TO_PYTHON[mark].items():
-        text = text.replace(ours, pythons)
+        if ours in text:  # Far quicker than replacing nothing.
+            text = text.replace(ours, pythons)
     if is_long:
         from scipy.io import mmread
 
-        column = text.replace("+", "").replace(SEPARATOR, "\n")
+        column = text.replace(SEPARATOR, "\n").replace("\n+", "\n").removeprefix("+")
         file = f"%%MatrixMarket matrix array real general\n{count} 1\n{column}\n"
         values = mmread(io.BytesIO(file.encode()))[:, 0]
         if "-" not in text or values.all():  # It drops the sign of a zero.
