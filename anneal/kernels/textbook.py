@@ -93,6 +93,8 @@ class TextbookKernel(Kernel[Problem], Generic[WalkerT]):
     def with_allowance(
         cls, problem: Problem, streams: Streams, starts: Sequence[Any] | None, allowance: Allowance
     ) -> Self:
+        if cls.__init__ is not TextbookKernel.__init__:  # A subclass's own need take only three.
+            return cls(problem, streams, starts)
         return cls(problem, streams, starts, allowance.is_over)
 
     @abstractmethod

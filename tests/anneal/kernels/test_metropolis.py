@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import anneal
-from anneal.kernels import MetropolisKernel
+from anneal.kernels import MetropolisKernel, build_kernel
+from anneal.native import streams
 from tests.toys import Bits, Parabola, Rugged
 
 
@@ -210,6 +211,15 @@ def test_other_processes_give_the_same_result(monkeypatch):
 
     one, two = (anneal.solve(Rugged(), steps=3000, replicas=3, seed=1, workers=w) for w in (1, 2))
     assert course(one) == course(two) and next(sent) > 10
+
+
+def test_a_subclass_may_be_built_as_any_kernel_is():
+    class Marked(MetropolisKernel):
+        def __init__(self, problem, streams, starts=None):
+            super().__init__(problem, streams, starts)
+            self.is_marked = True
+
+    assert build_kernel(Marked, Rugged(), streams(0, 2)).is_marked
 
 
 def test_a_tuned_kernel_that_misreports_its_energy_does_not_meet_the_target():
