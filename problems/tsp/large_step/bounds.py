@@ -45,7 +45,7 @@ def median(values: Floats, default: float) -> float:
 def by_cost(costs: Floats, unit: float) -> NDArray[np.int64]:
     """Return the order of rising cost. Ties go by index, so it is the same on every machine."""
     bits = len(costs).bit_length()
-    levels = np.minimum((costs - costs.min()) * (1024 / unit), 2.0 ** (62 - bits)).astype(np.int64)
+    levels = np.minimum((costs - costs.min()) / unit * 1024, 2.0 ** (62 - bits)).astype(np.int64)
     return np.sort(levels << bits | np.arange(len(costs))) & (2**bits - 1)
 
 
@@ -183,4 +183,4 @@ def _costs(edges: Edges, potentials: Floats) -> Floats:
 
 def on_grid(potentials: Floats, unit: float) -> Floats:
     """Round to few binary digits, so that sums of whole distances stay exact."""
-    return np.rint(potentials * (1024 / unit)) * (unit / 1024)
+    return np.rint(potentials / unit * 1024) / 1024 * unit

@@ -4,9 +4,14 @@ import numpy as np
 
 from anneal.native import Streams, jit, load_rng, store_rng
 from problems.tsp.large_step.bounds import by_cost, grow_forest
-from problems.tsp.large_step.neighbours import edges_between, first_partners, neighbour_lists
+from problems.tsp.large_step.neighbours import (
+    edges_between,
+    first_partners,
+    is_searched_in_space,
+    neighbour_lists,
+)
 from problems.tsp.large_step.work import EDGES_A_STEP, Work
-from problems.tsp.metrics import MATRIX, Cities, Distances
+from problems.tsp.metrics import MATRIX, Cities, Distances, full_matrix
 
 #: A round of a greedy tour tries edges to so many nearest cities. It leaves a fifth of the ends
 #: or so, unless all have the same nearest.
@@ -14,13 +19,13 @@ _GREEDY_WIDTH, _GREEDY_ROUNDS = 5, 12
 
 
 def rough_tour(distances: Distances) -> Cities:
-    """Follow the curve, along which the cities are numbered, or in a matrix take the nearest."""
+    """Follow the curve, if the cities are numbered along it, or else go on to the nearest."""
     tour = np.arange(len(distances.table))
-    if distances.metric == MATRIX:
-        surcharges = np.zeros(len(tour))
+    if not is_searched_in_space(distances):
+        matrix, surcharges = full_matrix(distances), np.zeros(len(tour))
         for place in range(1, len(tour)):
             surcharges[tour[place - 1]] = np.inf
-            tour[place] = (distances.table[tour[place - 1]] + surcharges).argmin()
+            tour[place] = (matrix[tour[place - 1]] + surcharges).argmin()
     return tour
 
 

@@ -28,7 +28,7 @@ _GRACE = 0.02
 #: The steps' worth of preparation between two stages.
 _PORTION = 2000
 #: Up to so many cities, the full descent is over in a few steps.
-_FEW_CITIES = 32
+_QUICK_DESCENT = 32
 
 
 class TourSpace:
@@ -76,7 +76,7 @@ class TourSpace:
     def first_tour(self) -> Tour:
         """Return a tour after a rough descent, which gains most of what a full one would."""
         tour = self._straightened(self.tour_of(self._guide.tour), self._is_over)[0]
-        if len(tour.order) > _FEW_CITIES:
+        if len(tour.order) > _QUICK_DESCENT:
             tour.marks[IS_ROUGH] = True
             _descend(self.network, tour, self._is_over)
         return Tour.of(tour.order)

@@ -120,6 +120,22 @@ def test_a_time_limit_ends_the_set_up_but_a_budget_of_steps_does_not(monkeypatch
     assert decent < 1.08 < 1.3 < rough < 1.5
 
 
+def test_few_cities_get_a_rough_tour_too(monkeypatch):
+    monkeypatch.setattr(space, "_GRACE", -1)
+    result = anneal.solve(TSP.random(300, 0), time_limit=1e-9, seed=0)
+    assert result.best_energy < 1.5 * 0.7124 * math.sqrt(300)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("symmetric", [False, True])
+def test_potentials_stay_finite_on_the_least_lengths(symmetric):
+    problem = TSP.from_matrix(2.0**-1030 * random_matrix(20, 0, symmetric))
+    kernel = LargeStepKernel(problem, streams(0, 1))
+    kernel.space.prepare()
+    potentials = kernel.space.network.potentials
+    assert potentials.any() and np.isfinite(potentials).all()
+
+
 @pytest.mark.parametrize("name", ["plane", "roads"])
 def test_a_checkpoint_resumes_while_better_candidates_are_prepared(name, tmp_path, monkeypatch):
     monkeypatch.setattr(space, "_PORTION", 100)
