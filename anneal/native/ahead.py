@@ -61,7 +61,7 @@ def claim(entry: Path) -> None:
     """Say that this process will compile a missing entry. If another is at it, wait for that."""
     global _claims
     rehearsals, _plans.rehearsals = _plans.rehearsals, ()
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, RuntimeError):  # The system may refuse a process or a thread.
         copies = min(len(rehearsals), _most_copies(entry.parent)) if rehearsals else 0
         if copies and _claims is None:
             with tempfile.TemporaryFile() as file:

@@ -21,11 +21,11 @@ from anneal.errors import InputError
 from anneal.files.atomic import replacing
 from anneal.native import ahead
 from anneal.native.fingerprint import fingerprint, source_digest
-from anneal.native.hooks import CodeCache, around_compiling
+from anneal.native.hooks import CodeCache, around_compiling, is_lean
 
 _MOST_FILES = 2000
 #: These shape the machine code, and no function's bytecode leads to them.
-_IN_ALL_CODE = "rng_type.py draws.py jit.py hooks.py linking.py ownership.py elements.py".split()  # noqa: SIM905
+_IN_ALL_CODE = ("rng_type.py", "draws.py", "jit.py", "elements.py", "hooks/**/*.py")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -76,7 +76,7 @@ class DiskCache(CodeCache):
             self._identify(),
             [describe(argument) for argument in arguments],
             processor,
-            (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK),
+            (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK, is_lean()),
             source_digest(*_IN_ALL_CODE),
         )
         return cache_folder() / f"{key}.code"

@@ -7,8 +7,6 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-from anneal.native.ownership import axes
-
 
 class ForwardArray(types.Array):
     """An array that is never indexed from the end, which saves a test at each access."""
@@ -24,6 +22,11 @@ register_model(ForwardArray)(models.ArrayModel)
 def plain(kind: Any) -> Any:
     """Return the type to hand to a user's code, which may well index from the end."""
     return kind.copy() if isinstance(kind, ForwardArray) else kind
+
+
+def axes(index: Any) -> tuple[Any, ...]:
+    """Return the types in an index, one for each axis."""
+    return tuple(index) if isinstance(index, types.BaseTuple) else (index,)
 
 
 def is_element(array: Any, index: Any) -> bool:

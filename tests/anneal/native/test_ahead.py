@@ -100,7 +100,11 @@ worker = multiprocessing.get_context("fork").Process(target=lambda: exit(attempt
 worker.start()
 worker.join()
 assert worker.exitcode == 1 + 5
-os.environ["ANNEAL_CACHE_DIR"] = os.devnull
+def refuse():
+    raise RuntimeError("can't fork at interpreter shutdown")
+fork, os.fork = os.fork, refuse
+assert attempt(8)
+os.fork, os.environ["ANNEAL_CACHE_DIR"] = fork, os.devnull
 assert attempt(7) and len(forks) == 5
 """
     assert start(script, tmp_path).communicate()[0] == "no child is left\n"

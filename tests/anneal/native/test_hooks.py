@@ -23,7 +23,10 @@ from numba.core.typed_passes import NopythonRewrites
 from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import intrinsic, overload
 
-from anneal.native import borrow, hooks, linking, on_first_compile, stopwatch
+from anneal.native import borrow, cache, hooks, jit, on_first_compile, stopwatch
+from anneal.native.elements import ForwardArray
+from anneal.native.hooks import compiling
+from anneal.native.hooks.lean import linking, pipeline
 from anneal.native.translate import internal
 
 
@@ -148,6 +151,32 @@ def test_numbas_own_compiler_is_left_alone_and_can_use_a_lean_helper(capfd):
     assert capfd.readouterr().out == "1\n2\n" and "optnone" not in code_of(ordinary)
 
 
+def test_numbas_own_code_never_calls_a_copy_of_a_helper_that_was_fitted_to_one_caller():
+    @numba.njit
+    def leaves(depth, weight):  # It calls itself, so it can't be inlined.
+        return leaves(depth - 1, weight) * leaves(depth // 2, weight) if depth > 0 else weight
+
+    assert lean(lambda depth: leaves(depth, 2.0))(2) == 16
+    assert numba.njit(lambda depth, weight: leaves(depth, weight))(2, 3.0) == 81
+
+
+def test_two_helpers_may_raise_with_values_of_one_type():
+    def at_most(limit):
+        def checked(x):
+            if x > limit:
+                raise ValueError(x)
+            return x
+
+        return internal(checked)
+
+    first, second = at_most(5), at_most(3)
+    function = lean(lambda x: first(x) + second(x - 1))
+    assert function(4) == 7
+    for given, refused in ((6, "6"), (5, "4")):
+        with pytest.raises(ValueError, match=refused):
+            function(given)
+
+
 def test_the_lean_compiler_leaves_out_what_a_plain_loop_has_no_use_for(monkeypatch):
     def total(array):
         result = 0.0
@@ -159,7 +188,7 @@ def test_the_lean_compiler_leaves_out_what_a_plain_loop_has_no_use_for(monkeypat
         raise AssertionError
 
     assert lean(total)(np.ones(2)) == 2  # It now knows the sizes of these types.
-    monkeypatch.setattr(hooks, "_fresh_size", refuse)
+    monkeypatch.setattr(pipeline, "_fresh_size", refuse)
     monkeypatch.setattr(analysis, "compute_live_variables", refuse)
     for step in (InlineClosureLikes, NopythonRewrites):
         monkeypatch.setattr(step, "run_pass", refuse)
@@ -280,6 +309,40 @@ def test_generators_and_functions_that_call_each_other_still_compile():
     assert lean(count)(np.arange(5)) == 3
 
 
+def test_a_later_numba_compiles_by_itself_and_keeps_its_own_entries(monkeypatch, tmp_path):
+    monkeypatch.setenv("ANNEAL_CACHE_DIR", str(tmp_path))
+
+    def corner(table):
+        table[1, 0] += table[0][-1]
+        return table[1, 0]
+
+    @intrinsic
+    def call(typing, table):
+        code = hooks.compile_helper(corner, (ForwardArray(table.dtype, 2, "C", False),))
+
+        def generate(context, builder, signature, arguments):
+            context.add_linking_libs([code.library])
+            return context.call_internal(builder, code.fndesc, code.signature, arguments)
+
+        return table.dtype(table), generate
+
+    def compilers_used(release):
+        monkeypatch.setattr(numba, "version_info", numba.version_info._replace(short=release))
+        helper = internal(lambda table: call(table))
+        assert jit(lambda table: helper(table) + 1)(np.arange(4).reshape(2, 2)) == 4
+        return [type(code.library).__name__ for code in helper.overloads.values()]
+
+    major, minor = tested = compiling._LAST_TESTED
+    found = [compilers_used(release) for release in (tested, (major, minor + 1)) * 2]
+    assert found == [["LeanLibrary"], ["JITCodeLibrary"], [], []]
+
+
+def test_the_key_of_all_cached_code_covers_the_hooks():
+    native = Path(cache.__file__).parent
+    covered = {file for pattern in cache._IN_ALL_CODE for file in native.glob(pattern)}
+    assert covered > set(Path(hooks.__file__).parent.rglob("*.py"))
+
+
 def test_neither_compiling_nor_loading_imports_scipy(tmp_path):
     script = """
 import sys, numpy as np
@@ -297,9 +360,10 @@ def test_no_other_module_uses_a_hook():
         nodes = ast.walk(ast.parse(file.read_text("utf-8")))
         return {n.attr for n in nodes if isinstance(n, ast.Attribute) and n.attr[0] == "_"}
 
-    home = Path(hooks.__file__)
+    home = Path(hooks.__file__).parent
     ours = {"_self_contained", "_replace", "__module__", "__qualname__", "__init__"}
-    theirs = private_names(home) - ours | {"_dispatcher", "_defn"}
-    assert {"_cache", "_rebuild", "_code"} <= theirs
-    for file in set(home.parent.glob("*.py")) - {home}:
+    theirs = {name for file in home.rglob("*.py") for name in private_names(file)}
+    theirs = theirs - ours | {"_dispatcher", "_defn"}
+    assert {"_cache", "_rebuild", "_code", "_final_module"} <= theirs
+    for file in set(home.parent.rglob("*.py")) - set(home.rglob("*.py")):
         assert not private_names(file) & theirs, file.name

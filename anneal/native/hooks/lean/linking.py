@@ -34,6 +34,13 @@ def defined_names(module: Any) -> set[str]:
     return {function.name for function in module.functions if not function.is_declaration}
 
 
+def allow_twins(module: Any) -> None:
+    """Numba defines some functions in every module that needs them, such as one for `raise`."""
+    for function in module.functions:
+        if not function.is_declaration and function.linkage == llvm.Linkage.external:
+            function.linkage = "weak_odr"
+
+
 def spare_from_optimising(module: Any) -> None:
     """For a wrapper, which is long, runs once a call and does little but call Python's API."""
     for function in module.functions:
@@ -46,10 +53,15 @@ def fold_helpers(module: Any, exported: Collection[str], builder: Any) -> None:
 
     All that is not exported becomes private, so LLVM may change how it is called, or drop it.
     """
-    private = {name for name in defined_names(module) if not name.startswith(_RUNTIME)}
-    private.difference_update(exported)
-    for name in private:
-        module.get_function(name).linkage = "internal"
+    private = set()
+    for function in module.functions:
+        name = function.name
+        if not (function.is_declaration or name.startswith(_RUNTIME) or name in exported):
+            # Under its old name, the loader would hand it to later code that calls it as before.
+            function.name, function.linkage = name + ".private", "internal"
+            private.add(function.name)
+        elif function.linkage == llvm.Linkage.weak_odr:
+            function.linkage = "external"
     # Each helper has a variable for its constants. To load one from the cache imports its module.
     for variable in module.global_variables:
         if variable.linkage == llvm.Linkage.common and variable.name not in exported:

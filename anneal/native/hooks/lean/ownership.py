@@ -12,6 +12,8 @@ from typing import Any
 from numba import types
 from numba.core import ir
 
+from anneal.native.elements import axes
+
 _PARTS = ("getattr", "getitem", "static_getitem", "exhaust_iter")
 
 
@@ -63,8 +65,3 @@ def _is_part(expression: Any, kinds: Mapping[str, Any]) -> bool:
     return index is not None and all(
         isinstance(axis, types.Integer | types.SliceType) for axis in axes(kinds[index.name])
     )
-
-
-def axes(index: Any) -> tuple[Any, ...]:
-    """Return the types in an index, one for each axis."""
-    return tuple(index) if isinstance(index, types.BaseTuple) else (index,)
