@@ -67,7 +67,7 @@ class Series:
         self._description = contract.Description(problem)
         #: The bound joins it after the method's set-up, which may well find that on the way.
         self._goal = Goal(settings.target, -math.inf)
-        self._has_begun = self._had_begun = False
+        self._has_begun = self._began_before_resuming = False
         self._steps = 0
         self._outcomes: list[Outcome] = []
         self._rows: list[StageRecord] = []
@@ -96,7 +96,7 @@ class Series:
         It is for the work before the first look at `is_over`. It is false in a run that resumes
         from after that, which must get there again.
         """
-        if self._has_begun or self._had_begun:
+        if self._has_begun or self._began_before_resuming:
             return False
         limit = self.settings.time_limit
         is_late = limit is not None and self._supervisor.elapsed() >= limit
@@ -288,7 +288,7 @@ class Series:
             "algorithms": list(self.algorithms),
             "notes": list(self._notes),
             "steps": self.settings.steps,
-            "has_begun": self._has_begun or self._had_begun,
+            "has_begun": self._has_begun or self._began_before_resuming,
             "run": part or self._saved_run,
         }
 
@@ -304,5 +304,5 @@ class Series:
         series._ran_as, series._saved_run = data["ran_as"], data["run"]
         series._compiled, series._dropped = data.get("code", (True, series._dropped))
         series.algorithms, series._notes = data.get("algorithms", []), data.get("notes", [])
-        series._had_begun = data.get("has_begun", True)
+        series._began_before_resuming = data.get("has_begun", True)
         return series
