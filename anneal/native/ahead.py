@@ -18,6 +18,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from anneal.garbage import without_collecting
 from anneal.native.hooks import load_registries
 from anneal.signals import STOPPING, is_in_a_pool
 
@@ -110,8 +111,11 @@ def _fork(rehearsals: Sequence[Rehearsal]) -> None:
     # Our handlers must not run in the copy, before it has put them aside.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
     try:
-        # Python warns of any threads, but a library's idle pool holds nothing that the copy needs.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        with (
+            # Python warns of any threads, but a library's idle pool holds nothing that we need.
+            warnings.catch_warnings(action="ignore", category=DeprecationWarning),
+            without_collecting(),  # Or the copy would run the program's finalisers a second time.
+        ):
             if (copy := os.fork()) == 0:
                 _rehearse(rehearsals, parent)
     finally:

@@ -110,6 +110,26 @@ assert attempt(7) and len(forks) == 5
     assert start(script, tmp_path).communicate()[0] == "no child is left\n"
 
 
+def test_a_copy_never_finalises_the_programs_garbage(tmp_path):
+    script = """
+import tempfile
+
+cycle = [tempfile.TemporaryDirectory(dir=os.environ["ANNEAL_CACHE_DIR"])]
+cycle.append(cycle)
+
+def make_garbage():
+    globals().pop("cycle")
+    return [[] for _ in range(10**6)]
+
+with compiling_ahead(make_garbage):
+    adder(1)(0)
+join()
+print(len(forks), os.path.exists(cycle[0].name))
+cycle[0].cleanup()
+"""
+    assert start(script, tmp_path).communicate()[0] == "1 True\n"
+
+
 @pytest.mark.parametrize("is_ctrl_c", [False, True])
 def test_the_copy_ends_with_the_program_or_at_ctrl_c(tmp_path, is_ctrl_c):
     script = """
