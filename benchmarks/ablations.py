@@ -153,13 +153,13 @@ def spins(seeds: int) -> Table:
     plane = _cases(_published, "maxcut/", 0.5, "G32.txt", "G81.txt")
     small = _cases(_published, "maxcut/", 1, "torusg3-8.dat.gz", "G14.txt", "G22.txt")
     knapsacks = _cases(_knapsack, "", 0.3, "30 items", "60 items")
-    loose = _cases(_published, "maxcut/", 0.1, "G55.txt", "G70.txt")
+    loose = _cases(_published, "maxcut/", 0.2, "G55.txt", "G70.txt")
     real = _cases(_published, "maxcut/", 0.02, "t3g7_5555", "torusg3-8.dat.gz")
     search, quick = "problems.ising.search.tuning.", "problems.ising.search.fleet.warm_rows"
     ablations = [
         Ablation("Resampling", sparse, {"method": "annealing"}),
         Ablation("The pace of the cooling", hurried, {"schedule": "geometric"}, {}, 5),
-        Ablation("Elimination", loose, {}, {search + "SECONDS_AN_ENTRY_TO_ELIMINATE": 1}, 5),
+        Ablation("Elimination", loose, {}, {search + "SET_UPS_TO_ELIMINATE": math.inf}, 5),
         Ablation("Bundles", sparse, {}, {search + "TIMED_BUNDLE_SWEEPS": math.inf}),
         Ablation("Gentle resampling", small, {}, {search + "GENTLE_SELECTION": 1}, 3),
         Ablation("Quick lanes", real, {}, {quick: lambda model: None}, 10),

@@ -4,6 +4,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from anneal.errors import Terminated
 from anneal.workers import Payload
 
 
@@ -23,9 +24,11 @@ DIED = Finished(None, error="its process died", lost=True)
 
 
 def attempt(key: Any, function: Callable[..., Any], *arguments: Any) -> Finished:
-    """Call a function, and record what it raises. Only Ctrl-C gets through."""
+    """Call a function, and record what it raises. Only a signal to stop gets through."""
     try:
         return Finished(key, function(*arguments))
+    except Terminated:
+        raise
     except (Exception, SystemExit) as error:
         message = f"{type(error).__name__}: {error}"
         machines_fault = isinstance(error, MemoryError | ImportError)

@@ -86,7 +86,7 @@ class Stencil(NamedTuple):
     @property
     def entry_count(self) -> int:
         """The entries of all sites together, which are twice the pairs."""
-        return int(self.degrees.sum())
+        return len(self.weights) if len(self.linear) == self.size else int(self.degrees.sum())
 
     def by_kind(self, values: np.ndarray) -> np.ndarray:
         """Return a row for each kind, of a value for each entry and then zeros. None is empty."""

@@ -20,6 +20,7 @@ from problems import TSP, Coloring, Ising
 from problems.ising.kernels import SAMPLERS
 from problems.ising.kernels.bundled import BundleKernel
 from problems.ising.kernels.core import OnCore
+from problems.ising.kernels.direct import DirectKernel
 from problems.ising.kernels.quick import QuickKernel
 from problems.ising.lab import LatticeIsing
 from tests.problems.ising.cases import RANGES, choose, glass, plane_glass
@@ -138,7 +139,11 @@ def test_the_cases_cover_every_kernel():
     # The dimod sampler steps a private class of its own, which no driver is ever given.
     ours = {cls for cls in ours if not cls.__name__.startswith("_")}
     # Only the spin search builds these, with one temperature, and test_variants.py has their tests.
-    ours = {cls for cls in ours if not issubclass(cls, (OnCore, QuickKernel, BundleKernel))}
+    ours = {
+        cls
+        for cls in ours
+        if not issubclass(cls, (DirectKernel, OnCore, QuickKernel, BundleKernel))
+    }
     assert {cls for cls in ours if not any(issubclass(c, cls) for c in covered)} == set()
 
 

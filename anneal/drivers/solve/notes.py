@@ -63,7 +63,8 @@ def set_up_notes(time_limit: float | None, seconds: float) -> list[str]:
         return []
     return [
         f"Set-up took {seconds:.2g} s of the time limit of {time_limit:g} s, which left little for "
-        "the search. Allow more time, or make the first state and its energy quicker to compute."
+        "the search. Allow more time or, in a problem of your own, make the first state and its "
+        "energy quicker to compute."
     ]
 
 

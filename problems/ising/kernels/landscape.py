@@ -71,6 +71,23 @@ def rough_end_points(model: SpinModel) -> tuple[float, float]:
     return hot, _rarely_climbed(2 * weak, model)
 
 
+def sampled_end_points(model: SpinModel) -> tuple[float, float]:
+    """Guess where a glass would freeze from a few of the weights, which takes no time."""
+    stencil = stencil_of(model)
+    weights = np.abs(stencil.weights[:: len(stencil.weights) // 1000 + 1])
+    if not weights.any():
+        return 1e-300, 1e-300  # With no bonds there is nothing to melt.
+    degree, largest = len(stencil.weights) / len(stencil.linear), weights.max()
+    typical = largest * np.sqrt(np.mean((weights / largest) ** 2)) * (1 - stencil.low) ** 2 / 4
+    hot = _freezing_share(degree) * math.sqrt(degree) * float(typical)
+    return hot, hot / 10
+
+
+def _freezing_share(degree: float) -> float:
+    """Return the share of the root mean square field at which a cooling begins."""
+    return max(0.8 - 0.8 / degree, 0.5)
+
+
 def melting_point(model: SpinModel) -> float:
     """Return a temperature above any ordering: mean-field theory's, were nothing frustrated."""
     strengths = _bond_sums(model, 1)
@@ -107,7 +124,7 @@ def _glass_temperature(model: SpinModel, unit: float) -> float:
     if not squares.any():
         return 0.0
     degree = np.average(stencil_of(model).degrees, weights=squares)
-    return float(max(0.8 - 0.8 / degree, 0.5) * np.sqrt(np.average(squares, weights=squares)))
+    return float(_freezing_share(degree) * np.sqrt(np.average(squares, weights=squares)))
 
 
 def _uphill_costs(model: SpinModel, states: Sequence[State]) -> Floats:

@@ -1,10 +1,10 @@
 """Runs that follow one system through time, for quenches, loops and snapshots."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from anneal import Problem
-from anneal.errors import real_number, whole_number
+from anneal.errors import InputError, real_number, whole_number
 from anneal.kernels import build_kernel, checked_start
 from anneal.native import resolve_seed, streams
 from anneal.sampling import Chains
@@ -26,6 +26,8 @@ def evolve(
     is the usual model of real time.
     """
     temperature = real_number("temperature", temperature, 0, finite=False)
+    if not isinstance(times, Iterable):
+        raise InputError(f"times must list numbers of sweeps, such as [1, 10], not {times!r}")
     kernel_class = sampling_kernel(model, kernel)
     starts = None if start is None else [checked_start(model, start)]
     replica = build_kernel(kernel_class, model, streams(resolve_seed(seed), 1), starts)

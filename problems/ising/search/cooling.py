@@ -6,7 +6,8 @@ import numpy as np
 
 from anneal.kernels import Kernel
 from anneal.schedules import Schedule, Stage
-from anneal.search import PopulationAnnealing, Restarts, Search
+from anneal.search import Annealing, PopulationAnnealing, Restarts, Search
+from problems.ising.kernels.direct import DirectKernel
 from problems.ising.kernels.landscape import Landscape
 from problems.ising.search import tuning
 from problems.ising.search.fleet import Fleet
@@ -44,6 +45,16 @@ class FleetCooling(PopulationAnnealing):
 
     def new_kernel(self, search: Search) -> Kernel:
         return search.new_kernel(self.replicas, self.kernel_class)
+
+
+class HurriedCooling(Annealing):
+    """One replica cools evenly, with no set-up."""
+
+    name = "annealing"
+    stages = tuning.HURRIED_STAGES
+
+    def new_kernel(self, search: Search) -> Kernel:
+        return search.new_kernel(1, DirectKernel)
 
 
 class ShortThenLong(Restarts):

@@ -32,8 +32,7 @@ class Fleet(NamedTuple):
         is_given = settings.schedule or settings.temperatures or settings.refine or settings.stages
         if is_given or 0 in (settings.steps, settings.time_limit):
             return cls(SearchKernel, search.replicas_for(1), search.problem)
-        entries = stencil_of(search.problem).entry_count
-        has_time = _limit(search) > tuning.SECONDS_AN_ENTRY_TO_ELIMINATE * entries
+        has_time = _limit(search) > tuning.SET_UPS_TO_ELIMINATE * _set_up_seconds(search.problem)
         core = core_of(search.problem) if may_eliminate and has_time else None
         # A run makes the steps that it was given, so an empty core leaves them to the whole model.
         on, model = (
@@ -83,7 +82,22 @@ def _as_is(kernel: type[Kernel]) -> type[Kernel]:
     return kernel
 
 
+def is_hurried(search: Search[SpinModel]) -> bool:
+    """Return whether setting up a large model's lanes would take most of the time limit."""
+    settings = search.settings
+    if settings.steps is not None or settings.replicas or settings.method not in (None, "auto"):
+        return False
+    seconds = _set_up_seconds(search.problem)
+    return seconds > tuning.SHORTEST_SET_UP_TO_AVOID and _limit(search) < 2 * seconds
+
+
+def _set_up_seconds(model: SpinModel) -> float:
+    return 2e-7 * (stencil_of(model).size + stencil_of(model).entry_count)
+
+
 def lane_replicas(search: Search[SpinModel]) -> int:
+    if is_hurried(search):
+        return 1
     model, settings, steps = search.problem, search.settings, search.settings.steps
     if steps is not None and steps >= 2 * LANES * search.sweep * tuning.SWEEPS_FOR_TWO_BLOCKS:
         return 2 * LANES
@@ -106,7 +120,9 @@ def _bundled_replicas(search: Search[SpinModel], model: SpinModel) -> int:
     """Return 1 if the budget is too small for so many replicas."""
     block, steps = BundleKernel.lanes, search.settings.steps
     if steps is None:
-        is_enough = _limit(search) >= tuning.TIMED_BUNDLE_SWEEPS * _seconds_in_bundles(model)
+        is_enough = _limit(
+            search
+        ) >= tuning.BUNDLE_SECONDS + tuning.TIMED_BUNDLE_SWEEPS * _seconds_in_bundles(model)
         return block * search.settings.workers if is_enough else 1
     sweeps = steps / (block * max(stencil_of(model).size, 1))
     blocks = sum(sweeps >= fewest for fewest in tuning.COUNTED_BUNDLE_SWEEPS)

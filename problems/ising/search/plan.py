@@ -23,9 +23,15 @@ from anneal.search import (
 from problems.ising.kernels.lanes import landscape_of
 from problems.ising.model import stencil_of
 from problems.ising.search import tuning
-from problems.ising.search.cooling import CoolAndQuench, FleetCooling, ShortThenLong
+from problems.ising.search.cooling import CoolAndQuench, FleetCooling, HurriedCooling, ShortThenLong
 from problems.ising.search.descent import descend
-from problems.ising.search.fleet import Fleet, lane_replicas, lanes_to_fill, seconds_in_lanes
+from problems.ising.search.fleet import (
+    Fleet,
+    is_hurried,
+    lane_replicas,
+    lanes_to_fill,
+    seconds_in_lanes,
+)
 from problems.ising.search.hops import BasinHopping, rehearse_hops
 from problems.ising.search.recombination import Recombination, recombination_sweeps
 
@@ -71,6 +77,14 @@ class SpinSearch(Combination["SpinModel"]):
         return lane_replicas(search)
 
     def start(self, search: Search[SpinModel]) -> None:
+        if self.method is None and is_hurried(search):
+            self._is_paced, self._has_eliminated, self._shares = True, False, 1
+            self.adopt(search, [HurriedCooling("linear")])
+        else:
+            self._plan(search)
+        self._rename()
+
+    def _plan(self, search: Search[SpinModel]) -> None:
         may_bundle = self.method != BasinHopping.name
         with _compiling_ahead(search.problem):
             fleet = Fleet.of(search, self.method is None, may_bundle=may_bundle)
@@ -103,7 +117,6 @@ class SpinSearch(Combination["SpinModel"]):
         self._has_eliminated = fleet.core is not None
         if fleet.core and fleet.core.is_empty:
             search.offer(fleet.core.extend(np.empty((1, 0), np.int8))[0])
-        self._rename()
 
     def _has(self, part: type[Strategy], suits: bool) -> bool:
         return suits if self.method is None else self.method == part.name

@@ -3,8 +3,14 @@
 #: About how long a run with no budget takes in lanes, in seconds.
 DEFAULT_SECONDS = 2.0
 
-#: Elimination needs a time limit of so much for each entry of a model, and takes a fifth of that.
-SECONDS_AN_ENTRY_TO_ELIMINATE = 2e-6
+# Set-up.
+
+#: A set-up of lanes that is shorter than this, in seconds, is made whatever the time limit.
+SHORTEST_SET_UP_TO_AVOID = 0.015
+#: Elimination needs a time limit of so many times that set-up, and takes a fifth of it.
+SET_UPS_TO_ELIMINATE = 15
+#: With no set-up there are few sweeps, and each stage costs one more.
+HURRIED_STAGES = 8
 
 # Replicas.
 
@@ -12,8 +18,8 @@ SECONDS_AN_ENTRY_TO_ELIMINATE = 2e-6
 FEWEST_SWEEPS, DENSE_SWEEPS = 100, 1000
 #: From here a second block costs the search little, and gives a second worker something to do.
 SWEEPS_FOR_TWO_BLOCKS = 2000
-#: Bundles are used if each replica gets this many sweeps within a time limit.
-TIMED_BUNDLE_SWEEPS = 300
+#: Bundles are used if a time limit has these seconds for their set-up, and then so many sweeps.
+BUNDLE_SECONDS, TIMED_BUNDLE_SWEEPS = 0.05, 1000
 #: A budget of steps pays for every replica, so one block of bundles and two need these.
 COUNTED_BUNDLE_SWEEPS = 2000, 20_000
 

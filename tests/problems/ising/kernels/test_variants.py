@@ -13,13 +13,16 @@ from problems import QUBO, Ising, MaxCut
 from problems.ising.kernels import adders
 from problems.ising.kernels.bundled import BundleKernel, bundled
 from problems.ising.kernels.core import on_core
+from problems.ising.kernels.direct import DirectKernel
 from problems.ising.kernels.quick import QuickKernel
+from problems.ising.lab import LatticeIsing
 from tests.problems.ising.cases import sparse_model
 
 CASES = {
     "bundles": lambda: (BundleKernel, 600, sparse_model(Ising, 300, 9, (-2, -1, 1), fields=0.5)),
     "bundles of bits": lambda: (BundleKernel, 300, sparse_model(QUBO, 300, 4, (-1, 1), fields=1)),
     "bundles on a core": lambda: (on_core(BundleKernel), 600, sparse_model(MaxCut, 900, 3, (1,))),
+    "direct": lambda: (DirectKernel, 3, sparse_model(QUBO, 300, 4, None, fields=1)),
     "quick, whole": lambda: (QuickKernel, 70, sparse_model(MaxCut, 300, 9, (-3, 1, 2))),
     "quick, real": lambda: (QuickKernel, 70, sparse_model(Ising, 300, 9, None, fields=0.5)),
     "quick on a core": lambda: (on_core(QuickKernel), 70, sparse_model(QUBO, 900, 4, None)),
@@ -90,7 +93,7 @@ def test_the_adders_count_every_degree(degree, slack):
     np.testing.assert_array_equal(flipped, broken.sum(axis=0) + slack > degree / 2)
 
 
-@pytest.mark.parametrize("kind", [BundleKernel, QuickKernel])
+@pytest.mark.parametrize("kind", [BundleKernel, QuickKernel, DirectKernel])
 @pytest.mark.parametrize("temperature", [1.5, 4.0])
 def test_uphill_flips_are_made_at_the_metropolis_rate(kind, temperature):
     fields = np.resize([0, 1, 2, 3], 4000)
@@ -101,6 +104,13 @@ def test_uphill_flips_are_made_at_the_metropolis_rate(kind, temperature):
         rate = (kernel.get_states()[:, field:4000:4] == -1).mean()
         exact = math.exp(-2 * field / temperature - 0.01)
         assert abs(rate - exact) <= 5 * math.sqrt(exact * (1 - exact) / 64_000)
+
+
+def test_a_limit_too_short_for_a_set_up_gets_one_replica_and_a_local_minimum():
+    model = LatticeIsing("square", 400, disorder="gaussian")
+    result = anneal.solve(model, time_limit=0.05, seed=0)
+    assert result.replicas == 1 and result.algorithms == ["annealing", "descent"]
+    assert min(model.delta(result.best_state, site) for site in range(0, 400**2, 97)) >= 0
 
 
 def test_copies_of_one_replica_part_ways():
