@@ -1,6 +1,7 @@
 """The kernel for a run that has no time for a set-up. It reads the model's weights as they are."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +48,9 @@ class DirectKernel(Kernel):
 
     def state(self, replica: int) -> State:
         return self.states[replica].copy()
+
+    def get_states(self) -> Any:
+        return self.states.copy()
 
     def best_state(self, replica: int) -> State:
         return self.bests[replica].copy()
