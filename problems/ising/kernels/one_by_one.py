@@ -1,7 +1,8 @@
 """Metropolis flips at random sites for a few replicas, which take turns and leave the lanes idle.
 
 A step is short, but each of its loads waits for the last. So a replica is copied to bytes that stay
-in the cache, sites are drawn many steps ahead, and no flip depends on a branch.
+in the cache, sites are drawn many steps ahead, and no flip depends on a branch. The copy costs a
+part of a sweep however few the steps, so a sweep is made whole as its last step comes.
 """
 
 import functools
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from anneal.kernels import Floats
-from anneal.native import inline, load_rng, store_rng
+from anneal.native import inline
 from anneal.native.vectors import (
     WORDS,
     Memory,
@@ -27,7 +28,7 @@ from problems.ising.kernels.uniform import uniform_bonds
 from problems.ising.model import SpinModel, derived, spin_constant, stencil_of
 
 #: So many steps are drawn at once. Their random numbers follow their sites.
-_STRETCH = 520
+_STRETCH = 264
 _ROOM = 2 * _STRETCH
 #: The processor can predict that a site is of the usual kind if this share of them are.
 _USUAL_SHARE = 0.9
@@ -49,6 +50,7 @@ class PaddedStencil(NamedTuple):
     field: float
     #: The kind of nearly all sites, or −1. Its weights are equal, and its offsets fit in registers.
     usual: int
+    usual_weight: int
     usual_offsets: tuple[int, ...]
     unit: float = 0.0
     stretch: int = 2**62
@@ -66,7 +68,8 @@ def one_by_one_updater(model: SpinModel) -> Updater:
     if bonds and len(offsets) <= 256:
         kinds, usual = _merged_kinds(kinds, offsets, weights)
     arrays = kinds, offsets.ravel(), weights.ravel(), linear
-    terms = PaddedStencil(*arrays, constant, coupling, field, usual, tuple(offsets[usual].tolist()))
+    usual_bonds = int(np.sign(weights[usual, 0])), tuple(offsets[usual].tolist())
+    terms = PaddedStencil(*arrays, constant, coupling, field, usual, *usual_bonds)
     return Updater(
         terms,
         *_parts(degree, bool(bonds)),
@@ -105,7 +108,7 @@ def _parts(degree: int, is_uniform: bool) -> tuple[Inlined, Inlined]:
         if is_uniform and terms.kinds[site] == terms.usual:
             for offset in terms.usual_offsets:
                 total += cells[site + np.uint64(offset)]
-            return total * (cells[site] * terms.weights[np.uint64(terms.usual * degree)])
+            return total * (cells[site] * terms.usual_weight)
         for step in range(degree):
             entry = first + np.uint64(step)
             total += terms.weights[entry] * cells[site + np.uint64(terms.offsets[entry])]
@@ -124,17 +127,17 @@ def _parts(degree: int, is_uniform: bool) -> tuple[Inlined, Inlined]:
     def update(
         terms: PaddedStencil, block: LaneBlock, heat: Any, generator: Any, first: int, last: int
     ) -> tuple[Any, int]:
+        if last < block.sites:
+            return generator, 0
         spins, ahead, flipped = block.spins, stack_words(_ROOM), 0
         for lane in range(len(block.energies)):
             cells, own_heat, bond_sum, spin_sum = _unpacked(spins, lane), heat[lane], 0, 0
-            for begin in range(first - first % _STRETCH, last, _STRETCH):
-                rng = load_rng(block.streams[lane])
-                drawing = bundle_generator(block.streams[lane])
-                for step in range(0, min(len(spins) - begin, _STRETCH), WORDS):
-                    drawing = _draw_eight(drawing, len(spins), ahead, step)
-                if last < min(begin + _STRETCH, len(spins)):  # The next call draws them again.
-                    store_rng(rng, block.streams[lane])
-                for step in range(max(first - begin, 0), min(last - begin, _STRETCH)):
+            drawing = bundle_generator(block.streams[lane])
+            for begin in range(0, len(spins), _STRETCH):
+                steps = min(len(spins) - begin, _STRETCH)
+                for place in range(0, steps, WORDS):
+                    drawing = _draw_eight(drawing, len(spins), ahead, place)
+                for step in range(np.uint64(steps)):
                     site = ahead[step]
                     spin, own = cells[site], bonds_at(terms, cells, site)
                     if is_uniform:
@@ -142,7 +145,7 @@ def _parts(degree: int, is_uniform: bool) -> tuple[Inlined, Inlined]:
                     else:
                         gain = 2 * (own + terms.linear[terms.kinds[site]] * spin) * own_heat
                         cutoff = np.int64(2.0**32 * math.exp(min(gain, 0)))
-                    flips = (np.int64(ahead[_STRETCH + step]) - cutoff) >> 63
+                    flips = (np.int64(ahead[np.uint64(_STRETCH) + step]) - cutoff) >> 63
                     cells[site], flipped = spin ^ (2 * flips), flipped - flips
                     if is_uniform:
                         bond_sum += own & flips
@@ -171,7 +174,8 @@ def _draw_eight(generator: Any, size: Wire, ahead: Memory, step: Wire) -> Any:
     """List sites, and 32 random bits for each. Now and then a step idles, for aperiodicity."""
     first, generator = next_bundle(generator)
     second, generator = next_bundle(generator)
-    site = ((first >> 32) * (size + 1) + (((first & 2**32 - 1) * (size + 1)) >> 32)) >> 32
+    choices = (size + 1) & 2**32 - 1  # Factors of 32 bits take one instruction.
+    site = ((first >> 32) * choices + (((first & 2**32 - 1) * choices) >> 32)) >> 32
     is_real = (site - size) >> 63
     ahead.store(step, site & (is_real * -1))
     ahead.store(step + _STRETCH, second >> 32 | (is_real ^ 1) << 32)

@@ -35,12 +35,12 @@ from problems.ising.stencil import State, Stencil
 class SamplingKernel(SpinKernel):
     """A step is one site's share of a sweep.
 
-    Clusters, and the heat bath on bits, move when a sweep's steps are complete.
+    Clusters, the heat bath on bits, and replicas that take turns move when a sweep is complete.
     """
 
     boltzmann = True
     saved = (*SpinKernel.saved, "bond_sums", "spin_sums", "tallies", "cluster_count")
-    version = 3
+    version = 4
 
     #: For single flips, if there are any.
     rule: ClassVar[Rule | None] = None
