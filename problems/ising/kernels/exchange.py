@@ -97,7 +97,7 @@ def exchanger(trade: Inlined) -> Inlined:
         log.rounds[0] += 1
         log.rounds[1] += 1
         store_rng(rng, log.stream)
-        if (number + 1) % log.gap == 0 and number // log.gap < len(log.readings):
+        if len(log.drawn) and (number + 1) % log.gap == 0:
             _read(log, block, log.readings[number // log.gap])
 
     return exchange

@@ -2,13 +2,17 @@
 
 A site's neighbours vote in binary, and their number picks one of a few *coins*, each of which is
 up with the chance for so many votes. All 512 lanes of a bundle toss their coins at once (after
-Knuth and Yao, 1976): a lane whose first random 1 comes in round k takes digit k of the chance. So
+Knuth and Yao, 1976): a lane whose first random 0 comes in round k takes digit k of the chance. So
 each lane has random bits and a temperature of its own, and a chance has 64 binary digits.
+
+After a few rounds, hardly a lane is undecided. So the later rounds are tossed apart, as a *spare*
+that serves many bundles. Each of its lanes is spent once at most, and then all are tossed anew.
 
 A sweep is made whole as its last step comes. On the way it counts each bond at its later end.
 """
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -38,8 +42,10 @@ from problems.ising.kernels.uniform import uniform_bonds
 from problems.ising.model import SpinModel, derived
 
 _DIGITS = 64
-#: A lane is undecided after k rounds with the chance 2^-k, so one bundle in eight needs more.
-_FIRST_ROUNDS, _FURTHER_ROUNDS = 12, 4
+#: Each bundle makes so many rounds. They leave two lanes undecided, so a spare serves about 14.
+_OWN_ROUNDS = 8
+#: A spare makes so many before it asks whether a lane is left, and then a few at a time.
+_SPARE_ROUNDS, _FURTHER_ROUNDS = 13, 3
 
 
 class BitTerms(NamedTuple):
@@ -101,18 +107,22 @@ def _updater(model: SpinModel, strip: int) -> Updater:
 
 
 def _digits(gains: Floats, in_strips: bool, temperatures: Floats) -> np.ndarray:
-    """Return, by coin and digit, the lanes in which the chance of being up has that digit set."""
+    """Return, by coin and digit, the lanes whose chance of being up changes at that digit."""
     betas = inverse_temperatures(np.full(LANES, temperatures[0]) if in_strips else temperatures)
-    rarer = (2.0**_DIGITS / (1 + np.exp(np.outer(abs(gains), betas)))).astype(np.uint64)
-    digits = np.empty(len(gains) * _DIGITS, np.uint64)
-    _transpose(np.where(gains[:, None] > 0, ~rarer, rarer), digits)
+    _fill_digits(gains, betas, digits := np.empty(len(gains) * _DIGITS, np.uint64))
     return digits
 
 
 @jit
-def _transpose(chances: np.ndarray, digits: np.ndarray) -> None:
-    for index in range(len(digits)):
-        digits[index] = (load(chances, index // _DIGITS) << index % _DIGITS) >> (_DIGITS - 1) > 0
+def _fill_digits(gains: Floats, betas: Floats, digits: np.ndarray) -> None:
+    changes = stack_words(LANES)
+    for coin in range(len(gains)):
+        for lane in range(LANES):
+            rarer = np.uint64(2.0**_DIGITS / (1 + math.exp(abs(gains[coin]) * betas[lane])))
+            chance = ~rarer if gains[coin] > 0 else rarer
+            changes[lane] = chance ^ (chance >> np.uint64(1))
+        for digit in range(_DIGITS):
+            digits[coin * _DIGITS + digit] = (load(changes, 0) << digit) >> (_DIGITS - 1) > 0
 
 
 # The circuits.
@@ -137,25 +147,30 @@ def _paired(generator: Any) -> Any:
     return generator, second
 
 
-def _tossed(toss: Any, digits: Memory, first: Wire, rounds: int) -> tuple[Any, Wire, Wire]:
+def _tossed(toss: Any, digits: Memory, first: Wire, rounds: int) -> tuple[Any, Wire]:
     """Go on with a toss, which is the two generators, the coins, and the lanes still undecided.
 
-    Return it, whether any lane is left, and a fair coin.
+    Return it, and a fair coin.
     """
     (generator, waiting), coins, undecided = toss
     for digit in range(rounds):
         word, used = next_bundle(generator)
         generator, waiting = waiting, used
-        decided, undecided = undecided & word, undecided & ~word
+        undecided &= word
         coins = [
-            coin | (decided & digits[first + (number * _DIGITS + digit)])
+            coin ^ (undecided & digits[first + (number * _DIGITS + digit)])
             for number, coin in enumerate(coins)
         ]
-    return ((generator, waiting), coins, undecided), undecided.any(), word
+    return ((generator, waiting), coins, undecided), word
+
+
+@circuit
+def _spread(word: Wire) -> Wire:
+    return word.spread()
 
 
 def _gathered(wiring: Wiring, bundles: Any, spins: Memory, bundle: Wire) -> Any:
-    """Return a bundle's own words, where its masks begin, and where each neighbour pulls up."""
+    """Return a bundle's own words, its own bits of them, and where each neighbour pulls up."""
     pattern, width = bundles.patterns[bundle], wiring.degree + 1
     shape, first = pattern * (ROTATIONS + wiring.degree), pattern * width * WORDS
     places = [bundles.words[bundle * width * WORDS + index] for index in range(width * WORDS)]
@@ -169,7 +184,7 @@ def _gathered(wiring: Wiring, bundles: Any, spins: Memory, bundle: Wire) -> Any:
         if not wiring.is_mirrored:  # A neighbour that is missing has no vote.
             pull &= ((bundles.shapes[shape + DEGREE] - (neighbour + 1)) >> 63) - 1
         pulls.append(pull)
-    return places[:WORDS], first, pulls
+    return places[:WORDS], bundles.masks.load(first), pulls
 
 
 def _list_broken(broken: Memory, filled: Wire, mask: Wire, own: Wire, pulls: list[Wire]) -> None:
@@ -185,12 +200,39 @@ def _parts(wiring: Wiring) -> tuple[Inlined, Inlined]:
     table_size, room = wiring.coins * _DIGITS, SCRATCH_WORDS - degree * WORDS
 
     @circuit
-    def begin_toss(generators: Any, digits: Memory, first: Wire) -> Any:
-        return _tossed((generators, [0] * wiring.coins, -1), digits, first, _FIRST_ROUNDS)
+    def begin_toss(generators: Any, digits: Memory, first: Wire, spent: Wire) -> Any:
+        """Also return whether a lane needs a part of the spare that is spent."""
+        coins = [digits[first + number * _DIGITS] for number in range(wiring.coins)]
+        toss, fair = _tossed((generators, coins, -1), digits, first + 1, _OWN_ROUNDS)
+        return *toss, fair, (toss[2] & spent).any()
+
+    @circuit
+    def begin_spare(generators: Any, digits: Memory, first: Wire) -> Any:
+        toss, _ = _tossed((generators, [0] * wiring.coins, -1), digits, first, _SPARE_ROUNDS)
+        return toss, toss[2].any()
 
     @circuit
     def toss_on(toss: Any, digits: Memory, first: Wire) -> Any:
-        return _tossed(toss, digits, first, _FURTHER_ROUNDS)[:2]
+        toss, _ = _tossed(toss, digits, first, _FURTHER_ROUNDS)
+        return toss, toss[2].any()
+
+    @inline
+    def toss_spare(generators: Any, digits: np.ndarray, first: int) -> Any:
+        toss, goes_on = begin_spare(generators, digits, first + 1 + _OWN_ROUNDS)
+        digit = 1 + _OWN_ROUNDS + _SPARE_ROUNDS
+        while goes_on and digit + _FURTHER_ROUNDS <= _DIGITS:
+            toss, goes_on = toss_on(toss, digits, first + digit)
+            digit += _FURTHER_ROUNDS
+        return toss[0], toss[1]
+
+    @circuit
+    def blank_coins(zero: Wire) -> Any:
+        return [zero.spread()] * wiring.coins
+
+    @circuit
+    def end_toss(coins: list[Wire], undecided: Wire, spare: list[Wire], spent: Wire) -> Any:
+        pairs = zip(coins, spare, strict=True)
+        return [coin ^ (undecided & rest) for coin, rest in pairs], spent | undecided
 
     @circuit
     def draw(
@@ -207,18 +249,17 @@ def _parts(wiring: Wiring) -> tuple[Inlined, Inlined]:
         places, mask, pulls = _gathered(wiring, bundles, spins, bundle)
         if is_mirrored:
             coins = coins + [fair] * (1 - degree % 2) + [~coin for coin in coins[::-1]]
-        new, counts = _picked(binary_sum(pulls), coins), []
-        _list_broken(broken, filled, bundles.masks.load(mask), new, pulls)
-        for row, (place, word) in enumerate(zip(places, new.words(), strict=True)):
-            flips = (spins[place] ^ word) & bundles.masks[mask + row] & lanes
-            spins[place] ^= flips
-            counts.append(flips.bit_count())
-        return sum(counts)
+        new = _picked(binary_sum(pulls), coins)
+        _list_broken(broken, filled, mask, new, pulls)
+        flips = ((spins[places] ^ new) & mask & lanes).words()
+        for place, word in zip(places, flips, strict=True):
+            spins[place] ^= word  # Two rows may share a word.
+        return sum(word.bit_count() for word in flips)
 
     @circuit
     def look(bundles: Any, spins: Memory, bundle: Wire, broken: Memory, filled: Wire) -> Any:
         places, mask, pulls = _gathered(wiring, bundles, spins, bundle)
-        _list_broken(broken, filled, bundles.masks.load(mask), spins[places], pulls)
+        _list_broken(broken, filled, mask, spins[places], pulls)
         return ()
 
     @inline
@@ -227,17 +268,21 @@ def _parts(wiring: Wiring) -> tuple[Inlined, Inlined]:
         bundles, spins, scratch = terms.bundles, block.spins, stack_words(SCRATCH_WORDS)
         stream = block.streams[0] if moves else scratch  # A recount spends no random numbers.
         generators = _paired(bundle_generator(stream))
+        spare, spent, table = blank_coins(0), _spread(-1), 0
         lanes = ~np.uint64(0) if in_strips else lanes_in_use(block)
         broken, filled, flipped = splat(np.int32(0)), 0, 0
         for bundle in range(np.uint64(len(bundles.patterns))):
             pattern = bundles.patterns[bundle]
             if moves:
                 first = terms.tables[bundles.shapes[pattern, DEGREE]] * table_size
-                (toss, goes_on, fair), digit = begin_toss(generators, digits, first), _FIRST_ROUNDS
-                while goes_on and digit < _DIGITS:
-                    toss, goes_on = toss_on(toss, digits, first + digit)
-                    digit += _FURTHER_ROUNDS
-                generators, coins, _ = toss
+                if not is_mirrored and first != table:  # The spare is for another degree.
+                    spent, table = _spread(-1), first
+                generators, coins, left, fair, clashes = begin_toss(
+                    generators, digits, first, spent
+                )
+                if clashes:
+                    (generators, spare), spent = toss_spare(generators, digits, first), _spread(0)
+                coins, spent = end_toss(coins, left, spare, spent)
                 flipped += draw(bundles, spins, bundle, scratch, filled, lanes, coins, fair)
             else:
                 look(bundles, spins, bundle, scratch, filled)

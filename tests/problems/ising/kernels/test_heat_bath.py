@@ -132,15 +132,35 @@ def test_one_large_lattice_lies_in_strips_and_many_small_ones_do_not():
     assert model.energy(state) / 256**2 == pytest.approx(-0.8173, abs=0.03)
 
 
-@pytest.mark.parametrize("chance", [0.3, 2.0**-14 / 3])
+def test_replicas_that_take_turns_are_copied_once_a_sweep():
+    """With a copy for each slice, the slices of a large lattice would shrink to single steps."""
+    chains = SAMPLERS["metropolis-lanes"](LatticeIsing("square", 8), streams(0, 1))
+    start = chains.state(0)
+    chains.advance(np.inf, 63)
+    assert (chains.state(0) == start).all()
+    chains.advance(np.inf, 1)
+    assert (chains.state(0) != start).any()
+
+
+@pytest.mark.parametrize("chance", [0.3, 2.0**-9, 2.0**-14 / 3])
 def test_no_two_sites_or_replicas_share_a_random_bit(chance):
-    """Free spins in a field. The rarer chance is settled only by the rounds after the first."""
-    model, draws = LatticeIsing("square", 4, coupling=0, field=-1), 20_000
+    """Free spins in a field. The rarer chances are settled only by a spare."""
+    model, draws = LatticeIsing("square", 16, coupling=0, field=-1), 20_000
     chains = SAMPLERS["heat-bath"](model, streams(0, 64))
-    ups = (chains.measure(-2 / special.logit(chance), draws, 16)[1].sum(axis=0) + 1024) / 2
-    variance = 1024 * chance * (1 - chance)
-    assert abs(ups.mean() - 1024 * chance) < 4 * (variance / draws) ** 0.5
+    ups = (chains.measure(-2 / special.logit(chance), draws, 256)[1].sum(axis=0) + 2**14) / 2
+    variance = 2**14 * chance * (1 - chance)
+    assert abs(ups.mean() - 2**14 * chance) < 4 * (variance / draws) ** 0.5
     assert ups.var() == pytest.approx(variance, rel=4 * ((2 + 1 / variance) / draws) ** 0.5)
+
+
+def test_rare_flips_have_the_chance_of_their_own_degree():
+    model, draws = LatticeIsing("square", 3, periodic=False, coupling=0.5, field=2.5), 40_000
+    states = np.array(every_state(model))
+    weights = special.softmax([-model.energy(state) for state in states])
+    expected = weights @ (states < 0).sum(axis=1) * 64 * draws
+    chains = SAMPLERS["heat-bath"](model, streams(0, 64), [model.ordered_state()] * 64)
+    downs = (9 - chains.measure(1.0, draws, 9)[1]).sum() / 2
+    assert abs(downs - expected) < 4 * expected**0.5
 
 
 @pytest.mark.parametrize(
