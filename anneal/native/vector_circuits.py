@@ -98,6 +98,12 @@ def _bundled(words: Sequence[Wire]) -> Wire:
     return Wire(builder, bundle)
 
 
+def _shuffled(first: Wire, second: Wire, places: list[int]) -> Wire:
+    """Return the words at these places of two bundles laid end to end."""
+    indices = ir.VectorType(_INDEX, WORDS)(places)
+    return Wire(first.builder, first.builder.shuffle_vector(first.value, second.value, indices))
+
+
 class Memory:
     """A contiguous array of integers with no sign, taken as flat. Bounds are not checked.
 
@@ -128,6 +134,18 @@ class Memory:
     def store(self, first: Wire | int, bundle: Wire) -> None:
         address = self.builder.bitcast(self._address(first), _BUNDLE.as_pointer())
         self.builder.store(bundle.value, address, align=8)
+
+    def load_alternate(self, first: Wire) -> Wire:
+        """Return every other word from `first` on. It reads nothing beyond the last of them."""
+        lower, upper = self.load(first), self.load(first + (WORDS - 1))
+        return _shuffled(lower, upper, [*range(0, WORDS, 2), *range(WORDS + 1, 2 * WORDS, 2)])
+
+    def flip_alternate(self, first: Wire, flips: Wire) -> None:
+        """Flip bits of the words that `load_alternate` reads."""
+        none, starts = Wire(self.builder, _BUNDLE(None)), (0, WORDS - 1)
+        for start, old in [(start, self.load(first + start)) for start in starts]:
+            rows = [WORDS if place % 2 else place // 2 for place in range(start, start + WORDS)]
+            self.store(first + start, old ^ _shuffled(flips, none, rows))
 
 
 def circuit(function: Callable[..., Any]) -> Any:

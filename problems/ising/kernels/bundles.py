@@ -34,6 +34,8 @@ class Bundles(NamedTuple):
     masks: np.ndarray
     #: The neighbours that the rows have, how many come earlier, and how many strips ahead each is.
     shapes: np.ndarray
+    #: By bundle: whether all its words step by two from row to row, as along a chessboard's rank.
+    alternates: np.ndarray
 
     @staticmethod
     def of(stencil: Stencil, strip: int) -> "Bundles":
@@ -59,7 +61,8 @@ class Bundles(NamedTuple):
         shapes = shapes[rows[:, 0]]
         is_new = _changes(masks) | _changes(shapes)
         patterns = np.cumsum(is_new, dtype=np.uint32) - 1
-        return Bundles(aligned(words), patterns, aligned(masks[is_new]), shapes[is_new])
+        alternates = (np.diff(words) == 2).all(axis=(1, 2))
+        return Bundles(aligned(words), patterns, aligned(masks[is_new]), shapes[is_new], alternates)
 
 
 def strip_length(model: SpinModel) -> int:

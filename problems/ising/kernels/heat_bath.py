@@ -45,7 +45,7 @@ _DIGITS = 64
 #: Each bundle makes so many rounds. They leave two lanes undecided, so a spare serves about 14.
 _OWN_ROUNDS = 8
 #: A spare makes so many before it asks whether a lane is left, and then a few at a time.
-_SPARE_ROUNDS, _FURTHER_ROUNDS = 13, 3
+_SPARE_ROUNDS, _FURTHER_ROUNDS = 15, 4
 
 
 class BitTerms(NamedTuple):
@@ -169,28 +169,38 @@ def _spread(word: Wire) -> Wire:
     return word.spread()
 
 
-def _gathered(wiring: Wiring, bundles: Any, spins: Memory, bundle: Wire) -> Any:
-    """Return a bundle's own words, its own bits of them, and where each neighbour pulls up."""
+@circuit
+def _total(bundle: Wire) -> Any:
+    return sum(bundle.words())
+
+
+def _gathered(wiring: Wiring, bundles: Any, spins: Memory, bundle: Wire, alternates: bool) -> Any:
+    """Return a bundle's places and words, its own bits of them, and where each neighbour pulls up."""
     pattern, width = bundles.patterns[bundle], wiring.degree + 1
     shape, first = pattern * (ROTATIONS + wiring.degree), pattern * width * WORDS
     places = [bundles.words[bundle * width * WORDS + index] for index in range(width * WORDS)]
+    own, *around = (
+        spins.load_alternate(places[start]) if alternates else spins[places[start : start + WORDS]]
+        for start in range(0, len(places), WORDS)
+    )
     pulls = []
-    for neighbour in range(wiring.degree):
-        column = (1 + neighbour) * WORDS
-        theirs = spins[places[column : column + WORDS]]
+    for neighbour, theirs in enumerate(around):
         if wiring.in_strips:
             theirs = theirs.rotated_right(bundles.shapes[shape + ROTATIONS + neighbour])
-        pull = theirs ^ bundles.masks.load(first + column)
+        pull = theirs ^ bundles.masks.load(first + (1 + neighbour) * WORDS)
         if not wiring.is_mirrored:  # A neighbour that is missing has no vote.
             pull &= ((bundles.shapes[shape + DEGREE] - (neighbour + 1)) >> 63) - 1
         pulls.append(pull)
-    return places[:WORDS], bundles.masks.load(first), pulls
+    return places[:WORDS], own, bundles.masks.load(first), pulls
 
 
-def _list_broken(broken: Memory, filled: Wire, mask: Wire, own: Wire, pulls: list[Wire]) -> None:
+@circuit
+def _list_broken(broken: Memory, filled: Wire, bonds: Any) -> tuple[()]:
     """The bonds to later neighbours come last, and the next bundle writes over them."""
+    mask, own, pulls = bonds
     for neighbour, pull in enumerate(pulls):
         broken.store(filled + neighbour * WORDS, (own ^ pull) & mask)
+    return ()
 
 
 @functools.cache
@@ -234,33 +244,35 @@ def _parts(wiring: Wiring) -> tuple[Inlined, Inlined]:
         pairs = zip(coins, spare, strict=True)
         return [coin ^ (undecided & rest) for coin, rest in pairs], spent | undecided
 
-    @circuit
     def draw(
+        alternates: bool,
         bundles: Any,
         spins: Memory,
         bundle: Wire,
-        broken: Memory,
-        filled: Wire,
         lanes: Wire,
+        flipped: Wire,
         coins: list[Wire],
         fair: Wire,
     ) -> Any:
-        """Draw a bundle's spins, and return the number that flipped."""
-        places, mask, pulls = _gathered(wiring, bundles, spins, bundle)
+        """Draw a bundle's spins. Return each row's count of flips so far, and the bonds."""
+        places, old, mask, pulls = _gathered(wiring, bundles, spins, bundle, alternates)
         if is_mirrored:
             coins = coins + [fair] * (1 - degree % 2) + [~coin for coin in coins[::-1]]
         new = _picked(binary_sum(pulls), coins)
-        _list_broken(broken, filled, mask, new, pulls)
-        flips = ((spins[places] ^ new) & mask & lanes).words()
-        for place, word in zip(places, flips, strict=True):
-            spins[place] ^= word  # Two rows may share a word.
-        return sum(word.bit_count() for word in flips)
+        flips = (old ^ new) & mask & lanes
+        if alternates:
+            spins.flip_alternate(places[0], flips)
+        else:
+            for place, word in zip(places, flips.words(), strict=True):
+                spins[place] ^= word  # Two rows may share a word.
+        return flipped + flips.bit_count(), (mask, new, pulls)
+
+    draw_anywhere, draw_alternate = (circuit(functools.partial(draw, way)) for way in (False, True))
 
     @circuit
-    def look(bundles: Any, spins: Memory, bundle: Wire, broken: Memory, filled: Wire) -> Any:
-        places, mask, pulls = _gathered(wiring, bundles, spins, bundle)
-        _list_broken(broken, filled, mask, spins[places], pulls)
-        return ()
+    def look(bundles: Any, spins: Memory, bundle: Wire) -> Any:
+        _, own, mask, pulls = _gathered(wiring, bundles, spins, bundle, False)
+        return mask, own, pulls
 
     @inline
     def sweep(terms: BitTerms, block: LaneBlock, digits: np.ndarray, moves: bool) -> int:
@@ -268,32 +280,40 @@ def _parts(wiring: Wiring) -> tuple[Inlined, Inlined]:
         bundles, spins, scratch = terms.bundles, block.spins, stack_words(SCRATCH_WORDS)
         stream = block.streams[0] if moves else scratch  # A recount spends no random numbers.
         generators = _paired(bundle_generator(stream))
-        spare, spent, table = blank_coins(0), _spread(-1), 0
+        spare, spent, spares_table = blank_coins(0), _spread(-1), 0
         lanes = ~np.uint64(0) if in_strips else lanes_in_use(block)
-        broken, filled, flipped = splat(np.int32(0)), 0, 0
+        broken, filled, flipped = splat(np.int32(0)), 0, _spread(0)
         for bundle in range(np.uint64(len(bundles.patterns))):
             pattern = bundles.patterns[bundle]
             if moves:
-                first = terms.tables[bundles.shapes[pattern, DEGREE]] * table_size
-                if not is_mirrored and first != table:  # The spare is for another degree.
-                    spent, table = _spread(-1), first
+                table = 0 if is_mirrored else terms.tables[bundles.shapes[pattern, DEGREE]]
+                first = table * table_size
+                if not is_mirrored and table != spares_table:
+                    spent, spares_table = _spread(-1), table
                 generators, coins, left, fair, clashes = begin_toss(
                     generators, digits, first, spent
                 )
                 if clashes:
                     (generators, spare), spent = toss_spare(generators, digits, first), _spread(0)
                 coins, spent = end_toss(coins, left, spare, spent)
-                flipped += draw(bundles, spins, bundle, scratch, filled, lanes, coins, fair)
+                given = bundles, spins, bundle, lanes, flipped, coins, fair
+                if bundles.alternates[bundle]:
+                    flipped, bonds = draw_alternate(*given)
+                else:
+                    flipped, bonds = draw_anywhere(*given)
             else:
-                look(bundles, spins, bundle, scratch, filled)
-            filled += bundles.shapes[pattern, EARLIER] * WORDS
+                bonds = look(bundles, spins, bundle)
+            earlier = bundles.shapes[pattern, EARLIER]
+            if earlier:
+                _list_broken(scratch, filled, bonds)
+                filled += earlier * WORDS
             if filled > room or bundle + 1 == len(bundles.patterns):
                 broken, filled = broken + count_and_spoil(scratch, filled), 0
         ups = splat(np.int32(0))
         if not is_mirrored and terms.per_up:
             ups = count_set(spins, spins[:0], 0, len(spins), scratch)
         _settle(terms, block, broken, ups)
-        return flipped
+        return _total(flipped)
 
     @inline
     def update(

@@ -51,3 +51,18 @@ def test_a_circuit_cannot_branch_on_a_wire():
     branching = circuit(lambda number: number if number else number + 1)
     with pytest.raises(TypeError, match="can't branch"):
         jit(lambda number: branching(number))(1)
+
+
+def test_every_other_word_is_read_and_flipped():
+    @circuit
+    def flip(words, first, out):
+        out.store(0, words.load_alternate(first))
+        words.flip_alternate(first, out.load(WORDS))
+        return ()
+
+    words, out = np.random.default_rng(0).integers(2**64, size=(2, 2 * WORDS), dtype=np.uint64)
+    expected, read = words.copy(), words[1::2].copy()
+    expected[1::2] ^= out[WORDS:]
+    jit(lambda words, out: flip(words, 1, out))(words, out)
+    np.testing.assert_array_equal(out[:WORDS], read)
+    np.testing.assert_array_equal(words, expected)
