@@ -1,56 +1,42 @@
 """An exact heat bath on bits, for bonds of one strength in one field.
 
 A site's neighbours vote in binary, and their number picks one of a few *coins*, each of which is
-up with the chance for so many votes. All 512 lanes of a bundle toss their coins at once (after
-Knuth and Yao, 1976): a lane whose first random 0 comes in round k takes digit k of the chance. So
-each lane has random bits and a temperature of its own, and a chance has 64 binary digits.
-
-After a few rounds, hardly a lane is undecided. So the later rounds are tossed apart, as a *spare*
-that serves many bundles. Each of its lanes is spent once at most, and then all are tossed anew.
+up with the chance for so many votes. Each of a bundle's 512 lanes has its own temperature.
 
 A sweep is made whole as its last step comes. On the way it counts each bond at its later end.
 """
 
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from anneal.kernels import Floats
-from anneal.native import inline, jit
+from anneal.native import inline
 from anneal.native.vectors import (
     LANES,
     WORDS,
     Memory,
     Wire,
-    bundle_generator,
     circuit,
     convert,
-    load,
-    next_bundle,
     splat,
     stack_words,
     store,
 )
 from problems.ising.kernels.bundles import DEGREE, EARLIER, ROTATIONS, Bundles, strip_length
+from problems.ising.kernels.coins import chance_digits, repeated, tosser
 from problems.ising.kernels.counting import SCRATCH_WORDS, binary_sum, count_and_spoil, count_set
 from problems.ising.kernels.loop import Inlined, LaneBlock, Updater, lanes_in_use
 from problems.ising.kernels.rules import inverse_temperatures
 from problems.ising.kernels.uniform import uniform_bonds
 from problems.ising.model import SpinModel, derived
 
-_DIGITS = 64
-#: Each bundle makes so many rounds. They leave two lanes undecided, so a spare serves about 14.
-_OWN_ROUNDS = 8
-#: A spare makes so many before it asks whether a lane is left, and then a few at a time.
-_SPARE_ROUNDS, _FURTHER_ROUNDS = 15, 4
-
 
 class BitTerms(NamedTuple):
     bundles: Bundles
-    #: By degree: which table of digits its sites read.
+    #: By degree: which table of coins its sites read.
     tables: np.ndarray
     #: E = `ground` + `per_broken` × the broken bonds + `per_up` × the spins that are up.
     ground: float
@@ -107,22 +93,8 @@ def _updater(model: SpinModel, strip: int) -> Updater:
 
 
 def _digits(gains: Floats, in_strips: bool, temperatures: Floats) -> np.ndarray:
-    """Return, by coin and digit, the lanes whose chance of being up changes at that digit."""
-    betas = inverse_temperatures(np.full(LANES, temperatures[0]) if in_strips else temperatures)
-    _fill_digits(gains, betas, digits := np.empty(len(gains) * _DIGITS, np.uint64))
-    return digits
-
-
-@jit
-def _fill_digits(gains: Floats, betas: Floats, digits: np.ndarray) -> None:
-    changes = stack_words(LANES)
-    for coin in range(len(gains)):
-        for lane in range(LANES):
-            rarer = np.uint64(2.0**_DIGITS / (1 + math.exp(abs(gains[coin]) * betas[lane])))
-            chance = ~rarer if gains[coin] > 0 else rarer
-            changes[lane] = chance ^ (chance >> np.uint64(1))
-        for digit in range(_DIGITS):
-            digits[coin * _DIGITS + digit] = (load(changes, 0) << digit) >> (_DIGITS - 1) > 0
+    each = np.full(LANES, temperatures[0]) if in_strips else temperatures
+    return chance_digits(gains, inverse_temperatures(each))
 
 
 # The circuits.
@@ -138,44 +110,12 @@ def _picked(number: Sequence[Wire], options: list[Wire]) -> Wire:
 
 
 @circuit
-def _paired(generator: Any) -> Any:
-    """Seed a second generator. The two take turns, so that neither waits for its last word."""
-    second = []
-    for _ in generator:
-        word, generator = next_bundle(generator)
-        second.append(word)
-    return generator, second
-
-
-def _tossed(toss: Any, digits: Memory, first: Wire, rounds: int) -> tuple[Any, Wire]:
-    """Go on with a toss, which is the two generators, the coins, and the lanes still undecided.
-
-    Return it, and a fair coin.
-    """
-    (generator, waiting), coins, undecided = toss
-    for digit in range(rounds):
-        word, used = next_bundle(generator)
-        generator, waiting = waiting, used
-        undecided &= word
-        coins = [
-            coin ^ (undecided & digits[first + (number * _DIGITS + digit)])
-            for number, coin in enumerate(coins)
-        ]
-    return ((generator, waiting), coins, undecided), word
-
-
-@circuit
-def _spread(word: Wire) -> Wire:
-    return word.spread()
-
-
-@circuit
 def _total(bundle: Wire) -> Any:
     return sum(bundle.words())
 
 
 def _gathered(wiring: Wiring, bundles: Any, spins: Memory, bundle: Wire, alternates: bool) -> Any:
-    """Return a bundle's places and words, its own bits of them, and where each neighbour pulls up."""
+    """Return a bundle's places and words, its own bits of them, and where neighbours pull up."""
     pattern, width = bundles.patterns[bundle], wiring.degree + 1
     shape, first = pattern * (ROTATIONS + wiring.degree), pattern * width * WORDS
     places = [bundles.words[bundle * width * WORDS + index] for index in range(width * WORDS)]
@@ -207,42 +147,7 @@ def _list_broken(broken: Memory, filled: Wire, bonds: Any) -> tuple[()]:
 def _parts(wiring: Wiring) -> tuple[Inlined, Inlined]:
     """Return an updater's `update` and `recount`."""
     degree, is_mirrored, in_strips = wiring
-    table_size, room = wiring.coins * _DIGITS, SCRATCH_WORDS - degree * WORDS
-
-    @circuit
-    def begin_toss(generators: Any, digits: Memory, first: Wire, spent: Wire) -> Any:
-        """Also return whether a lane needs a part of the spare that is spent."""
-        coins = [digits[first + number * _DIGITS] for number in range(wiring.coins)]
-        toss, fair = _tossed((generators, coins, -1), digits, first + 1, _OWN_ROUNDS)
-        return *toss, fair, (toss[2] & spent).any()
-
-    @circuit
-    def begin_spare(generators: Any, digits: Memory, first: Wire) -> Any:
-        toss, _ = _tossed((generators, [0] * wiring.coins, -1), digits, first, _SPARE_ROUNDS)
-        return toss, toss[2].any()
-
-    @circuit
-    def toss_on(toss: Any, digits: Memory, first: Wire) -> Any:
-        toss, _ = _tossed(toss, digits, first, _FURTHER_ROUNDS)
-        return toss, toss[2].any()
-
-    @inline
-    def toss_spare(generators: Any, digits: np.ndarray, first: int) -> Any:
-        toss, goes_on = begin_spare(generators, digits, first + 1 + _OWN_ROUNDS)
-        digit = 1 + _OWN_ROUNDS + _SPARE_ROUNDS
-        while goes_on and digit + _FURTHER_ROUNDS <= _DIGITS:
-            toss, goes_on = toss_on(toss, digits, first + digit)
-            digit += _FURTHER_ROUNDS
-        return toss[0], toss[1]
-
-    @circuit
-    def blank_coins(zero: Wire) -> Any:
-        return [zero.spread()] * wiring.coins
-
-    @circuit
-    def end_toss(coins: list[Wire], undecided: Wire, spare: list[Wire], spent: Wire) -> Any:
-        pairs = zip(coins, spare, strict=True)
-        return [coin ^ (undecided & rest) for coin, rest in pairs], spent | undecided
+    (new_purse, toss), room = tosser(wiring.coins), SCRATCH_WORDS - degree * WORDS
 
     def draw(
         alternates: bool,
@@ -279,23 +184,14 @@ def _parts(wiring: Wiring) -> tuple[Inlined, Inlined]:
         """Draw every site afresh if it `moves`, and settle the energies."""
         bundles, spins, scratch = terms.bundles, block.spins, stack_words(SCRATCH_WORDS)
         stream = block.streams[0] if moves else scratch  # A recount spends no random numbers.
-        generators = _paired(bundle_generator(stream))
-        spare, spent, spares_table = blank_coins(0), _spread(-1), 0
+        purse = new_purse(stream)
         lanes = ~np.uint64(0) if in_strips else lanes_in_use(block)
-        broken, filled, flipped = splat(np.int32(0)), 0, _spread(0)
+        broken, filled, flipped = splat(np.int32(0)), 0, repeated(0)
         for bundle in range(np.uint64(len(bundles.patterns))):
             pattern = bundles.patterns[bundle]
             if moves:
                 table = 0 if is_mirrored else terms.tables[bundles.shapes[pattern, DEGREE]]
-                first = table * table_size
-                if not is_mirrored and table != spares_table:
-                    spent, spares_table = _spread(-1), table
-                generators, coins, left, fair, clashes = begin_toss(
-                    generators, digits, first, spent
-                )
-                if clashes:
-                    (generators, spare), spent = toss_spare(generators, digits, first), _spread(0)
-                coins, spent = end_toss(coins, left, spare, spent)
+                purse, coins, fair = toss(purse, digits, table)
                 given = bundles, spins, bundle, lanes, flipped, coins, fair
                 if bundles.alternates[bundle]:
                     flipped, bonds = draw_alternate(*given)
