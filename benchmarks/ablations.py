@@ -147,6 +147,10 @@ def colourings(seeds: int) -> Table:
     return _table("Parts of the colouring search", score, ablations, seeds)
 
 
+def _nothing(_: object) -> None:
+    """Stands in for a function that offers a faster form."""
+
+
 def spins(seeds: int) -> Table:
     sparse = _cases(_published, "maxcut/", 0.5, "G14.txt", "G55.txt", "G70.txt")
     hurried = _cases(_published, "maxcut/", 0.05, "G1.txt", "G14.txt", "G22.txt", "t3g7_5555")
@@ -162,7 +166,7 @@ def spins(seeds: int) -> Table:
         Ablation("Elimination", loose, {}, {search + "SET_UPS_TO_ELIMINATE": math.inf}, 5),
         Ablation("Bundles", sparse, {}, {search + "TIMED_BUNDLE_SWEEPS": math.inf}),
         Ablation("Gentle resampling", small, {}, {search + "GENTLE_SELECTION": 1}, 3),
-        Ablation("Quick lanes", real, {}, {quick: lambda model: None}, 10),
+        Ablation("Quick lanes", real, {}, {quick: _nothing}, 10),
         Ablation("Recombination", plane, {"method": "restarts"}),
         Ablation("Restarts", small, {}, {search + "MOST_COOLINGS": 1}, 3),
         Ablation("Basin hopping", knapsacks, {"method": "restarts"}),
