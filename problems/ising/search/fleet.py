@@ -120,10 +120,8 @@ def _bundled_replicas(search: Search[SpinModel], model: SpinModel) -> int:
     """Return 1 if the budget is too small for so many replicas."""
     block, steps = BundleKernel.lanes, search.settings.steps
     if steps is None:
-        is_enough = _limit(
-            search
-        ) >= tuning.BUNDLE_SECONDS + tuning.TIMED_BUNDLE_SWEEPS * _seconds_in_bundles(model)
-        return block * search.settings.workers if is_enough else 1
+        needed = tuning.BUNDLE_SECONDS + tuning.TIMED_BUNDLE_SWEEPS * _seconds_in_bundles(model)
+        return block * search.settings.workers if _limit(search) >= needed else 1
     sweeps = steps / (block * max(stencil_of(model).size, 1))
     blocks = sum(sweeps >= fewest for fewest in tuning.COUNTED_BUNDLE_SWEEPS)
     return block * blocks or 1

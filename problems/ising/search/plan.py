@@ -98,7 +98,7 @@ class SpinSearch(Combination["SpinModel"]):
         if self.method in _ONE_COOLING:
             selection, self._shortest = float(self.method == "population"), math.inf
         self._hedges = fleet.is_bundled and not recombines and self.method not in _ONE_COOLING
-        self._sweep = fleet.size
+        self._sweep, self._guessed_sweeps = fleet.size, sweeps
 
         self._shares = self._shortest_in(self._coolings(sweeps))
         length = sweeps / self._shares
@@ -135,7 +135,9 @@ class SpinSearch(Combination["SpinModel"]):
         if tuning.PACING_SHARE < progress * self._shares < self._shares and not self._is_paced:
             # The first stages show how many sweeps there really are, which a time limit hides.
             search, restarts = self.search, next(p for p in parts(self) if isinstance(p, Restarts))
-            count = self._coolings(search.steps // self.kernel.replicas / progress / self._sweep)
+            sweeps = search.steps // self.kernel.replicas / progress / self._sweep
+            # They also pay for whatever happens only once, so they can show far too few.
+            count = self._coolings(max(sweeps, self._guessed_sweeps / 2))
             most = (search.stages - 1) // tuning.FEWEST_STAGES
             while count > self._coolings(0) and self._shortest_in(count) > most:
                 count -= 1
