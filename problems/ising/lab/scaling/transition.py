@@ -39,6 +39,10 @@ class Transition(NamedTuple):
     crossings: list[Crossing]
     #: "nu", "beta_over_nu" and "gamma_over_nu".
     exponents: dict[str, Measurement]
+    #: The part of Tc's error that more sweeps would shrink.
+    statistical_error: float
+    #: The lowest and highest temperature whose data it rests on.
+    window: tuple[float, float]
 
 
 def find_transition(by_size: Mapping[int, Curves], open_edges: bool) -> Transition:
@@ -66,7 +70,11 @@ def find_transition(by_size: Mapping[int, Curves], open_edges: bool) -> Transiti
         raise NoTransition(
             f"the cumulants cross near {value:.3g}, but no order that grows with size is seen there"
         )
-    return Transition(temperature, crossings, exponents)
+    used = [value, *(root[0] for root in roots.values())]
+    run = curves[-1].temperatures
+    low = run[run <= min(used)].max(initial=run[0])
+    high = run[run >= max(used)].min(initial=run[-1])
+    return Transition(temperature, crossings, exponents, error, (float(low), float(high)))
 
 
 def _cross(small: Curves, large: Curves) -> Floats:
