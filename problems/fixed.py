@@ -1,10 +1,23 @@
 """A base for problems whose kernels keep what they have worked out from the data."""
 
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 import anneal
+
+T = TypeVar("T")
+
+
+class default_attribute(Generic[T]):  # noqa: N801
+    """A property that gives way to a subclass's own attribute of the same name."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        return self if instance is None else self._compute(instance)  # type: ignore[return-value]
 
 
 class FixedProblem(anneal.Problem[np.ndarray]):

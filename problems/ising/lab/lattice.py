@@ -45,6 +45,8 @@ class Lattice:
 
     def __post_init__(self) -> None:
         look_up("lattice", self.name, GEOMETRIES)
+        if isinstance(self.size, tuple | list) and len(set(self.size)) == 1:
+            object.__setattr__(self, "size", self.size[0])
         object.__setattr__(self, "size", whole_number("a lattice's size", self.size, 2))
         if self.name == "honeycomb" and self.periodic and self.size % 2:
             raise InputError(f"a periodic honeycomb needs an even size, not {self.size}")
@@ -61,6 +63,15 @@ class Lattice:
     @property
     def shape(self) -> tuple[int, ...]:
         return (self.size,) * len(self.geometry.directions[0])
+
+    @property
+    def sides(self) -> tuple[int, ...]:
+        return self.shape
+
+    @property
+    def layer_spacing(self) -> float:
+        """The distance between layers along the first axis, in bond lengths."""
+        return self.geometry.spacing
 
     @property
     def sites(self) -> int:

@@ -13,6 +13,7 @@ from anneal.kernels import Floats, Kernel, available_kernels
 from anneal.native import streams
 from anneal.search import Strategy
 from anneal.states import widened
+from problems.fixed import default_attribute
 from problems.ising import format_1
 from problems.ising.graph import GraphSpinModel
 from problems.ising.kernels import SAMPLERS, SearchKernel, fastest_sampler
@@ -29,6 +30,7 @@ DISORDERS: dict[str, Callable[[anneal.Rng, tuple[int, int]], Floats]] = {
     "gaussian": lambda rng, shape: rng.normal(size=shape),
 }
 MOST_DISORDERED_SITES = 2**22
+_SNAPSHOT_SIDE = 256
 
 
 class LatticeIsing(SpinModel):
@@ -49,7 +51,7 @@ class LatticeIsing(SpinModel):
     def __init__(
         self,
         lattice: str,
-        size: int,
+        size: Any,
         *,
         periodic: bool = True,
         coupling: float = 1.0,
@@ -91,6 +93,47 @@ class LatticeIsing(SpinModel):
             "disorder": self.disorder,
             "seed": self.seed,
         }
+
+    @default_attribute
+    def is_random(self) -> bool:
+        """Whether there is any quenched randomness."""
+        return self.disorder is not None
+
+    @default_attribute
+    def title(self) -> str:
+        edges = "periodic" if self.lattice.periodic else "open"
+        title = f"Ising model, {edges} {self.lattice.name} lattice, J = {self.coupling:g}"
+        title += f", h = {self.field:g}" * bool(self.field)
+        return title + f", {self.disorder} disorder" * bool(self.disorder)
+
+    @default_attribute
+    def layer_starts(self) -> np.ndarray:
+        """The first spin of each layer along the first axis, and then the number of spins."""
+        return np.arange(self.lattice.size + 1) * (self.lattice.sites // self.lattice.size)
+
+    @default_attribute
+    def coordinates(self) -> tuple[np.ndarray, ...]:
+        """For each axis, where each spin lies along it."""
+        return np.unravel_index(np.arange(self.lattice.sites), self.lattice.shape)
+
+    def correlation(self, states: Any) -> Floats:
+        """Return the mean of s(x) s(x + r) at `lattice.distances`, less the ordered signs."""
+        return self.lattice.correlation(states * ordered_state(self))
+
+    def snapshot(self, state: State) -> State:
+        """Return a corner of one face of the lattice, small enough to store."""
+        layer = state.reshape(-1, self.lattice.size)[: self.lattice.size]
+        return layer[:_SNAPSHOT_SIDE, :_SNAPSHOT_SIDE].copy()
+
+    def with_field(self, field: float) -> Self:
+        """Return the same sample in another uniform field."""
+        other, stencil = copy.copy(self), self._stencil
+        vars(other)["field"] = float(real_array("field", real_number("field", field)))
+        linear = np.full(len(stencil.linear), -other.field)
+        linear.flags.writeable = False
+        SpinModel.__init__(other, stencil._replace(linear=linear), self.constant)
+        other._definition = (*self._definition[:4], other.field, *self._definition[5:])
+        return other
 
     def realization(self, number: int) -> Self:
         """Return the model with its disorder drawn anew. Number 0 is the model itself."""

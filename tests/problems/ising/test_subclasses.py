@@ -18,6 +18,7 @@ GRAPH = {
 LATTICE = {
     *("coupling", "disorder", "field", "is_frustrated", "lattice", "of", "options"),
     *("order_parameter", "ordered_state", "realization", "seed", "stencil", "to_ising"),
+    *("coordinates", "correlation", "is_random", "layer_starts", "snapshot", "title", "with_field"),
 }
 NAMES = {
     Ising: GRAPH | {"is_ferromagnet"},
