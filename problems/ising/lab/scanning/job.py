@@ -18,9 +18,8 @@ from problems.ising.lab.scanning.tally import Tally
 _WARM_TIMES, _TOTAL_TIMES = 5, 100
 #: How far a run may outgrow its default length, to equilibrate and to reach a precision.
 _MOST_GROWTH, _MOST_GROWTH_FOR_PRECISION = 16, 4096
-#: In readings: the tuning and the first pilot of a warm-up, and the most between looks at states.
-_TUNING_DRAWS, _PILOT_DRAWS, _DRAWS_A_LOOK = 16, 64, 256
-_BLOCKS, _DRAWS_TO_CENTRE, _SNAPSHOT_SIDE = 32, 16, 256
+#: In readings: the tuning and the first pilot of a warm-up, and those that centre a tally's bins.
+_TUNING_DRAWS, _PILOT_DRAWS, _DRAWS_TO_CENTRE = 16, 64, 16
 
 
 class ScanOptions(NamedTuple):
@@ -90,25 +89,20 @@ class _ScanJob:
         return readings
 
     def measure(self, sweeps: int) -> None:
-        """Fill new tallies, in blocks of one length that overshoot the sweeps least."""
-        simulation, total = self.simulation, math.ceil(sweeps / self.simulation.stride)
-        blocks = min(total, min(range(_BLOCKS, 2 * _BLOCKS), key=lambda count: -total % count))
-        draws = math.ceil(total / blocks)
+        simulation = self.simulation
         if self.energies is None:  # There was no room for a pilot.
             self.energies = simulation.by_temperature(self.sampler.energies()) / simulation.sites
         self.discarded = self.sampler.steps // simulation.sites
         self.tallies = [
-            Tally(simulation, temperature, blocks, draws, energies)
+            Tally(simulation, temperature, sweeps, energies)
             for temperature, energies in zip(simulation.temperatures, self.energies, strict=True)
         ]
         self.sampler.reset_counts()
-        for block in range(blocks):
-            for first in range(0, draws, _DRAWS_A_LOOK):
-                readings = self._read(min(_DRAWS_A_LOOK, draws - first), self.thin)
-                each = zip(self.tallies, readings, simulation.states(), strict=True)
-                for tally, values, states in each:
-                    tally.add(block, values)
-                    tally.look(block, states, self.options.observables)
+        while draws := self.tallies[0].draws_due:
+            readings = self._read(draws, self.thin)
+            each = zip(self.tallies, readings, simulation.states(), strict=True)
+            for tally, values, states in each:
+                tally.add(values, states, self.options.observables)
 
     def sweeps_wanted(self) -> float:
         made, most = self.tallies[0].sweeps, _MOST_GROWTH * self.simulation.default_sweeps
@@ -128,26 +122,13 @@ class _ScanJob:
         return list(map(self._point, self.tallies, self.simulation.states()))
 
     def _point(self, tally: Tally, states: Sequence[Any]) -> PointData:
-        simulation, values = self.simulation, tally.observables()
-        tau = values["autocorrelation_time"].value
-        point = {
-            "temperature": tally.temperature,
-            "sites": simulation.sites,
-            "chains": simulation.chains,
-            "sweeps": tally.sweeps,
+        record = tally.record(states)
+        tau = record["values"]["autocorrelation_time"][0]
+        return record | {
             "warm_up": self.discarded,
-            "order": simulation.order,
-            "values": {name: tuple(map(float, value)) for name, value in values.items()},
             "doubts": list(filter(None, [self.sampler.doubt(), self._doubt(tally.sweeps, tau)])),
             "is_precise": self._shortfall(tally) <= 1,
-            "origin": tally.origin,
-            "histogram": tally.histogram(),
         }
-        if lattice := simulation.lattice:
-            layer = states[0].reshape(-1, lattice.size)[: lattice.size]
-            point["correlation"] = tally.correlation()
-            point["snapshot"] = layer[:_SNAPSHOT_SIDE, :_SNAPSHOT_SIDE].copy()
-        return point
 
     def _doubt(self, sweeps: int, tau: float) -> str | None:
         if sweeps < self.times * tau:

@@ -1,7 +1,6 @@
 """Boils readings down to block means and a histogram, whose size is the same for any run."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -19,60 +18,141 @@ GROUPS = 32
 _BINS, _BINS_A_DEVIATION = 512, 16
 #: Of 1, e, e², |m|, m², m⁴, and m with its sign if a field gives it one, or else |m| again.
 SUMS = 7
+#: A run has this many blocks, or up to twice as many.
+_BLOCKS = 32
+_DRAWS_A_LOOK = 256
 
 
 class Tally:
-    """The readings at one temperature. `sample` is some earlier energies, to centre the bins on."""
+    """The readings at one temperature, for so many sweeps.
+
+    `sample` is some earlier energies, to centre the bins on.
+    """
 
     def __init__(
-        self, simulation: Simulation, temperature: float, blocks: int, draws: int, sample: Floats
+        self, simulation: Simulation, temperature: float, sweeps: int, sample: Floats
     ) -> None:
-        self.simulation, self.temperature, self.draws = simulation, temperature, draws
-        self.sweeps = blocks * draws * simulation.stride
+        self.simulation, self.temperature = simulation, temperature
+        total = math.ceil(sweeps / simulation.stride)
+        #: The blocks have one length, which overshoots the sweeps least.
+        self.blocks = min(total, min(range(_BLOCKS, 2 * _BLOCKS), key=lambda count: -total % count))
+        #: Each chain's draws in a block, and those that it has given so far.
+        self.draws, self.count = math.ceil(total / self.blocks), 0
         #: Energies are counted from here, so that their variance keeps its digits.
         self.origin = float(np.quantile(sample, 0.5, method="lower"))
         deviation = float(sample.std())
         if self.origin == sample.min():  # Nearly frozen, so the sample misses the excitations.
             deviation = max(deviation, temperature / simulation.sites)
         self.width = deviation / _BINS_A_DEVIATION
-        #: The mean of x, x² and x⁴, indexed [column, power, chain, block].
-        self.means = np.zeros((len(simulation.columns), 3, simulation.chains, blocks))
+        #: Sums by name, each with the block as its last axis.
+        self._by_block: dict[str, Floats] = {}
         #: Indexed [sum, group and bin of energy].
         self._histogram = np.zeros((SUMS, GROUPS * _BINS))
-        cells = np.arange(simulation.chains * blocks).reshape(-1, blocks)
-        self._groups = cells * GROUPS // cells.size
-        #: What `look` found, summed by block. They are indexed [chain or distance, block].
-        self._own: dict[str, Floats] = defaultdict(lambda: np.zeros(cells.shape))
-        distances = simulation.lattice.distances if simulation.lattice else ()
-        self._correlation, self._looks = np.zeros((len(distances), blocks)), np.zeros(blocks)
+        self._group_blocks(0)
 
-    def add(self, block: int, readings: Floats) -> None:
-        """Take some of a block's readings, indexed [column, chain, draw]."""
+    def _group_blocks(self, first: int) -> None:
+        """Share out the blocks from `first` on, of all chains, evenly among the groups."""
+        cells = np.arange(self.simulation.chains * (self.blocks - first))
+        groups = (cells * GROUPS // cells.size).reshape(self.simulation.chains, -1)
+        self._groups = np.pad(groups, ((0, 0), (first, 0)))
+
+    @property
+    def sweeps(self) -> int:
+        """Those of each chain, once the tally is full."""
+        return self.blocks * self.draws * self.simulation.stride
+
+    @property
+    def draws_due(self) -> int:
+        """The draws that `add` takes next, or 0 if the tally is full."""
+        if self.count == self.blocks * self.draws:
+            return 0
+        return min(self.draws - self.count % self.draws, _DRAWS_A_LOOK)
+
+    def lengthen(self, sweeps: int) -> None:
+        """Make room for so many sweeps in all, by joining neighbouring blocks if need be."""
+        needed = math.ceil(sweeps / self.simulation.stride / self.draws)
+        if needed <= self.blocks:
+            return
+        joined = math.ceil(needed / (2 * _BLOCKS - 1))
+        self.blocks, self.draws = math.ceil(needed / joined), self.draws * joined
+        for name, sums in self._by_block.items():
+            room = np.zeros((*sums.shape[:-1], self.blocks * joined))
+            room[..., : sums.shape[-1]] = sums
+            self._by_block[name] = room.reshape(*sums.shape[:-1], self.blocks, joined).sum(axis=-1)
+        self._group_blocks(self.count // self.draws)
+
+    def export(self) -> dict[str, Any]:
+        """Return plain data, from which `restored` goes on. Most bins are empty, and left out."""
+        data = {name: value for name, value in vars(self).items() if name != "simulation"}
+        met = np.flatnonzero(self._histogram[0])
+        return data | {"_histogram": (met, self._histogram[:, met])}
+
+    @classmethod
+    def restored(cls, simulation: Simulation, data: dict[str, Any]) -> "Tally":
+        tally, (met, sums) = cls.__new__(cls), data["_histogram"]
+        vars(tally).update(data, simulation=simulation, _histogram=np.zeros((SUMS, GROUPS * _BINS)))
+        tally._histogram[:, met] = sums
+        return tally
+
+    def add(self, readings: Floats, states: Any, observables: Observables) -> None:
+        """Take the draws that are due, indexed [column, chain, draw], and the states after them."""
+        block = self.count // self.draws
+        self.count += readings.shape[2]
+        self._count_readings(block, readings)
+        self._look(block, states, observables)
+
+    def _accumulate(self, name: str, block: int, values: Any) -> None:
+        if name not in self._by_block:
+            self._by_block[name] = np.zeros((*np.shape(values), self.blocks))
+        self._by_block[name][..., block] += values
+
+    def _count_readings(self, block: int, readings: Floats) -> None:
         readings[0] -= self.origin
         squares = readings * readings
-        self.means[:, 0, :, block] += readings.sum(axis=2) / self.draws
-        self.means[:, 1, :, block] += squares.sum(axis=2) / self.draws
         _, order, signed = map(self.simulation.columns.index, self.simulation.slow_columns)
         fourths = squares[order] * squares[order]
-        self.means[order, 2, :, block] += fourths.sum(axis=1) / self.draws
+        powers = np.zeros((len(readings), 3, self.simulation.chains))
+        powers[:, 0], powers[:, 1] = readings.sum(axis=2), squares.sum(axis=2)
+        powers[order, 2] = fourths.sum(axis=1)
+        self._accumulate("powers", block, powers)
         bins = np.clip(readings[0] / self.width + (_BINS + 1) / 2, 0, _BINS - 1).astype(np.intp)
         cells = (bins + _BINS * self._groups[:, block, None]).ravel()
         parts = (None, readings[0], squares[0], readings[order], squares[order], fourths)
         for sums, part in zip(self._histogram, (*parts, readings[signed]), strict=True):
             sums += np.bincount(cells, None if part is None else part.ravel(), len(sums))
 
-    def look(self, block: int, states: Any, observables: Observables) -> None:
+    def _look(self, block: int, states: Any, observables: Observables) -> None:
         """Measure what costs too much for every sweep."""
-        self._looks[block] += 1
+        self._accumulate("looks", block, 1)
         for name, function in observables.items():
-            self._own[name][:, block] += values_of(function, states, name)
-        if lattice := self.simulation.lattice:
-            signed = states * self.simulation.model.ordered_state()
-            self._correlation[:, block] += lattice.correlation(signed)
+            self._accumulate(f"own {name}", block, values_of(function, states, name))
+        if self.simulation.lattice:
+            self._accumulate("correlation", block, self.simulation.model.correlation(states))
+
+    def record(self, states: Any) -> dict[str, Any]:
+        """Return what a folder keeps of a full tally. `states` are the chains' last."""
+        simulation, values = self.simulation, self.observables()
+        record = {
+            "temperature": self.temperature,
+            "sites": simulation.sites,
+            "chains": simulation.chains,
+            "sweeps": self.sweeps,
+            "order": simulation.order,
+            "values": {name: tuple(map(float, value)) for name, value in values.items()},
+            "origin": self.origin,
+            "histogram": self.histogram(),
+        }
+        if simulation.lattice:
+            record["correlation"] = self.correlation()
+            record["snapshot"] = simulation.model.snapshot(states[0])
+        return record
+
+    def _looked(self, name: str) -> Floats:
+        return self._by_block[name] / self._by_block["looks"]
 
     def correlation(self) -> Floats:
         """Return a row for each of the lattice's distances: itself, the value and the error."""
-        means = [_mean(row) for row in self._correlation / self._looks]
+        means = [_mean(row) for row in self._looked("correlation")]
         return np.column_stack([self.simulation.model.lattice.distances, means])
 
     def histogram(self) -> Floats:
@@ -81,7 +161,8 @@ class Tally:
         return np.ascontiguousarray(sums[:, sums[:, :, 0].any(axis=0)])
 
     def of(self, column: str) -> Floats:
-        return self.means[self.simulation.columns.index(column)]
+        """Return the mean of x, x² and x⁴, indexed [power, chain, block]."""
+        return self._by_block["powers"][self.simulation.columns.index(column)] / self.draws
 
     def autocorrelation_time(self) -> Measurement:
         """Return τ = 1 + 2Σρ in sweeps, of the energy or the order, whichever is slower."""
@@ -119,8 +200,9 @@ class Tally:
             uniform = self.of(staggered if staggered in values else "magnetization")[1]
             values["correlation_length"] = self._length(uniform, self.of("wave")[1])
         values["autocorrelation_time"] = self.autocorrelation_time()
-        for name, sums in self._own.items():
-            values[name] = _mean(sums / self._looks)
+        for name in self._by_block:
+            if name.startswith("own "):
+                values[name.removeprefix("own ")] = _mean(self._looked(name))
         return values
 
     def _variance(self, column: str, factor: float, divisor: float) -> Measurement:
