@@ -19,6 +19,7 @@ from problems.ising import lab
 from problems.ising.kernels import SAMPLERS
 from problems.ising.lab.scanning.job import ScanOptions, run_job
 from problems.ising.lab.scanning.simulation import Simulation
+from problems.ising.lab.scanning.traits import Traits
 
 CRITICAL = lab.exact.CRITICAL_TEMPERATURES
 TC = CRITICAL["square"]
@@ -186,7 +187,7 @@ def _glass_scan(seed: int) -> float:
     run = functools.partial(run_job, GLASS, kernel, 8, 0, temperatures, options)
     run()  # It imports SciPy.
     (point, *_), seconds = timed(run)
-    replicas = Simulation(GLASS, kernel, temperatures).replicas
+    replicas = Simulation(GLASS, kernel, temperatures, Traits.of(GLASS)).replicas
     return (point["sweeps"] + point["warm_up"]) * point["sites"] * replicas / seconds / 1e6
 
 

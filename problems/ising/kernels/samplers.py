@@ -51,7 +51,7 @@ class SamplingKernel(SpinKernel):
     def __init__(
         self, problem: SpinModel, streams: Streams, starts: Sequence[State] | None = None
     ) -> None:
-        self.require_fit(problem)
+        self.require_fit(bool(type(self).flip_clusters) and is_frustrated(problem))
         super().__init__(problem, streams, starts, updater := self._updater(problem, len(streams)))
         self.observables = OBSERVABLES if self.stencil.low == -1 and self.spins.size else ()
         update, flip_clusters = updater.update if self.rule else None, type(self).flip_clusters
@@ -67,8 +67,8 @@ class SamplingKernel(SpinKernel):
         ]
 
     @classmethod
-    def require_fit(cls, problem: SpinModel) -> None:
-        if cls.flip_clusters and is_frustrated(problem):
+    def require_fit(cls, has_frustration: bool) -> None:
+        if cls.flip_clusters and has_frustration:
             raise InputError(
                 "cluster flips are wrong for frustrated bonds, as in a glass or an antiferromagnet "
                 "on odd loops; use the heat-bath kernel"

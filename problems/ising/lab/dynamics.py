@@ -9,6 +9,7 @@ from anneal.kernels import build_kernel, checked_start
 from anneal.native import resolve_seed, streams
 from anneal.sampling import Chains
 from problems.ising.lab.scanning.simulation import sampling_kernel
+from problems.ising.lab.scanning.traits import Traits
 
 
 def evolve(
@@ -28,7 +29,7 @@ def evolve(
     temperature = real_number("temperature", temperature, 0, finite=False)
     if not isinstance(times, Iterable):
         raise InputError(f"times must list numbers of sweeps, such as [1, 10], not {times!r}")
-    kernel_class = sampling_kernel(model, kernel)
+    kernel_class = sampling_kernel(model, kernel, Traits.of(model))
     starts = None if start is None else [checked_start(model, start)]
     replica = build_kernel(kernel_class, model, streams(resolve_seed(seed), 1), starts)
     chain, sweep = Chains(replica, temperature), kernel_class.sweep_size(model)

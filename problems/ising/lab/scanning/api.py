@@ -13,7 +13,6 @@ from anneal.errors import real_number, warn, whole_number
 from anneal.jobs import Finished, Pool, ResultFolder, run_batch
 from anneal.native import resolve_seed
 from anneal.sampling import Observables, checked_observables
-from problems.ising.kernels import fastest_sampler
 from problems.ising.lab.model import (
     LatticeIsing,
     count_sites,
@@ -28,6 +27,7 @@ from problems.ising.lab.scanning.job import ScanOptions, run_job
 from problems.ising.lab.scanning.result import KIND, OUTPUTS, Scan
 from problems.ising.lab.scanning.simulation import Simulation, sampling_kernel
 from problems.ising.lab.scanning.sites import require_countable
+from problems.ising.lab.scanning.traits import Traits
 from problems.ising.model import stencil_of
 from problems.ising.terms import real_array
 
@@ -204,8 +204,8 @@ def _models(model: Any, sizes: Any) -> dict[int, Any]:
 def _simulation(model: Problem, kernel: str | None, temperatures: list[float]) -> Simulation:
     if is_spin_graph(model):
         require_spins(model)
-        kernel = fastest_sampler(model) if kernel is None else kernel
-    simulation = Simulation(model, sampling_kernel(model, kernel), temperatures)
+    traits = Traits.of(model)
+    simulation = Simulation(model, sampling_kernel(model, kernel, traits), temperatures, traits)
     replicas, sites = simulation.replicas, simulation.sites
     # A replica is unpacked to bytes now and then, and a site has its word, kind and cluster marks.
     need = sites * (4 * replicas + 24)

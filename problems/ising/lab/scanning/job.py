@@ -13,6 +13,7 @@ from anneal.sampling import SETTLED_TIMES, Observables, warm_up
 from problems.ising.lab.scanning.points import PointData
 from problems.ising.lab.scanning.simulation import Simulation
 from problems.ising.lab.scanning.tally import Tally
+from problems.ising.lab.scanning.traits import Traits
 
 #: In autocorrelation times: the least for a warm-up, and for all chains together.
 _WARM_TIMES, _TOTAL_TIMES = 5, 100
@@ -40,7 +41,7 @@ def run_job(
     options: ScanOptions,
 ) -> list[PointData]:
     model = model.realization(realization) if realization else model
-    simulation = Simulation(model, kernel, temperatures)
+    simulation = Simulation(model, kernel, temperatures, Traits.of(model))
     # A point's random numbers depend on nothing else in the scan, which can thus be extended.
     place = np.array(temperatures[:1], "<f8").view("<u4").tolist()
     simulation.start(streams(options.seed, simulation.replicas + 1, size, realization, *place))

@@ -17,25 +17,46 @@ from anneal.native import Streams
 from anneal.native.vectors import LANES
 from anneal.sampling import Chains, TemperedChains
 from anneal.search.ladder import Ladder
-from problems.ising.kernels import SamplingKernel
-from problems.ising.lab.model import LatticeIsing, count_sites, has_field, own_order_parameter
+from problems.ising.kernels import SamplingKernel, fastest_sampler
+from problems.ising.lab.model import LatticeIsing, count_sites, is_spin_graph, own_order_parameter
 from problems.ising.lab.scanning.ladders import CompiledLadders, rungs_through
-from problems.ising.model import is_frustrated, is_staggered, ordered_state
+from problems.ising.lab.scanning.traits import Traits
+from problems.ising.model import ordered_state
 
 #: The reading that a column is made from, where it has another name.
 _READINGS = {"signed_magnetization": "magnetization", "staggered_magnetization": "staggered"}
 
 
-def sampling_kernel(model: Any, name: str | None) -> type[Kernel]:
-    if name == "metropolis" and "metropolis-lanes" in available_kernels(model):
-        name = "metropolis-lanes"  # The same chain, many times faster.
-    return choose_kernel(model, name, "sample")[1]
+def sampling_kernel(model: Any, name: str | None, traits: Traits) -> type[Kernel]:
+    """Return the kernel of that name, or else the fastest that suits the traits."""
+    wanted = fastest_sampler(model) if name is None and is_spin_graph(model) else name
+    offered = available_kernels(model)
+    if wanted == "metropolis" and "metropolis-lanes" in offered:
+        wanted = "metropolis-lanes"  # The same chain, many times faster.
+    kernel = choose_kernel(model, wanted, "sample")[1]
+    if name is None and traits.is_frustrated and _flips_clusters(kernel):
+        return sampling_kernel(
+            model, "heat-bath" if "heat-bath" in offered else "metropolis", traits
+        )
+    return kernel
+
+
+def _flips_clusters(kernel: type[Kernel]) -> bool:
+    return issubclass(kernel, SamplingKernel) and kernel.flip_clusters is not None
 
 
 class Simulation:
     """Independent chains at each temperature, which are read every `stride` sweeps."""
 
-    def __init__(self, model: Any, kernel: type[Kernel], temperatures: Sequence[float]) -> None:
+    def __init__(
+        self,
+        model: Any,
+        kernel: type[Kernel],
+        temperatures: Sequence[float],
+        traits: Traits,
+        pattern: Any = None,
+    ) -> None:
+        self.traits, self.pattern = traits, pattern
         self.model, self.kernel, self.temperatures = model, kernel, temperatures
         self.sites = sites = count_sites(model)
         self.lattice = model.lattice if isinstance(model, LatticeIsing) else None
@@ -44,8 +65,8 @@ class Simulation:
         self.stride = min(math.ceil(4096 / sites), 16)  # A call of Python costs a few small sweeps.
         self.is_tempered = self._is_magnet = False
         if issubclass(kernel, SamplingKernel):
-            kernel.require_fit(model)
-            self.is_tempered, self._is_magnet = is_frustrated(model), not is_frustrated(model)
+            kernel.require_fit(traits.is_frustrated)
+            self.is_tempered, self._is_magnet = traits.is_frustrated, not traits.is_frustrated
             self.chains = kernel.default_chains(sites)
         if self.is_tempered:
             self._rungs = rungs_through(temperatures, model)
@@ -59,7 +80,7 @@ class Simulation:
 
     def _choose_columns(self) -> None:
         own, is_tuned = self._own_order, self._is_magnet or self.is_tempered
-        staggers = (is_tuned or self.lattice) and is_staggered(self.model)
+        staggers = (is_tuned or self.lattice) and self.traits.is_staggered
         has_sign = is_tuned or (self.lattice and not own and not staggers)
         applies = {
             "energy": True,
@@ -67,7 +88,7 @@ class Simulation:
             "overlap": self.is_tempered,
             "staggered_magnetization": self._is_magnet and staggers,
             "wave": self._is_magnet and self.lattice and self.lattice.periodic,
-            "signed_magnetization": has_sign and has_field(self.model),
+            "signed_magnetization": has_sign and self.traits.has_field,
             "order_parameter": own or (self.lattice and not is_tuned),
         }
 
