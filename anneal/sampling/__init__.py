@@ -2,7 +2,7 @@
 
 from anneal.sampling.chains import Chains, Readings, TemperedChains, stacked
 from anneal.sampling.observables import Observables, checked_observables, values_of
-from anneal.sampling.warm_up import SETTLED_TIMES, warm_up
+from anneal.sampling.warm_up import SETTLED_TIMES, WarmUp
 
 __all__ = [
     "SETTLED_TIMES",
@@ -10,8 +10,8 @@ __all__ = [
     "Observables",
     "Readings",
     "TemperedChains",
+    "WarmUp",
     "checked_observables",
     "stacked",
     "values_of",
-    "warm_up",
 ]

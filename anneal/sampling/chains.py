@@ -12,6 +12,7 @@ from anneal.kernels import Floats, Kernel
 from anneal.native import Rng
 from anneal.search.ladder import Ladder
 from anneal.search.slices import Slicer
+from anneal.search.strategy import version_of
 
 #: By name, each indexed [chain, draw].
 Readings = dict[str, Floats]
@@ -37,7 +38,7 @@ class Chains:
         #: A kernel that has a `measure` of its own takes the readings, at the ends of its sweeps.
         self._kernel_measures = type(kernel).measure is not Kernel.measure
         self._sweep = kernel.sweep_size(kernel.problem)
-        self._slicer, self._sweep_slicer = Slicer(), Slicer()
+        self._slicer, self._sweep_slicer, self._piece_slicer = Slicer(), Slicer(), Slicer()
 
     @property
     def unit(self) -> int:
@@ -100,12 +101,33 @@ class Chains:
             found.append({**draw, **look()} if look else draw)
         return stacked(found)
 
-    def warm(self, steps: int, heat: float = 0.0, hottest: float = 1.0) -> None:
-        """Run a stage of the warm-up and adapt to it. `heat` is 1 at `hottest`, and 0 at home."""
-        temperature = self.temperature ** (1 - heat) * hottest**heat
-        self._run(partial(self.kernel.advance, temperature), steps)
+    def approach(self, end: int, heat: float = 0.0, hottest: float = 1.0) -> bool:
+        """Make a slice of the steps up to the count `end`, and return whether it is reached.
+
+        The slices together are one `advance`. `heat` is 1 at `hottest`, and 0 at home.
+        """
+        left, grain = end - self.steps, self.ladder.interval if self.ladder else 1
+
+        def move(fewest: int) -> int:
+            steps = left - (left - fewest) // grain * grain  # Whole rounds of swaps are left.
+            if heat:
+                self._run(partial(self.kernel.advance, self._heated(heat, hottest)), steps)
+            else:
+                self.advance(steps)
+            return steps
+
+        if left > 0:
+            self._piece_slicer.run(move, left)
+        return self.steps >= end
+
+    def _heated(self, heat: float, hottest: float) -> Any:
+        home = self.ladder.by_replica() if self.ladder else self.temperature
+        return home ** (1 - heat) * hottest**heat
+
+    def adapt(self, heat: float = 0.0, hottest: float = 1.0) -> None:
+        """Fit the moves to a stage of the warm-up that has ended."""
         self.kernel.verify()
-        self.kernel.adapt(temperature, self.acceptance())
+        self.kernel.adapt(self._heated(heat, hottest), self.acceptance())
 
     def acceptance(self) -> float:
         """Return the share of proposals accepted since the last call."""
@@ -125,6 +147,41 @@ class Chains:
         end = self.steps + steps
         while self.steps < end:
             self.steps += self._slicer.run(advance, end - self.steps)
+
+    def export(self) -> dict[str, Any]:
+        """Return a copy of all that a run changes, as plain data."""
+        return {
+            "version": self._version(),
+            "kernel": self.kernel.export(),
+            "ladder": self.ladder and (self.ladder.export(), self.ladder.rng.stream),
+            "counts": (self.steps, self.ever_moved),
+        }
+
+    def restore(self, data: dict[str, Any]) -> bool:
+        """Take up an `export` of chains that were built alike, before any `spread_over`.
+
+        Return False, with nothing changed, if the kernel is no longer the one that made it.
+        """
+        if data["version"] != self._version():
+            return False
+        before = self.export()
+        try:
+            self._take_up(data)
+        except (LookupError, AttributeError, TypeError, ValueError):
+            self._take_up(before)  # The kernel has changed, but has kept its version.
+            return False
+        return True
+
+    def _take_up(self, data: dict[str, Any]) -> None:
+        self.kernel.restore(data["kernel"])
+        self.steps, self.ever_moved = data["counts"]
+        if self.ladder:
+            arrays, self.ladder.rng.stream = data["ladder"]
+            self.ladder.restore(arrays)
+
+    def _version(self) -> str:
+        kernel, shape = self.kernel, self.ladder and self.ladder.occupants.shape
+        return f"{type(kernel).__name__} {version_of(kernel)} {kernel.replicas} {shape}"
 
 
 class TemperedChains(Chains):
@@ -150,15 +207,10 @@ class TemperedChains(Chains):
             self.ladder.swap_after(steps)
             self._run(self.ladder.advance, steps)
 
-    def warm(self, steps: int, heat: float = 0.0, hottest: float = 1.0) -> None:
+    def adapt(self, heat: float = 0.0, hottest: float = 1.0) -> None:
         """No one width of move suits every rung, so only the inner temperatures adapt."""
-        if heat:
-            each = self.ladder.by_replica() ** (1 - heat) * hottest**heat
-            self._run(partial(self.kernel.advance, each), steps)
-        else:
-            self.advance(steps)
-            if not self._drawn.any():  # A rung that is drawn from must stay where it is.
-                self.ladder.adapt()
+        if not (heat or self._drawn.any()):  # A rung that is drawn from must stay where it is.
+            self.ladder.adapt()
         self.kernel.verify()
 
     def reset_counts(self) -> None:

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from anneal.drivers.sample.coordinates import coordinates
-from anneal.kernels import Floats, Kernel
-from anneal.sampling import Chains, warm_up
+from anneal.kernels import Kernel
+from anneal.sampling import Chains, Readings, WarmUp
 
 
 def steps_between_pauses(kernel: Kernel) -> int:
@@ -34,13 +34,16 @@ def burn_in_and_thin(
     cap = affordable = _affordable_thinning(chains.kernel)
     if chains.ladder:  # Every rung pays for a step.
         cap = max(least, affordable // 4)
-    run = partial(warm_up, chains, partial(_watch, chains), hottest=hottest)
+    run = partial(WarmUp, chains, partial(_watch, chains), hottest=hottest)
     if steps is None:
         tuning = 60 * max(cap, 4 * least)
-        time = run(tuning=tuning, pilot=200 * least, most=tuning + 1200 * cap, thin=least)
+        warm_up = run(tuning=tuning, pilot=200 * least, most=tuning + 1200 * cap, thin=least)
     else:
-        time = run(tuning=steps - steps // 2, pilot=steps // 2, most=steps, thin=chains.unit)
-        chains.advance(steps - chains.steps)
+        warm_up = run(
+            tuning=steps - steps // 2, pilot=steps // 2, most=steps, thin=chains.unit, fewest=steps
+        )
+    warm_up.finish()
+    time = warm_up.time
     thin, wanted = whole(min(max(time, least), cap)), whole(time)
     if wanted <= 4 * affordable:
         return thin, []
@@ -50,13 +53,13 @@ def burn_in_and_thin(
     ]
 
 
-def _watch(chains: Chains, draws: int, thin: int) -> list[Floats]:
+def _watch(chains: Chains, draws: int, thin: int) -> Readings:
     """A kernel's observables are left out, since chains may hold mirror images of one state."""
     look = (lambda: coordinates(chains.states())) if coordinates(chains.states()) else None
     readings = chains.read(draws, thin, look)
     # A coordinate may well stay infinite, but an infinite energy is that of a forbidden state.
-    return [
-        series
+    return {
+        name: series
         for name, series in readings.items()
         if name == "energy" or (name not in chains.kernel.observables and np.isfinite(series).all())
-    ]
+    }

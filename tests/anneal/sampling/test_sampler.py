@@ -4,7 +4,7 @@ import pytest
 import anneal
 from anneal.kernels import Kernel, MetropolisKernel
 from anneal.native import streams
-from anneal.sampling import Chains, TemperedChains, warm_up
+from anneal.sampling import Chains, TemperedChains, WarmUp
 from anneal.search.ladder import Ladder
 from problems.ising.lab import LatticeIsing, exact
 from tests.battery import Space
@@ -141,10 +141,11 @@ def test_a_warm_up_ends_when_the_chains_settle_or_else_at_its_limit():
         def watch(draws, thin):
             lengths.append(draws * thin)
             chains.read(draws, thin)
-            return [series(draws)]
+            return {"series": series(draws)}
 
-        time = warm_up(chains, watch, tuning=100, pilot=500, most=10_000, thin=SWEEP)
-        return time, lengths, chains.steps
+        warm_up = WarmUp(chains, watch, tuning=100, pilot=500, most=10_000, thin=SWEEP)
+        warm_up.finish()
+        return warm_up.time, lengths, chains.steps
 
     noise = np.random.default_rng(0).normal
     time, lengths, steps = run(lambda draws: noise(size=(8, draws)))
@@ -159,9 +160,7 @@ def test_ladders_give_true_draws_at_each_rung_that_is_drawn_from():
     ladder = Ladder(kernel, 1, 8, anneal.Rng(0), ladders=3, interval=64)
     chains = TemperedChains(ladder, drawn=[0, 2])
     assert "only 0 round trips" in chains.doubt()
-    warm_up(
-        chains, lambda *n: chains.read(*n).values(), tuning=6400, pilot=6400, most=10**5, thin=64
-    )
+    WarmUp(chains, chains.read, tuning=6400, pilot=6400, most=10**5, thin=64).finish()
     assert chains.doubt() is None
     for temperature, energies in zip(
         [1, 4], np.split(chains.read(1000, 64)["energy"], 2), strict=True

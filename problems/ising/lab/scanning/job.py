@@ -9,7 +9,7 @@ import numpy as np
 from anneal.errors import InputError
 from anneal.kernels import Floats, Kernel
 from anneal.native import streams
-from anneal.sampling import SETTLED_TIMES, Observables, warm_up
+from anneal.sampling import SETTLED_TIMES, Observables, WarmUp
 from problems.ising.lab.scanning.points import PointData
 from problems.ising.lab.scanning.simulation import Simulation
 from problems.ising.lab.scanning.tally import Tally
@@ -76,11 +76,11 @@ class _ScanJob:
         simulation, most = self.simulation, most_sweeps * self.simulation.sites
         columns = list(set(map(simulation.columns.index, simulation.slow_columns)))
 
-        def watch(draws: int, thin: int) -> Floats:
-            return np.concatenate(self._read(draws, thin)[:, columns])
+        def watch(draws: int, thin: int) -> dict[int, Floats]:
+            return dict(enumerate(np.concatenate(self._read(draws, thin)[:, columns])))
 
         tuning, pilot = min(_TUNING_DRAWS * self.thin, most // 4), _PILOT_DRAWS * self.thin
-        warm_up(self.sampler, watch, tuning=tuning, pilot=pilot, most=most, thin=self.thin)
+        WarmUp(self.sampler, watch, tuning=tuning, pilot=pilot, most=most, thin=self.thin).finish()
 
     def _read(self, draws: int, thin: int) -> Floats:
         readings = self.simulation.read(draws, thin)
