@@ -19,7 +19,7 @@ from problems.ising.lab.scanning.traits import Traits
 _WARM_TIMES, _TOTAL_TIMES = 5, 100
 #: How far a run may outgrow its default length, to equilibrate and to reach a precision.
 _MOST_GROWTH, _MOST_GROWTH_FOR_PRECISION = 16, 4096
-#: In readings: the tuning and the first pilot of a warm-up, and those that centre a tally's bins.
+#: In readings: the tuning and the first pilot of a warm-up, and those that give a tally its origin.
 _TUNING_DRAWS, _PILOT_DRAWS, _DRAWS_TO_CENTRE = 16, 64, 16
 
 
@@ -67,7 +67,7 @@ class _ScanJob:
     def __init__(self, simulation: Simulation, options: ScanOptions) -> None:
         self.simulation, self.sampler, self.options = simulation, simulation.sampler, options
         self.thin = simulation.stride * simulation.sites
-        #: The latest energies at each temperature, on which a tally centres its bins.
+        #: The latest energies at each temperature, from which a tally takes its origin.
         self.energies: Floats | None = None
         #: The autocorrelation times that each chain must span.
         self.times = max(SETTLED_TIMES, _TOTAL_TIMES / simulation.chains)
@@ -77,7 +77,9 @@ class _ScanJob:
         columns = list(set(map(simulation.columns.index, simulation.slow_columns)))
 
         def watch(draws: int, thin: int) -> dict[int, Floats]:
-            return dict(enumerate(np.concatenate(self._read(draws, thin)[:, columns])))
+            return dict(
+                enumerate(np.concatenate(simulation.folded(self._read(draws, thin))[:, columns]))
+            )
 
         tuning, pilot = min(_TUNING_DRAWS * self.thin, most // 4), _PILOT_DRAWS * self.thin
         WarmUp(self.sampler, watch, tuning=tuning, pilot=pilot, most=most, thin=self.thin).finish()

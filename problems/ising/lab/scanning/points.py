@@ -10,6 +10,7 @@ from anneal.errors import look_up
 from anneal.kernels import Floats
 from anneal.printing import fits_stdout
 from anneal.statistics import leave_one_out
+from problems.ising.lab.distributions.distribution import Distribution, distribution_of
 from problems.ising.lab.measurement import Measurement, binder, jackknifed
 
 #: What a folder keeps of one temperature. Later releases may add keys, and must read these.
@@ -62,6 +63,10 @@ class Point(Mapping[str, Measurement]):
             return None
         distances = self.records[0]["correlation"][:, 0].astype(int)
         return Correlation(distances, *_average([r["correlation"].T[1:] for r in self.records]))
+
+    def distribution(self, name: str) -> Distribution:
+        """Return P(E), P(m) or P(q), by the name of the observable."""
+        return distribution_of(self.records, name)
 
     def moments(self) -> Floats:
         """Return jackknife samples of e, the thermal variance of e, |m|, m², m⁴ and m."""

@@ -123,7 +123,7 @@ class Simulation:
             kernel.set_states([kernel.state(r) if r % 2 else ordered for r in range(self.chains)])
 
     def read(self, draws: int, thin: int) -> Floats:
-        """Run on, and return readings indexed [temperature, column, chain, draw]."""
+        """Run on, and return signed readings, indexed [temperature, column, chain, draw]."""
         is_read = isinstance(self.sampler, CompiledLadders)
         needs_states = self.order == "order_parameter" or (self.is_tempered and not is_read)
         found = self.sampler.read(draws, thin, self._look if needs_states else None)
@@ -132,9 +132,16 @@ class Simulation:
         columns = []
         for name in self.columns:
             values = self.by_temperature(found[_READINGS.get(name, name)])
-            values = values if name == "order_parameter" else values / self.sites
-            columns.append(values if name in ("energy", "signed_magnetization") else abs(values))
+            columns.append(values if name == "order_parameter" else values / self.sites)
         return np.stack(columns, axis=1)
+
+    def folded(self, readings: Floats) -> Floats:
+        """Return a copy of some readings as they are averaged, which for most is by their size."""
+        sizes = abs(readings)
+        for index, name in enumerate(self.columns):
+            if name in ("energy", "signed_magnetization"):
+                sizes[..., index, :, :] = readings[..., index, :, :]
+        return sizes
 
     def by_temperature(self, values: np.ndarray) -> np.ndarray:
         """Split a first axis into [temperature, chain]. Of a pair of ladders, the first counts."""

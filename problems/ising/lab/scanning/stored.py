@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from problems.ising.lab.distributions.counter import SUMS
 from problems.ising.lab.scanning.points import PointData
-from problems.ising.lab.scanning.tally import SUMS
 
 
 def upgraded(record: PointData) -> PointData:

@@ -1,4 +1,4 @@
-"""Boils readings down to block means and a histogram, whose size is the same for any run."""
+"""Boils readings down to block means and histograms, whose size is the same for any run."""
 
 import math
 from collections.abc import Callable
@@ -9,15 +9,10 @@ import numpy as np
 from anneal import statistics
 from anneal.kernels import Floats
 from anneal.sampling import Observables, values_of
+from problems.ising.lab.distributions.counter import GROUPS, Histograms
 from problems.ising.lab.measurement import Measurement, binder
 from problems.ising.lab.scanning.simulation import Simulation
 
-#: The histogram is kept in this many nearly independent parts, for a jackknife.
-GROUPS = 32
-#: Reweighting treats a bin as one energy, so its bias grows with the square of the width.
-_BINS, _BINS_A_DEVIATION = 512, 16
-#: Of 1, e, e², |m|, m², m⁴, and m with its sign if a field gives it one, or else |m| again.
-SUMS = 7
 #: A run has this many blocks, or up to twice as many.
 _BLOCKS = 32
 _DRAWS_A_LOOK = 256
@@ -26,7 +21,7 @@ _DRAWS_A_LOOK = 256
 class Tally:
     """The readings at one temperature, for so many sweeps.
 
-    `sample` is some earlier energies, to centre the bins on.
+    `sample` is some earlier energies, near which the later ones will lie.
     """
 
     def __init__(
@@ -40,14 +35,9 @@ class Tally:
         self.draws, self.count = math.ceil(total / self.blocks), 0
         #: Energies are counted from here, so that their variance keeps its digits.
         self.origin = float(np.quantile(sample, 0.5, method="lower"))
-        deviation = float(sample.std())
-        if self.origin == sample.min():  # Nearly frozen, so the sample misses the excitations.
-            deviation = max(deviation, temperature / simulation.sites)
-        self.width = deviation / _BINS_A_DEVIATION
         #: Sums by name, each with the block as its last axis.
         self._by_block: dict[str, Floats] = {}
-        #: Indexed [sum, group and bin of energy].
-        self._histogram = np.zeros((SUMS, GROUPS * _BINS))
+        self._histograms = Histograms(simulation, temperature, self.origin)
         self._group_blocks(0)
 
     def _group_blocks(self, first: int) -> None:
@@ -82,23 +72,24 @@ class Tally:
         self._group_blocks(self.count // self.draws)
 
     def export(self) -> dict[str, Any]:
-        """Return plain data, from which `restored` goes on. Most bins are empty, and left out."""
+        """Return plain data, from which `restored` goes on."""
         data = {name: value for name, value in vars(self).items() if name != "simulation"}
-        met = np.flatnonzero(self._histogram[0])
-        return data | {"_histogram": (met, self._histogram[:, met])}
+        return data | {"_histograms": self._histograms.export()}
 
     @classmethod
     def restored(cls, simulation: Simulation, data: dict[str, Any]) -> "Tally":
-        tally, (met, sums) = cls.__new__(cls), data["_histogram"]
-        vars(tally).update(data, simulation=simulation, _histogram=np.zeros((SUMS, GROUPS * _BINS)))
-        tally._histogram[:, met] = sums
+        tally = cls.__new__(cls)
+        vars(tally).update(data, simulation=simulation)
+        tally._histograms = Histograms(simulation, tally.temperature, tally.origin)
+        tally._histograms.restore(data["_histograms"])
         return tally
 
     def add(self, readings: Floats, states: Any, observables: Observables) -> None:
         """Take the draws that are due, indexed [column, chain, draw], and the states after them."""
         block = self.count // self.draws
         self.count += readings.shape[2]
-        self._count_readings(block, readings)
+        self._histograms.add(readings, self._groups[:, block])
+        self._count_readings(block, self.simulation.folded(readings))
         self._look(block, states, observables)
 
     def _accumulate(self, name: str, block: int, values: Any) -> None:
@@ -109,17 +100,12 @@ class Tally:
     def _count_readings(self, block: int, readings: Floats) -> None:
         readings[0] -= self.origin
         squares = readings * readings
-        _, order, signed = map(self.simulation.columns.index, self.simulation.slow_columns)
+        order = self.simulation.columns.index(self.simulation.slow_columns[1])
         fourths = squares[order] * squares[order]
         powers = np.zeros((len(readings), 3, self.simulation.chains))
         powers[:, 0], powers[:, 1] = readings.sum(axis=2), squares.sum(axis=2)
         powers[order, 2] = fourths.sum(axis=1)
         self._accumulate("powers", block, powers)
-        bins = np.clip(readings[0] / self.width + (_BINS + 1) / 2, 0, _BINS - 1).astype(np.intp)
-        cells = (bins + _BINS * self._groups[:, block, None]).ravel()
-        parts = (None, readings[0], squares[0], readings[order], squares[order], fourths)
-        for sums, part in zip(self._histogram, (*parts, readings[signed]), strict=True):
-            sums += np.bincount(cells, None if part is None else part.ravel(), len(sums))
 
     def _look(self, block: int, states: Any, observables: Observables) -> None:
         """Measure what costs too much for every sweep."""
@@ -140,7 +126,7 @@ class Tally:
             "order": simulation.order,
             "values": {name: tuple(map(float, value)) for name, value in values.items()},
             "origin": self.origin,
-            "histogram": self.histogram(),
+            **self._histograms.record(),
         }
         if simulation.lattice:
             record["correlation"] = self.correlation()
@@ -154,11 +140,6 @@ class Tally:
         """Return a row for each of the lattice's distances: itself, the value and the error."""
         means = [_mean(row) for row in self._looked("correlation")]
         return np.column_stack([self.simulation.model.lattice.distances, means])
-
-    def histogram(self) -> Floats:
-        """Return the bins that were met, indexed [group, bin, sum]."""
-        sums = self._histogram.T.reshape(GROUPS, _BINS, -1)
-        return np.ascontiguousarray(sums[:, sums[:, :, 0].any(axis=0)])
 
     def of(self, column: str) -> Floats:
         """Return the mean of x, x² and x⁴, indexed [power, chain, block]."""

@@ -1,0 +1,90 @@
+"""The histograms that a tally fills, and what a record keeps of them."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from anneal.kernels import Floats
+from problems.ising.lab.distributions.histogram import Histogram
+from problems.ising.lab.scanning.simulation import Simulation
+
+#: A histogram is kept in this many nearly independent parts, for a jackknife.
+GROUPS = 32
+#: Of 1, e, e², |m|, m², m⁴, and m with its sign if a field gives it one, or else |m| again.
+SUMS = 7
+#: Enough for each value of m or q on 32 × 32 sites. An energy has more sums, and so fewer levels.
+MOST_LEVELS, _MOST_ENERGIES = 1025, 512
+#: Readings wait until they are this many, since a call of NumPy costs as much as a thousand.
+_BATCH = 4096
+_ORDERS = ("magnetization", "staggered_magnetization", "overlap", "order_parameter")
+
+
+class Histograms:
+    """One of the energy, with the sums that reweighting needs, and one of each kind of order.
+
+    Chains that start in order may never change sign. So an order is counted by its size, unless a
+    field both gives it a sign and brings the chains to that sign.
+    """
+
+    def __init__(self, simulation: Simulation, temperature: float, origin: float) -> None:
+        self.simulation, self.origin = simulation, origin
+        resolution = 1e-6 * temperature / simulation.sites
+        self._each = {
+            "energy": Histogram.empty(SUMS, GROUPS, _MOST_ENERGIES, resolution=resolution)
+        }
+        signed = ("magnetization", "overlap") if simulation.traits.has_field else ()
+        for name in filter(simulation.columns.__contains__, _ORDERS):
+            self._each[name] = Histogram.empty(1, GROUPS, MOST_LEVELS, is_folded=name not in signed)
+        #: Each is indexed [column, reading], and has the groups as its last row.
+        self._waiting: list[Floats] = []
+
+    def add(self, readings: Floats, groups: np.ndarray) -> None:
+        """Take signed readings, indexed [column, chain, draw], and the group of each chain."""
+        rows = readings.reshape(len(readings), -1)
+        self._waiting.append(np.vstack([rows, groups.repeat(readings.shape[2])]))
+        if sum(part.shape[1] for part in self._waiting) >= _BATCH:
+            self._count()
+
+    def _count(self) -> None:
+        *rows, groups = np.hstack(self._waiting) if len(self._waiting) > 1 else self._waiting[0]
+        found, groups = dict(zip(self.simulation.columns, rows, strict=True)), groups.astype(int)
+        found["excess"], self._waiting = found["energy"] - self.origin, []
+        _, order, signed = self.simulation.slow_columns
+        size = found["excess"] if order == "energy" else abs(found[order])
+        square, last = size * size, size if signed == order else found[signed]
+        moments = 1.0, found["excess"], found["excess"] ** 2, size, square, square * square, last
+        for name, histogram in self._each.items():
+            readings = abs(found[name]) if histogram.is_folded else found[name]
+            histogram.add(readings, groups, moments[: len(histogram.sums)])
+
+    def record(self) -> dict[str, Any]:
+        """Return the sums for reweighting, indexed [group, bin, sum], and the distributions."""
+        final = copy.copy(self)  # This one may yet be lengthened.
+        final._each = copy.deepcopy(self._each)
+        if final._waiting:
+            final._count()
+        for histogram in final._each.values():
+            histogram.settle()
+        return {
+            "histogram": np.ascontiguousarray(final._each["energy"].sums.T),
+            "distributions": {name: self._kept(name, one) for name, one in final._each.items()},
+        }
+
+    def _kept(self, name: str, histogram: Histogram) -> dict[str, Any]:
+        counts = histogram.sums[0]
+        is_symmetric = name != "order_parameter" and not self.simulation.traits.has_field
+        return {
+            "values": histogram.values,
+            "counts": counts.astype(np.min_scalar_type(int(counts.max()))),
+            "grid": {key: getattr(histogram, key) for key in ("width", "centre", "is_folded")},
+            "is_mirrored": histogram.is_folded and is_symmetric,
+        }
+
+    def export(self) -> dict[str, Any]:
+        each = {name: dict(vars(histogram)) for name, histogram in self._each.items()}
+        return {"each": each, "waiting": [np.hstack(self._waiting)] if self._waiting else []}
+
+    def restore(self, data: dict[str, Any]) -> None:
+        self._each = {name: Histogram(**copy.deepcopy(one)) for name, one in data["each"].items()}
+        self._waiting = list(data["waiting"])
