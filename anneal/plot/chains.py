@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from anneal import statistics
 from anneal.drivers.sample.samples import Quantity, Samples
 from anneal.errors import InputError
+from anneal.plot.figures import add_legend
 from anneal.states import freeze
 
 _MOST_POINTS = 2000
@@ -25,9 +26,7 @@ def plot_traces(samples: Samples, ax: Axes, quantity: Quantity = "energy") -> No
     ax.set_xlabel("draw")
     ax.set_ylabel(_name(quantity), parse_math=False)
     if 1 < len(series) <= _MOST_NAMED_CHAINS:
-        low, high = ax.get_ylim()
-        ax.set_ylim(low, high + 0.15 * (high - low))  # Room for the legend.
-        ax.legend(loc="upper right", ncols=2, fontsize="small")
+        add_legend(ax, ncols=2)
 
 
 def plot_autocorrelation(samples: Samples, ax: Axes, quantity: Quantity = "energy") -> None:
@@ -40,7 +39,7 @@ def plot_autocorrelation(samples: Samples, ax: Axes, quantity: Quantity = "energ
     ax.set_xlabel("lag in draws")
     ax.set_ylabel(f"autocorrelation of {_name(quantity)}", parse_math=False)
     ax.locator_params(axis="x", integer=True)
-    ax.legend(loc="upper right")
+    add_legend(ax)
 
 
 def plot_frequencies(
@@ -63,7 +62,7 @@ def plot_frequencies(
     ranks = np.arange(1, len(order) + 1)
     ax.stairs(probabilities, np.append(ranks, ranks[-1] + 1) - 0.5, fill=True, alpha=0.35)
     ax.plot(ranks, shares, "o", color="C1", markersize=4 if len(order) <= 100 else 1.5)
-    ax.legend([ax.patches[-1], ax.lines[-1]], ["exact", "observed"], loc="upper right")
+    add_legend(ax, [ax.patches[-1], ax.lines[-1]], ["exact", "observed"])
     ax.set(xlabel="rank by exact probability", ylabel="probability")
     ax.locator_params(axis="x", integer=True)
 

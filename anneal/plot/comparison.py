@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from anneal.errors import InputError, look_up
+from anneal.plot.figures import TrueTypeFigure
 
 if TYPE_CHECKING:
     from anneal.bench import Budget, Cell, Comparison
@@ -99,7 +100,7 @@ def _figure(comparison: Comparison, cells: Sequence[Cell], title: str, height: f
     names = list(dict.fromkeys(cell.schedule for cell in cells))
     labels = [textwrap.fill(name, 42, max_lines=2) for name in names]
     columns = min(len(names), 5, max(2, 110 // (8 + max(map(len, labels)))))
-    figure = Figure(figsize=(10, height + 0.25 * len(names) / columns), layout="constrained")
+    figure = TrueTypeFigure((10, height + 0.25 * len(names) / columns), layout="constrained")
     figure.suptitle(textwrap.fill(title, 90, max_lines=2), parse_math=False)
     lines = [Line2D([], [], **_style(comparison, name)) for name in names]
     legend = figure.legend(

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from anneal.drivers.solve import Result, Trace
 from anneal.errors import InputError
 from anneal.files import replacing
+from anneal.plot.figures import TrueTypeFigure
 from anneal.plot.scales import scale_energy, scale_steps, scale_temperature
 
 #: About so many small letters fit across a panel.
@@ -79,7 +80,7 @@ def plot_run(result: Result, title: str | None = None) -> Figure:
     if draw_state and not len(result.trace):  # It was solved before any stage began.
         rows = [["state"]]
     height = 6 + 0.06 * len(result.trace.acceptance_by_move)  # Their legend takes room.
-    figure = Figure(figsize=(12 if len(rows[0]) > 1 else 6.5, height), layout="constrained")
+    figure = TrueTypeFigure((12 if len(rows[0]) > 1 else 6.5, height), layout="constrained")
     axes = figure.subplot_mosaic(rows)
     if draw_state:
         draw_state(result.best_state, axes.pop("state"))

@@ -31,7 +31,7 @@ def plot_route(problem: TSP, route: Cities, ax: Axes) -> None:
         ax.plot(*stops[:1].T, "o", color="C2", markersize=8, label="start")
         if not problem.closed:
             ax.plot(*stops[-1:].T, "s", color="C3", markersize=8, label="end")
-        ax.legend(fontsize="small")
+        ax.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     if problem.n <= _MOST_LABELS:
         for label, point in zip(problem.labels, points, strict=True):
             ax.annotate(

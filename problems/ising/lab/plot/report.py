@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from matplotlib.figure import Figure
 
+from anneal.plot.figures import TrueTypeFigure
 from anneal.storage import replacing
 from problems.ising.lab.plot import panels
 from problems.ising.lab.plot.spins import draw_layer
@@ -41,7 +42,7 @@ def summary_figure(scan: Scan) -> Figure:
     """Return up to six plots on one page."""
     chosen = list(_panels(scan).values())[:6]
     rows = math.ceil(len(chosen) / 3)
-    figure = Figure((12, 3.5 * rows + 0.2), layout="constrained")
+    figure = TrueTypeFigure((12, 3.5 * rows + 0.2), layout="constrained")
     for index, draw in enumerate(chosen, 1):
         draw(figure.add_subplot(rows, 3, index))
     figure.suptitle(scan.title, parse_math=False)
@@ -50,7 +51,7 @@ def summary_figure(scan: Scan) -> Figure:
 
 def _snapshots(scan: Scan) -> Figure:
     points = panels.spread_out(scan, 5)
-    figure = Figure((2.4 * len(points), 2.8), layout="constrained")
+    figure = TrueTypeFigure((2.4 * len(points), 2.8), layout="constrained")
     for index, point in enumerate(points, 1):
         ax = figure.add_subplot(1, len(points), index, title=f"$T$ = {point.temperature:.4g}")
         draw_layer(point.records[0]["snapshot"], ax)
@@ -58,11 +59,11 @@ def _snapshots(scan: Scan) -> Figure:
 
 
 def save_figures(scan: Scan, folder: Path) -> None:
-    figures = {"summary.png": summary_figure(scan)}
+    figures: dict[str, Figure] = {"summary.png": summary_figure(scan)}
     if "snapshot" in scan.points[-1].records[0]:
         figures["snapshots.png"] = _snapshots(scan)
     for name, draw in _panels(scan).items():
-        figures[f"{name}.pdf"] = figure = Figure((5, 3.7), layout="constrained")
+        figures[f"{name}.pdf"] = figure = TrueTypeFigure((5, 3.7), layout="constrained")
         draw(figure.add_subplot())
     (folder / "collapse.pdf").unlink(missing_ok=True)  # More points may have undone it.
     for name, figure in figures.items():
