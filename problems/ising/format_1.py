@@ -16,7 +16,8 @@ def graph_attributes(model: SpinModel) -> dict[str, Any]:
 
 def lattice_attributes(model: SpinModel) -> dict[str, Any]:
     held = {name: getattr(model, name) for name in ("is_frustrated", *_COUNTS)}
-    return _without(model, "_derived") | held | {"stencil": stencil_arrays(model)}
+    later = "_derived", "_interactions", "_occupied", "_realization"
+    return _without(model, *later) | held | {"stencil": stencil_arrays(model)}
 
 
 def _without(model: SpinModel, *names: str) -> dict[str, Any]:

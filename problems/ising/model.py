@@ -76,7 +76,7 @@ class SpinModel(FixedProblem):
         return values.astype(np.int8)
 
     def _spins_in_order(self) -> State | None:
-        """Return, by kind, spins that satisfy every bond, if there are any."""
+        """Return spins that satisfy every bond, if there are any."""
         return satisfying_spins(self._stencil)
 
 
@@ -112,8 +112,8 @@ def is_staggered(model: SpinModel) -> bool:
 
 def ordered_state(model: SpinModel) -> State:
     """Return a state that satisfies every bond, or all spins up if there is none."""
-    spins, stencil = _order(model), model._stencil
-    return np.ones(stencil.size, np.int8) if spins is None else spins[stencil.kinds]
+    spins = _order(model)
+    return np.ones(model._stencil.size, np.int8) if spins is None else spins.copy()
 
 
 @jit

@@ -19,7 +19,7 @@ _MANY_ENTRIES = 2**23
 class Stencil(NamedTuple):
     """Site i has the entries from `starts[kinds[i]]` up to the next start, one for each neighbour.
 
-    So each pair is stored twice. A uniform lattice has at most 64 kinds. On a graph or with
+    So each pair is stored twice. A uniform lattice has a few dozen kinds. On a graph or with
     disorder each site is its own kind, and this is a sparse matrix in compressed rows.
     """
 
@@ -36,8 +36,10 @@ class Stencil(NamedTuple):
     low: int = -1
     #: What is taken from the product of a pair's values.
     pair_offset: int = 0
-    #: The sites lie in so many equal runs, one behind the other along an axis, as on a lattice.
+    #: The sites lie in so many runs, one behind the other along an axis, as on a lattice.
     layer_count: int = 1
+    #: Without vacancies, those runs are equally long.
+    has_vacancies: bool = False
 
     @staticmethod
     def of(
@@ -161,7 +163,7 @@ def flip_cost(stencil: Stencil, state: State, site: int) -> float:
 def satisfying_spins(stencil: Stencil) -> State | None:
     """Return spins that satisfy every bond, by breadth-first search, or None if there are none."""
     stencil = borrow(stencil)
-    spins, queue = np.zeros(len(stencil.kinds), np.int8), np.empty(len(stencil.kinds), np.int64)
+    spins, queue = np.zeros(len(stencil.kinds), np.int8), np.empty(len(stencil.kinds), np.uint32)
     for first in range(len(spins)):
         if spins[first]:
             continue

@@ -156,7 +156,7 @@ def _suits_bundles(stencil: Stencil) -> bool:
 
 def _suits_strips(model: SpinModel, replicas: int) -> bool:
     """Strips fill the bits however few the replicas are, but the words at their seams go twice."""
-    if not (stencil := stencil_of(model)).is_lattice:
+    if not (stencil := stencil_of(model)).is_lattice or stencil.has_vacancies:
         return False
     seams = 2 * stencil.size // stencil.layer_count
     in_strips = replicas * (derived(model, strip_length) + seams + tuning.WORDS_A_SWEEP)

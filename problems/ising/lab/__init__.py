@@ -5,7 +5,7 @@ The pictures are in `problems.ising.lab.plot`.
 
 from problems.ising.lab import exact
 from problems.ising.lab.dynamics import evolve
-from problems.ising.lab.lattice import Lattice
+from problems.ising.lab.lattice import CELLS, Lattice, UnitCell
 from problems.ising.lab.measurement import Measurement
 from problems.ising.lab.model import LatticeIsing
 from problems.ising.lab.scanning.api import scan
@@ -13,11 +13,13 @@ from problems.ising.lab.scanning.points import Point
 from problems.ising.lab.scanning.result import Scan, load_scan
 
 __all__ = [
+    "CELLS",
     "Lattice",
     "LatticeIsing",
     "Measurement",
     "Point",
     "Scan",
+    "UnitCell",
     "evolve",
     "exact",
     "load_scan",

@@ -22,21 +22,35 @@ def ising(
     reading: Reading,
     lattice: Annotated[
         str | None,
-        Option(metavar="NAME", help="chain, square (the default), triangular, honeycomb or cubic."),
+        Option(metavar="NAME", help=f"{', '.join(lab.CELLS)}. Default: square."),
     ] = None,
     sizes: Annotated[
-        str | None, Option(metavar="L,...", help="Sites along each axis. Default: 8,16,32.")
+        str | None,
+        Option(metavar="L,...", help="Each L, or sides such as 64x16. Default: 8,16,32."),
     ] = None,
     open_edges: Annotated[bool, Option("--open", help="Open edges, not periodic ones.")] = False,
     coupling: Annotated[
-        float | None, Option(metavar="J", help="Negative for an antiferromagnet. Default: 1.")
+        str | None,
+        Option(metavar="J,...", help="One, or one a direction. Negative anti-aligns. Default: 1."),
+    ] = None,
+    second_coupling: Annotated[
+        str | None, Option(metavar="J,...", help="The same for second neighbours. Default: 0.")
     ] = None,
     field: Annotated[float | None, Option(metavar="H", help="A uniform field.")] = None,
     disorder: Annotated[
         str | None, Option(metavar="NAME", help="A glass: bimodal (±J) or gaussian.")
     ] = None,
+    dilution: Annotated[
+        float | None, Option(metavar="P", help="The share of the sites that are vacant.")
+    ] = None,
+    random_field: Annotated[
+        float | None, Option(metavar="H", help="The standard deviation of a field at each site.")
+    ] = None,
+    field_disorder: Annotated[
+        str | None, Option(metavar="NAME", help="That field: gaussian (the default) or bimodal.")
+    ] = None,
     disorder_seed: Annotated[
-        int | None, Option(metavar="N", help="It fixes the couplings. Default: 0.")
+        int | None, Option(metavar="N", help="It fixes all that is random. Default: 0.")
     ] = None,
     realizations: Annotated[
         int | None, Option(metavar="N", help="Of the disorder, to average over. Default: 32.")
@@ -68,17 +82,24 @@ def ising(
     from loky import cpu_count
 
     given: dict[str, Any] = {
-        **{"periodic": False if open_edges else None, "coupling": coupling, "field": field},
-        **{"disorder": disorder, "seed": disorder_seed},
+        "periodic": False if open_edges else None,
+        "coupling": _couplings("--coupling", coupling),
+        "second_coupling": _couplings("--second-coupling", second_coupling),
+        **{"field": field, "disorder": disorder, "dilution": dilution, "seed": disorder_seed},
+        **{"random_field": random_field, "field_disorder": field_disorder},
     }
     given = {name: value for name, value in given.items() if value is not None}
     if model and (given or lattice or sizes):
         raise InputError("--model is a whole problem, so it takes none of a lattice's options")
     if reading and not model:
         raise InputError("options for reading a file need that file, as --model FILE")
-    if disorder_seed is not None and disorder is None:
-        raise InputError("--disorder-seed needs --disorder")
-    make = functools.partial(lab.LatticeIsing, "square" if lattice is None else lattice, **given)
+    if disorder_seed is not None and not (disorder or dilution or random_field):
+        raise InputError("--disorder-seed needs --disorder, --dilution or --random-field")
+    sides = _sides("8,16,32" if sizes is None else sizes)
+
+    def make(size: int) -> lab.LatticeIsing:
+        return lab.LatticeIsing("square" if lattice is None else lattice, sides[size], **given)
+
     advice = f"The same command resumes from {output}." if output else "--output saves points."
 
     def as_text(scan: lab.Scan) -> str:
@@ -90,7 +111,7 @@ def ising(
             lab.scan,
             load_problem(model, reading) if model else make,
             temperatures=_temperatures(temperatures),
-            sizes=None if model else _sizes("8,16,32" if sizes is None else sizes),
+            sizes=None if model else list(sides),
             sweeps=sweeps,  # type: ignore[arg-type]
             precision=precision,
             kernel=kernel,
@@ -113,11 +134,29 @@ def ising(
     )
 
 
-def _sizes(text: str) -> list[int]:
+def _sides(text: str) -> dict[int, Any]:
+    """Return what was given for each size, by which a scan means the first side."""
     try:
-        return [int(part) for part in text.split(",")]
+        shapes = {tuple(map(int, part.replace("×", "x").split("x"))) for part in text.split(",")}
     except ValueError:
-        raise InputError(f"--sizes takes whole numbers such as 8,16,32, not {text!r}") from None
+        raise InputError(
+            f"--sizes takes whole numbers such as 8,16,32, or sides such as 64x16, not {text!r}"
+        ) from None
+    sides = {shape[0]: shape if shape[1:] else shape[0] for shape in shapes}
+    if len(sides) < len(shapes):
+        raise InputError(f"a scan knows each of --sizes by its first side, and {text} repeats one")
+    return sides
+
+
+def _couplings(option: str, text: str | None) -> float | list[float] | None:
+    if text is None:
+        return None
+    try:
+        return [float(part) for part in text.split(",")] if "," in text else float(text)
+    except ValueError:
+        raise InputError(
+            f"{option} takes a number, or one for each direction as in 1,0.5, not {text!r}"
+        ) from None
 
 
 def _temperatures(text: str) -> list[float]:

@@ -4,17 +4,20 @@ Each function takes a temperature or an array of them, and returns values of the
 """
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from anneal.errors import InputError, real_number, whole_number
 from anneal.kernels import Floats, available_kernels
+from problems.ising.lab.lattice.interactions import Interactions
 from problems.ising.lab.model import (
     LatticeIsing,
     count_sites,
     has_stencil,
+    interactions_of,
     own_order_parameter,
     require_spins,
 )
@@ -33,6 +36,7 @@ CRITICAL_TEMPERATURES = {
     "square": 2 / math.log(1 + math.sqrt(2)),
     "triangular": 4 / math.log(3),
     "honeycomb": 2 / math.log(2 + math.sqrt(3)),
+    "kagome": 4 / math.log(3 + 2 * math.sqrt(3)),
     "cubic": 4.511523,
 }
 MOST_ENUMERATED = 24
@@ -140,26 +144,32 @@ def infinite_square(temperature: ArrayLike, coupling: float = 1.0) -> Values:
     }
 
 
-def square_torus(size: int, temperature: ArrayLike, coupling: float = 1.0) -> Values:
+def square_torus(
+    size: int | Sequence[int], temperature: ArrayLike, coupling: float | Sequence[float] = 1.0
+) -> Values:
     """Kaufman's solution for a periodic square ferromagnet with no field.
 
-    Z = ½ (2 sinh 2K)^(N/2) (Z₁ + Z₂ + Z₃ + Z₄), each a product of 2 cosh(Lγ/2) or 2 sinh(Lγ/2)
-    over the odd or the even modes. Its derivatives by K are taken in closed form.
+    The size and the coupling may each be given by axis. With m layers along the axis of the
+    stronger K = J/T, Z = ½ (2 sinh 2K)^(N/2) (Z₁ + Z₂ + Z₃ + Z₄), each a product of 2 cosh(mγ/2) or
+    2 sinh(mγ/2) over the odd or the even modes. Derivatives are taken in closed form.
     """
-    side, k = whole_number("size", size, 2), _reduced(temperature, coupling)
-    sinh, cosh, sites = np.sinh(2 * k), np.cosh(2 * k), side**2
-    modes = _modes(side, k[..., None]) * side / 2
+    sides = [whole_number("size", side, 2) for side in _by_axis("size", size)]
+    couplings = [_positive(each) for each in _by_axis("coupling", coupling)]
+    (weak, width), (strong, length) = sorted(zip(couplings, sides, strict=True))
+    k, ratio, sites = _reduced(temperature, weak), strong / weak, width * length
+    coth, csch, log_sinh = _hyperbolic(2 * ratio * k)
+    modes = _modes(width, ratio, k[..., None]) * length / 2
     # The zero mode changes sign at the critical point, so it can't go through a logarithm.
-    zero = np.array([2 * k + np.log(np.tanh(k)), 2 + 2 / sinh, -4 * cosh / sinh**2]) * side / 2
+    zero = _zero_mode(ratio, k) * length / 2
     fading = np.exp(-2 * np.abs(zero[0]))
     even, odd = 1 + fading, np.sign(zero[0]) * (1 - fading)
     logs, slopes, bends, factors = [], [], [], []
     for sign, (f, g) in ((1, (even, odd)), (-1, (odd, even))):
         for x, dx, ddx in (modes[..., 0::2], modes[..., 1::2]):
-            ratio = np.tanh(x) ** sign
+            tilt = np.tanh(x) ** sign
             logs.append((x + np.log1p(sign * np.exp(-2 * x))).sum(axis=-1))
-            slopes.append((ratio * dx).sum(axis=-1))
-            bends.append(((1 - ratio**2) * dx**2 + ratio * ddx).sum(axis=-1))
+            slopes.append((tilt * dx).sum(axis=-1))
+            bends.append(((1 - tilt**2) * dx**2 + tilt * ddx).sum(axis=-1))
         logs[-1] = logs[-1] + np.abs(zero[0])
         factors += [[1 + 0 * k, 0 * k, 0 * k], [f, g * zero[1], f * zero[1] ** 2 + g * zero[2]]]
     top, weights = np.max(logs, axis=0), np.exp(logs - np.max(logs, axis=0))
@@ -169,10 +179,10 @@ def square_torus(size: int, temperature: ArrayLike, coupling: float = 1.0) -> Va
     apart = np.array(slopes) - slope
     bend = (f * (apart**2 + bends) + 2 * df * apart + ddf).sum(axis=0) / total
     return {
-        "ln_z": (np.log(2 * sinh) / 2 + (top + np.log(total / 2)) / sites)
-        + 2 * (coupling / _checked(temperature) - k),
-        "energy": -coupling * (cosh / sinh + slope / sites),
-        "specific_heat": np.maximum(k**2 * (bend / sites - 2 / sinh**2), 0),
+        "ln_z": (log_sinh / 2 + (top + np.log(total / 2)) / sites)
+        + (1 + ratio) * (weak / _checked(temperature) - k),
+        "energy": -weak * (ratio * coth + slope / sites),
+        "specific_heat": np.maximum(k**2 * (bend / sites - 2 * (ratio * csch) ** 2), 0),
     }
 
 
@@ -180,35 +190,79 @@ def known(model: Any, temperature: ArrayLike) -> Values:
     """Return what is quickly known of a finite model, which may be nothing."""
     if not has_stencil(model) or type(model).energy is not SpinModel.energy:
         return {}
-    if isinstance(model, LatticeIsing) and model.disorder:
+    if isinstance(model, LatticeIsing) and interactions_of(model).is_random:
         return {}  # A scan averages over it.
     most = 16 if isinstance(model, LatticeIsing) or own_order_parameter(model) else 20
     if count_sites(model) <= most:
         return enumeration(model, temperature)
-    if isinstance(model, LatticeIsing) and model.lattice.periodic and not model.field:
-        name, size = model.lattice.name, model.lattice.size
-        if name == "chain" and size <= 10_000:
-            return ring(size, temperature, model.coupling)
-        if name == "square" and model.coupling and not is_frustrated(model):
-            return square_torus(size, temperature, abs(model.coupling))
+    if _has_bonds_alone(model, "chain") and model.lattice.periodic and model.lattice.size <= 10_000:
+        return ring(model.lattice.size, temperature, model.coupling)
+    if _has_bonds_alone(model, "square") and model.lattice.periodic and not is_frustrated(model):
+        return square_torus(model.lattice.sides, temperature, np.abs(model.coupling))
     return {}
 
 
-def _modes(side: int, k: Floats) -> Floats:
-    """Return γ for the modes from 1 to 2L − 1, and its first two derivatives by K."""
-    sinh, cosh = np.sinh(2 * k), np.cosh(2 * k)
-    level = sinh + 1 / sinh - np.cos(np.pi * np.arange(1, 2 * side) / side)
-    rise = 2 * cosh * (1 - sinh**-2)
-    bend = 4 * sinh * (1 - sinh**-2) + 8 * cosh**2 / sinh**3
-    gamma = np.arccosh(level)
+def known_in_the_limit(model: Any, temperature: ArrayLike) -> Values:
+    """Return the same for an infinite lattice. Its magnetisation is staggered if the bonds are."""
+    if not _has_bonds_alone(model, "square") or is_frustrated(model):
+        return {}
+    strengths = np.unique(np.abs(model.coupling))
+    return infinite_square(temperature, strengths[0]) if len(strengths) == 1 else {}
+
+
+def _has_bonds_alone(model: Any, lattice: str) -> TypeGuard[LatticeIsing]:
+    """Return whether the model's energy is that of the named lattice's bonds, none of them zero."""
+    if not isinstance(model, LatticeIsing) or type(model).energy is not SpinModel.energy:
+        return False
+    is_plain = interactions_of(model) == Interactions(model.coupling, 0.0, None)
+    return is_plain and model.lattice.name == lattice and bool(np.all(model.coupling))
+
+
+def _hyperbolic(x: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return coth x, csch x and ln(2 sinh x), however large x is."""
+    rest = -np.expm1(-2 * x)
+    return 1 / np.tanh(x), 2 * np.exp(-x) / rest, x + np.log(rest)
+
+
+def _zero_mode(ratio: float, k: Floats) -> Floats:
+    """Return γ₀ and its first two derivatives by k. The two values of K are k and ratio × k."""
+    coth, csch, _ = _hyperbolic(2 * ratio * k)
+    gamma = 2 * k + np.log(np.tanh(ratio * k))
+    return np.array([gamma, 2 + 2 * ratio * csch, -4 * ratio**2 * coth * csch])
+
+
+def _modes(width: int, ratio: float, k: Floats) -> Floats:
+    """Return the same for the modes from 1 to 2 × width − 1.
+
+    For the angle θ, cosh γ = cosh γ₀ + (1 − cos θ) sinh(2k) / sinh(2 ratio k).
+    """
+    zero, zero_slope, zero_bend = _zero_mode(ratio, k)
+    (coth, csch, _), (strong_coth, strong_csch, _) = _hyperbolic(2 * k), _hyperbolic(2 * ratio * k)
+    wave = 2 * np.sin(np.pi * np.arange(1, 2 * width) / (2 * width)) ** 2 * strong_csch / csch
+    growth = 2 * (coth - ratio * strong_coth)
+    rise = np.sinh(zero) * zero_slope + wave * growth
+    bend = np.cosh(zero) * zero_slope**2 + np.sinh(zero) * zero_bend
+    bend = bend + wave * (growth**2 - 4 * csch**2 + 4 * (ratio * strong_csch) ** 2)
+    gamma = 2 * np.arcsinh(np.sqrt(np.sinh(zero / 2) ** 2 + wave / 2))
     slope = rise / np.sinh(gamma)
-    return np.array([gamma, slope, (bend - level * slope**2) / np.sinh(gamma)])
+    return np.array([gamma, slope, (bend - np.cosh(gamma) * slope**2) / np.sinh(gamma)])
+
+
+def _by_axis(name: str, given: Any) -> list[Any]:
+    values = list(given) if isinstance(given, tuple | list) or np.ndim(given) else [given] * 2
+    if len(values) != 2:
+        raise InputError(f"{name} must be one number, or one for each of 2 axes, not {given!r:.60}")
+    return values
+
+
+def _positive(coupling: float) -> float:
+    if real_number("coupling", coupling) <= 0:
+        raise InputError(f"this solution is for a coupling above zero, not {coupling:g}")
+    return float(coupling)
 
 
 def _reduced(temperature: ArrayLike, coupling: float) -> Floats:
-    if real_number("coupling", coupling) <= 0:
-        raise InputError(f"this solution is for a coupling above zero, not {coupling:g}")
-    return np.minimum(coupling / _checked(temperature), _FROZEN)
+    return np.minimum(_positive(coupling) / _checked(temperature), _FROZEN)
 
 
 def _checked(temperature: ArrayLike) -> Floats:

@@ -1,173 +1,193 @@
 """The Ising model on a lattice, and what the lab asks of any model."""
 
 import copy
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self, TypeGuard
 
 import numpy as np
 
-import anneal
-from anneal.errors import InputError, look_up, real_number, whole_number
+from anneal.errors import InputError, whole_number
 from anneal.kernels import Floats, Kernel, available_kernels
-from anneal.native import streams
 from anneal.search import Strategy
 from anneal.states import widened
 from problems.fixed import default_attribute
 from problems.ising import format_1
 from problems.ising.graph import GraphSpinModel
 from problems.ising.kernels import SAMPLERS, SearchKernel, fastest_sampler
-from problems.ising.lab.lattice import Lattice
-from problems.ising.model import SpinModel, is_frustrated, ordered_state, stencil_of
+from problems.ising.lab.lattice import Lattice, UnitCell
+from problems.ising.lab.lattice.interactions import MOST_DISORDERED_SITES, Interactions
+from problems.ising.model import SpinModel, is_frustrated, is_staggered, ordered_state, stencil_of
 from problems.ising.search import lane_methods
-from problems.ising.stencil import State, Stencil
+from problems.ising.stencil import State, satisfying_spins
 from problems.ising.terms import real_array
 from problems.ising.views import Ising
 
-#: Each has a mean of 0 and a variance of 1.
-DISORDERS: dict[str, Callable[[anneal.Rng, tuple[int, int]], Floats]] = {
-    "bimodal": lambda rng, shape: 2.0 * rng.integers(0, 2, shape) - 1,
-    "gaussian": lambda rng, shape: rng.normal(size=shape),
-}
-MOST_DISORDERED_SITES = 2**22
 _SNAPSHOT_SIDE = 256
+
+
+def _option(name: str) -> default_attribute[Any]:
+    return default_attribute(lambda model: getattr(model._interactions, name))
 
 
 class LatticeIsing(SpinModel):
     """E = −Σ J s s − Σ h s on a lattice. Its `solution` is the spins in the lattice's shape.
 
     Args:
-        lattice: "chain", "square", "triangular", "honeycomb" or "cubic".
-        size: The sites along each axis.
+        lattice: "chain", "square", "triangular", "honeycomb", "kagome", "cubic" or a `UnitCell`.
+        size: The cells along every axis, or a number for each axis. The honeycomb's counts sites.
         periodic: False leaves the edges open.
-        coupling: J, which is negative for an antiferromagnet.
+        coupling: J, which is negative for an antiferromagnet, or one for each direction of bond.
+        second_coupling: The same for second neighbours.
         field: h.
         disorder: "bimodal" gives each bond ±J, and "gaussian" J times a standard normal number.
-        seed: It fixes the disorder.
+        dilution: The share of the sites that are vacant. A state holds only the other spins.
+        random_field: The standard deviation of a field at each site, which is added to h.
+        field_disorder: How that field is drawn, with the same choice as `disorder`.
+        seed: It fixes all that is random.
     """
 
     _fixed = ("constant", "lattice", "coupling", "field", "disorder")
+    second_coupling, dilution, random_field, field_disorder = map(
+        _option, ("second_coupling", "dilution", "random_field", "field_disorder")
+    )
 
     def __init__(
         self,
-        lattice: str,
-        size: Any,
+        lattice: str | UnitCell,
+        size: int | Sequence[int],
         *,
         periodic: bool = True,
-        coupling: float = 1.0,
+        coupling: float | Sequence[float] = 1.0,
+        second_coupling: float | Sequence[float] = 0.0,
         field: float = 0.0,
         disorder: str | None = None,
+        dilution: float = 0.0,
+        random_field: float = 0.0,
+        field_disorder: str = "gaussian",
         seed: int = 0,
     ) -> None:
         self.lattice = Lattice(lattice, size, bool(periodic))
-        self.coupling = float(real_array("coupling", real_number("coupling", coupling)))
-        self.field = float(real_array("field", real_number("field", field)))
-        self.disorder, self.seed = disorder, whole_number("the disorder's seed", seed)
-        if disorder is not None and self.lattice.sites > MOST_DISORDERED_SITES:
-            raise InputError(
-                f"{self.lattice.sites:,} sites with disorder would not fit in memory; the limit is "
-                f"{MOST_DISORDERED_SITES:,}"
-            )
-        super().__init__(self._draw_stencil(0), 0.0)
-        self._definition = (self.lattice.size, *self.options.values())
+        given: Any = coupling, field, disorder, second_coupling, dilution, random_field
+        interactions = Interactions._make((*given, field_disorder)).checked(self.lattice)
+        self.coupling: Any = interactions.coupling
+        self.field, self.disorder = interactions.field, interactions.disorder
+        self.seed, self._interactions = whole_number("the disorder's seed", seed), interactions
+        self._draw(0, 0.0)
+        values = self.lattice.name, self.lattice.periodic, *interactions[:3], self.seed
+        if isinstance(cell := self.lattice.name, UnitCell):
+            values = json.dumps(cell.as_json()), *values[1:]
+        extras = interactions.beyond_defaults().items()
+        self._definition = (self.lattice.given_size, *values, *extras)
+
+    def _draw(self, number: int, constant: float) -> None:
+        stencil, self._occupied = self._interactions.draw(self.lattice, self.seed, number)
+        self._realization = number
+        SpinModel.__init__(self, stencil, constant)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        """Without disorder the seed plays no part, so a subclass may have the name."""
-        is_taken = name == "seed" and name in vars(self) and vars(self).get("disorder")
-        if is_taken and not np.array_equal(value, self.seed):
-            raise InputError(
-                f"the name seed is taken: it fixes the disorder of this {type(self).__name__}, "
-                "and can't be changed; pass seed= to the constructor, or give your own attribute "
-                "another name"
-            )
+        """A subclass may have the name of the seed or of a later option, if that plays no part."""
+        interactions = vars(self).get("_interactions")
+        if name == "seed" and interactions and interactions.is_random:
+            if not np.array_equal(value, self.seed):
+                raise InputError(
+                    f"the name seed is taken: it fixes the disorder of this {type(self).__name__}, "
+                    "and can't be changed; pass seed= to the constructor, or give your own "
+                    "attribute another name"
+                )
+        elif interactions and name in Interactions._field_defaults:
+            is_taken = type(self) is LatticeIsing or name in interactions.beyond_defaults()
+            if is_taken and not np.array_equal(value, getattr(interactions, name)):
+                raise InputError(
+                    f"the {name} of this {type(self).__name__} can't be changed; build a new one"
+                )
         super().__setattr__(name, value)
 
     @property
     def options(self) -> dict[str, Any]:
-        """The constructor's arguments, but for the size."""
-        return {
-            "lattice": self.lattice.name,
+        """The constructor's arguments as JSON holds them, but for the size."""
+        name = self.lattice.name
+        options = {
+            "lattice": name.as_json() if isinstance(name, UnitCell) else name,
             "periodic": self.lattice.periodic,
             "coupling": self.coupling,
             "field": self.field,
             "disorder": self.disorder,
             "seed": self.seed,
+            **self._interactions.beyond_defaults(),
         }
+        return {key: list(each) if type(each) is tuple else each for key, each in options.items()}
 
     @default_attribute
     def is_random(self) -> bool:
         """Whether there is any quenched randomness."""
-        return self.disorder is not None
+        return self._interactions.is_random
 
     @default_attribute
     def title(self) -> str:
-        edges = "periodic" if self.lattice.periodic else "open"
-        title = f"Ising model, {edges} {self.lattice.name} lattice, J = {self.coupling:g}"
-        title += f", h = {self.field:g}" * bool(self.field)
-        return title + f", {self.disorder} disorder" * bool(self.disorder)
+        edges, name = "periodic" if self.lattice.periodic else "open", self.lattice.cell.name
+        return f"Ising model, {edges} {name} lattice, {self._interactions.describe()}"
 
     @default_attribute
     def layer_starts(self) -> np.ndarray:
         """The first spin of each layer along the first axis, and then the number of spins."""
-        return np.arange(self.lattice.size + 1) * (self.lattice.sites // self.lattice.size)
+        firsts = np.arange(self.lattice.size + 1) * (self.lattice.sites // self.lattice.size)
+        return firsts if self._occupied is None else np.searchsorted(self._occupied, firsts)
 
     @default_attribute
     def coordinates(self) -> tuple[np.ndarray, ...]:
         """For each axis, where each spin lies along it."""
-        return np.unravel_index(np.arange(self.lattice.sites), self.lattice.shape)
+        sites = np.arange(self.lattice.sites) if self._occupied is None else self._occupied
+        return np.unravel_index(sites, self.lattice.shape)[: self.lattice.cell.axes]
 
     def correlation(self, states: Any) -> Floats:
         """Return the mean of s(x) s(x + r) at `lattice.distances`, less the ordered signs."""
-        return self.lattice.correlation(states * ordered_state(self))
+        return self.lattice.correlation(self._by_site(states * ordered_state(self)))
 
     def snapshot(self, state: State) -> State:
-        """Return a corner of one face of the lattice, small enough to store."""
-        layer = state.reshape(-1, self.lattice.size)[: self.lattice.size]
-        return layer[:_SNAPSHOT_SIDE, :_SNAPSHOT_SIDE].copy()
+        """Return a corner of the lattice's face, small enough to store."""
+        return self.lattice.face(self._by_site(state), _SNAPSHOT_SIDE).copy()
+
+    def _by_site(self, states: np.ndarray) -> np.ndarray:
+        """Put 0 at the vacancies, along the last axis."""
+        if self._occupied is None:
+            return states
+        spread = np.zeros((*np.shape(states)[:-1], self.lattice.sites), np.int8)
+        spread[..., self._occupied] = states
+        return spread
 
     def with_field(self, field: float) -> Self:
-        """Return the same sample in another uniform field."""
-        other, stencil = copy.copy(self), self._stencil
-        vars(other)["field"] = float(real_array("field", real_number("field", field)))
-        linear = np.full(len(stencil.linear), -other.field)
-        linear.flags.writeable = False
-        SpinModel.__init__(other, stencil._replace(linear=linear), self.constant)
+        """Return the same realization in another uniform field."""
+        other = copy.copy(self)
+        other._interactions = self._interactions._replace(field=field).checked(self.lattice)
+        vars(other)["field"] = other._interactions.field
+        other._draw(self._realization, self.constant)
         other._definition = (*self._definition[:4], other.field, *self._definition[5:])
         return other
 
     def realization(self, number: int) -> Self:
-        """Return the model with its disorder drawn anew. Number 0 is the model itself."""
+        """Return the model with all that is random drawn anew. Number 0 is the model itself."""
         other = copy.copy(self)
-        if number:
-            SpinModel.__init__(other, self._draw_stencil(number), self.constant)
+        if number := whole_number("a realization's number", number):
+            other._draw(number, self.constant)
             other._definition = (*self._definition, number)
         return other
 
-    def _draw_stencil(self, number: int) -> Stencil:
-        lattice = self.lattice
-        if self.disorder is None:
-            kinds, sites = lattice.kinds()
-            around = lattice.around(sites)
-            couplings = np.full(around.shape, self.coupling)
-        else:
-            draw = look_up("disorder", self.disorder, DISORDERS)
-            rng = anneal.Rng(streams(self.seed, 1, lattice.size, number)[0])
-            ahead = self.coupling * draw(rng, (lattice.sites, len(lattice.geometry.directions)))
-            kinds = sites = np.arange(lattice.sites)
-            around = lattice.around(sites)
-            behind = np.take_along_axis(ahead, around[:, ahead.shape[1] :], axis=0)
-            couplings = np.hstack([ahead, behind])
-        exists = (around >= 0) & (couplings != 0)
-        linear, offsets = np.full(len(sites), -self.field), (around - sites[:, None])[exists]
-        stencil = Stencil.of(kinds, exists.sum(axis=1), linear, offsets, -couplings[exists])
-        return stencil._replace(layer_count=lattice.size)
-
     def _spins_in_order(self) -> State | None:
-        """Disorder counts as frustration, so that all realizations are treated alike."""
-        if self.disorder or (self.coupling < 0 and not self.lattice.is_bipartite):
+        """All realizations are treated alike.
+
+        So random bonds count as frustration, and a diluted lattice orders as the full one does.
+        """
+        interactions, stencil = self._interactions, self._stencil
+        if self.disorder:
             return None
-        parities = self.lattice.parities(self.lattice.kinds()[1])
-        return (1 - 2 * (self.coupling < 0) * parities).astype(np.int8)
+        if np.min(self.coupling) >= 0 and np.min(interactions.second_coupling) >= 0:
+            return np.broadcast_to(np.int8(1), stencil.size)
+        if self._occupied is None:
+            return satisfying_spins(stencil)
+        spins = satisfying_spins(interactions.uniform_stencil(self.lattice))
+        return None if spins is None else spins[self._occupied]
 
     @cached_property
     def is_frustrated(self) -> bool:
@@ -184,7 +204,7 @@ class LatticeIsing(SpinModel):
         """Return the model with every bond listed."""
         pairs = self._stencil.pairs()
         bonds = pairs._replace(weights=-pairs.weights).select(pairs.rows < pairs.columns)
-        return Ising(bonds, self.field, self.constant)
+        return Ising(bonds, -self._stencil.linear[self._stencil.kinds], self.constant)
 
     def identity(self) -> tuple[Any, ...]:
         return self._definition
@@ -193,16 +213,19 @@ class LatticeIsing(SpinModel):
         return format_1.lattice_attributes(self)
 
     def validate_state(self, state: Any) -> State:
-        """Take the spins flat, or in the lattice's shape."""
+        """Take the spins flat, or in the lattice's shape with anything at the vacancies."""
         spins = state if isinstance(state, np.ndarray) else real_array("a state", state)
-        return super().validate_state(spins.ravel() if spins.shape == self.lattice.shape else spins)
+        if spins.shape == self.lattice.shape:
+            spins = spins.ravel() if self._occupied is None else spins.ravel()[self._occupied]
+        return super().validate_state(spins)
 
     def tuned_kernels(self) -> Mapping[str, type[Kernel]]:
         return {**SAMPLERS, "lanes": SearchKernel}
 
     def default_kernel(self, purpose: str) -> str:
         """Clusters find the order of a lattice that has one, and need no list of its bonds."""
-        has_order = not (self.is_frustrated or (self.coupling < 0 and self.field))
+        is_opposed = self._interactions.random_field or (self.field and is_staggered(self))
+        has_order = not (self.is_frustrated or is_opposed)
         is_searched = not has_order and self.lattice.sites <= MOST_DISORDERED_SITES
         return "lanes" if purpose == "solve" and is_searched else fastest_sampler(self)
 
@@ -210,7 +233,7 @@ class LatticeIsing(SpinModel):
         return lane_methods(kernel) if kernel == "lanes" else {}
 
     def decode(self, state: State) -> State:
-        return np.reshape(state, self.lattice.shape)
+        return np.reshape(self._by_site(state), self.lattice.shape)
 
     def plot(self, state: State, ax: Any) -> None:
         from problems.ising.lab.plot.spins import plot_snapshot
@@ -219,9 +242,14 @@ class LatticeIsing(SpinModel):
 
     def __repr__(self) -> str:
         options = self.options
-        name = options.pop("lattice")
+        del options["lattice"]
         rest = ", ".join(f"{key}={value!r}" for key, value in options.items())
-        return f"{type(self).__name__}({name!r}, {self.lattice.size}, {rest})"
+        return f"{type(self).__name__}({self.lattice.name!r}, {self.lattice.given_size}, {rest})"
+
+
+def interactions_of(model: LatticeIsing) -> Interactions:
+    """A subclass may use the options' plain names for its own ends."""
+    return model._interactions
 
 
 def is_spin_graph(model: Any) -> TypeGuard[SpinModel]:

@@ -19,6 +19,7 @@ LATTICE = {
     *("coupling", "disorder", "field", "is_frustrated", "lattice", "of", "options"),
     *("order_parameter", "ordered_state", "realization", "seed", "stencil", "to_ising"),
     *("coordinates", "correlation", "is_random", "layer_starts", "snapshot", "title", "with_field"),
+    *("dilution", "field_disorder", "random_field", "second_coupling"),
 }
 NAMES = {
     Ising: GRAPH | {"is_ferromagnet"},

@@ -11,7 +11,7 @@ from matplotlib import colormaps
 from anneal.errors import InputError, look_up
 from anneal.kernels import Floats
 from problems.ising.lab import exact
-from problems.ising.lab.model import LatticeIsing, own_order_parameter
+from problems.ising.lab.model import own_order_parameter
 from problems.ising.lab.scanning.points import Point
 
 if TYPE_CHECKING:
@@ -123,13 +123,11 @@ def _draw_points(ax: Any, x: Any, measured: Any, points: list[Point], style: Any
 
 def _draw_infinite(scan: Scan, name: str, grid: Floats, ax: Any) -> None:
     model = scan.models.get(scan.sizes[-1])
-    if type(model) is not LatticeIsing or model.lattice.name != "square" or len(grid) == 1:
-        return
-    if model.field or model.is_frustrated or not model.coupling or own_order_parameter(model):
+    if len(grid) == 1 or own_order_parameter(model):
         return
     grid = np.linspace(grid[0], grid[-1], 2001)
-    known = exact.infinite_square(grid, abs(model.coupling))
-    known[str(scan.points[-1].order)] = known.pop("magnetization")
+    if known := exact.known_in_the_limit(model, grid):
+        known[str(scan.points[-1].order)] = known.pop("magnetization")
     if name in known:
         top = ax.get_ylim()[1]
         ax.plot(grid, known[name], color="black", lw=0.8, label=r"exact, $L = \infty$", zorder=1)

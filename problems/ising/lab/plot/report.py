@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from anneal.plot.figures import TrueTypeFigure
 from anneal.storage import replacing
 from problems.ising.lab.plot import panels
-from problems.ising.lab.plot.spins import draw_layer
+from problems.ising.lab.plot.spins import draw_face
 
 if TYPE_CHECKING:
     from problems.ising.lab.scanning.result import Scan
@@ -54,7 +54,7 @@ def _snapshots(scan: Scan) -> Figure:
     figure = TrueTypeFigure((2.4 * len(points), 2.8), layout="constrained")
     for index, point in enumerate(points, 1):
         ax = figure.add_subplot(1, len(points), index, title=f"$T$ = {point.temperature:.4g}")
-        draw_layer(point.records[0]["snapshot"], ax)
+        draw_face(scan.models.get(point.size), point.records[0]["snapshot"], ax)
     return figure
 
 

@@ -1,34 +1,87 @@
 """Snapshots and animations of a lattice."""
 
+import math
 import os
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from matplotlib.animation import PillowWriter
+from matplotlib.collections import EllipseCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.transforms import Affine2D
 
 from anneal.errors import InputError
 from anneal.storage import replacing, require_writable
+from problems.ising.lab.lattice import CELLS, Lattice, UnitCell
 
-_DOWN_AND_UP = ListedColormap(["#1d3557", "#f4d58d"])
-_MOST_PIXELS = 1024
+_DOWN_VACANT_UP = ListedColormap(["#1d3557", "white", "#f4d58d"])
+_MOST_PIXELS, _MOST_DISCS = 1024, 2**14
 
 
-def draw_layer(spins: np.ndarray, ax: Any) -> Any:
-    step = -(-max(spins.shape) // _MOST_PIXELS)
-    aspect = "equal" if len(spins) > 1 else spins.size / step / 8
+def draw_face(model: Any, face: np.ndarray, ax: Any) -> Any:
+    """Draw `lattice.face` with the first coordinate running down, as an array is printed.
+
+    A rectangular grid is an image. Other sites are discs, or a sheared image if they are many.
+    A stored scan may have no model, and then it is taken for a square grid.
+    """
+    cell = CELLS["square"] if model is None else model.lattice.cell
+    plane = _plane(cell)
+    # From one entry of the face to the next, on average.
+    vectors = np.array(cell.vectors) / np.c_[list(cell.period[: cell.axes])] @ plane
+    within = math.prod(cell.period[cell.axes :])
+    down, across = vectors[-2] if cell.axes > 1 else np.zeros(2), vectors[-1] / within
+    is_grid = len(cell.positions) == 1 and abs(down @ across) < 1e-9 * across @ across
     ax.set(xticks=[], yticks=[])
-    return ax.imshow(
-        spins[::step, ::step], _DOWN_AND_UP, vmin=-1, vmax=1, interpolation="nearest", aspect=aspect
+    if not is_grid and face.size <= _MOST_DISCS:
+        sides = (*[2] * cell.axes, len(face), face.shape[1] // within)[-cell.axes :]
+        centres = Lattice(cell, sides, periodic=False).positions[: face.size] @ plane
+        return _draw_discs(centres, face.ravel(), cell.bond_length, ax)
+    step = -(-max(face.shape) // _MOST_PIXELS)
+    shown = face[::step, ::step]
+    image = ax.imshow(shown, _DOWN_VACANT_UP, vmin=-1, vmax=1, interpolation="nearest")
+    if len(face) == 1:
+        ax.set_aspect(shown.size / 8)
+    elif is_grid:
+        ax.set_aspect(np.linalg.norm(down) / np.linalg.norm(across))
+    else:
+        shear = Affine2D(np.transpose([[*across, 0], [*down, 0], [0, 0, 1]]))
+        image.set_transform(shear + ax.transData)
+        corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * shown.shape[::-1] - 0.5
+        _frame(shear.transform(corners), 0, ax)
+    return image
+
+
+def _plane(cell: UnitCell) -> np.ndarray:
+    """Return the matrix that takes a position to the picture's x and y."""
+    components = len(cell.vectors[0])
+    if components == 2 == cell.axes:
+        return np.eye(2)[::-1]
+    # The last vector runs across, and what it leaves of the one before runs down.
+    spans = [*cell.vectors[:-3:-1], np.subtract(cell.positions[-1], cell.positions[0])]
+    plane, lengths = np.linalg.qr(np.transpose(spans[:2]))
+    return np.pad(plane * np.sign(lengths.diagonal()), ((0, 0), (0, 2 - plane.shape[1])))
+
+
+def _draw_discs(centres: np.ndarray, spins: np.ndarray, width: float, ax: Any) -> Any:
+    discs = EllipseCollection(
+        width, width, 0, units="xy", offsets=centres, offset_transform=ax.transData, lw=0
     )
+    discs.set(array=spins, cmap=_DOWN_VACANT_UP, clim=(-1, 1))
+    _frame(centres, width / 2, ax)
+    return ax.add_collection(discs, autolim=False)
+
+
+def _frame(points: np.ndarray, margin: float, ax: Any) -> None:
+    (left, top), (right, bottom) = points.min(axis=0) - margin, points.max(axis=0) + margin
+    ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal", frame_on=False)
 
 
 def plot_snapshot(model: Any, state: Any, ax: Any) -> Any:
-    """Draw the spins on their grid, light for up. Of a cube, it draws one face."""
-    size = model.lattice.size
-    return draw_layer(model.validate_state(state).reshape(-1, size)[:size], ax)
+    """Draw the spins where they lie, light for up and white if vacant. Of a cube, one face."""
+    spins = model._by_site(model.validate_state(state))  # A subclass may have its own `decode`.
+    return draw_face(model, model.lattice.face(spins), ax)
 
 
 def animate(
@@ -46,6 +99,6 @@ def animate(
             plot_snapshot(model, state, ax)
             ax.set_title(title, parse_math=False)
             writer.grab_frame()
-        if not ax.images:
+        if not ax.has_data():
             raise InputError("an animation needs at least one frame")
         writer.finish()

@@ -165,7 +165,7 @@ def _checked_temperatures(temperatures: ArrayLike) -> list[float]:
 
 
 def _checked_realizations(model: Problem, realizations: int | None) -> int:
-    has_disorder = isinstance(model, LatticeIsing) and model.disorder is not None
+    has_disorder = isinstance(model, LatticeIsing) and model.is_random
     if realizations is None:
         return _DEFAULT_REALIZATIONS if has_disorder else 1
     if whole_number("realizations", realizations, 1) > 1 and not has_disorder:
@@ -237,8 +237,4 @@ def _describe(model: Any) -> dict[str, Any]:
     if type(model) is not LatticeIsing or own_order_parameter(model):
         title = "Ising model on a graph" if is_spin_graph(model) else type(model).__name__
         return {"title": title, "has_field": has_field(model)}
-    edges = "periodic" if model.lattice.periodic else "open"
-    title = f"Ising model, {edges} {model.lattice.name} lattice, J = {model.coupling:g}"
-    title += f", h = {model.field:g}" * has_field(model)
-    title += f", {model.disorder} disorder" * bool(model.disorder)
-    return {"title": title, "has_field": has_field(model), "lattice": model.options}
+    return {"title": model.title, "has_field": has_field(model), "lattice": model.options}

@@ -195,7 +195,7 @@ class Tally:
         if wave.mean() < 1e-24:  # Nothing but rounding, so the spins are frozen in order.
             return Measurement(math.nan, math.nan)
         lattice = self.simulation.model.lattice
-        unit = lattice.geometry.spacing / (2 * math.sin(math.pi / lattice.size))
+        unit = lattice.layer_spacing / (2 * math.sin(math.pi / lattice.size))
         excess, error = _ratio(lambda bottom, top: top / bottom - 1, wave, uniform)
         root = math.sqrt(max(excess, 0))
         return Measurement(unit * root, unit * (math.sqrt(root**2 + error) - root))

@@ -16,7 +16,7 @@ from problems.ising.kernels import SAMPLERS, samplers
 from problems.ising.kernels.bundles import DEGREE, EARLIER, ROTATIONS, Bundles, strip_length
 from problems.ising.kernels.counting import binary_sum
 from problems.ising.lab import LatticeIsing, evolve, exact
-from problems.ising.lab.lattice import GEOMETRIES
+from problems.ising.lab.lattice import CELLS
 from problems.ising.lab.scanning.ladders import CompiledLadders
 from problems.ising.model import stencil_of
 from tests.battery import assert_boltzmann
@@ -45,7 +45,7 @@ def read_back(bundles, strip, size):
 
 @pytest.mark.parametrize("in_strips", [False, True])
 @pytest.mark.parametrize("periodic", [False, True])
-@pytest.mark.parametrize("name", GEOMETRIES)
+@pytest.mark.parametrize("name", CELLS)
 def test_bundles_hold_every_bond_and_no_two_neighbours(name, periodic, in_strips):
     sizes = {"chain": (2, 3, 128, 129, 700), "cubic": (2, 3, 6)}.get(name, (2, 3, 4, 7, 10))
     for size, disorder in itertools.product(sizes, (None, "bimodal")):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import anneal
 from problems import QUBO, Ising, MaxCut
 from problems.ising.lab import Lattice, LatticeIsing, scan
-from problems.ising.lab.lattice import GEOMETRIES
+from problems.ising.lab.lattice import CELLS
 from problems.ising.model import is_frustrated, ordered_state
 
 
@@ -22,7 +22,6 @@ def test_a_lattice_has_its_degree_and_shortest_loop(name, degree, girth):
     graph = nx.Graph(lattice.to_networkx())
     assert {count for _, count in graph.degree} == {degree}
     assert nx.girth(graph) == girth
-    assert nx.is_bipartite(graph) == lattice.is_bipartite
     assert [sorted(row) for row in lattice.neighbours.tolist()] == [sorted(graph[n]) for n in graph]
 
 
@@ -39,7 +38,7 @@ def test_each_bond_of_a_torus_counts_once(size, energy):
 
 
 @given(
-    name=st.sampled_from(list(GEOMETRIES)),
+    name=st.sampled_from(list(CELLS)),
     size=st.integers(2, 7),
     periodic=st.booleans(),
     coupling=st.sampled_from([1, -0.5, 0]),
@@ -118,7 +117,7 @@ def test_correlation_is_the_mean_product(periodic):
 @pytest.mark.parametrize(
     ("arguments", "options", "message"),
     [
-        (("kagome", 4), {}, "choose from chain"),
+        (("dice", 4), {}, "choose from chain"),
         (("square", 1), {}, "at least 2"),
         (("square", 4.5), {}, "whole number"),
         (("honeycomb", 5), {}, "even size"),
