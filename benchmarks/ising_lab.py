@@ -17,8 +17,10 @@ from anneal.statistics import effective_sample_size
 from benchmarks.common import DATA, Table, spread, timed
 from problems.ising import lab
 from problems.ising.kernels import SAMPLERS
-from problems.ising.lab.scanning.job import ScanOptions, run_job
+from problems.ising.lab.scanning.goal import Goal
+from problems.ising.lab.scanning.job import ScanOptions, Task, run_job
 from problems.ising.lab.scanning.simulation import Simulation
+from problems.ising.lab.scanning.stored import Place
 from problems.ising.lab.scanning.traits import Traits
 
 CRITICAL = lab.exact.CRITICAL_TEMPERATURES
@@ -183,10 +185,11 @@ def _glass_kernel(seed: int) -> float:
 
 def _glass_scan(seed: int) -> float:
     kernel, temperatures = SAMPLERS["heat-bath"], [1.0, 1.2, 1.5, 2.0]
-    options = ScanOptions(seed, 8192, None, {})
-    run = functools.partial(run_job, GLASS, kernel, 8, 0, temperatures, options)
-    run()  # It imports SciPy.
-    (point, *_), seconds = timed(run)
+    place, goal = Place(None, 8, 0, tuple(temperatures)), Goal(8192, None, 8192)
+    task = Task(place, kernel, Traits.of(GLASS), goal, ScanOptions(seed, {}))
+    run_job(GLASS, task)  # It imports SciPy.
+    delivery, seconds = timed(lambda: run_job(GLASS, task))
+    point = delivery.records[0]
     replicas = Simulation(GLASS, kernel, temperatures, Traits.of(GLASS)).replicas
     return (point["sweeps"] + point["warm_up"]) * point["sites"] * replicas / seconds / 1e6
 

@@ -3,7 +3,7 @@
 from anneal.identity import identify
 from anneal.jobs.batch import run_batch
 from anneal.jobs.folder import Key, ResultFolder
-from anneal.jobs.outcome import Finished
+from anneal.jobs.outcome import Finished, Paused
 from anneal.jobs.pool import Jobs, Pool
 
-__all__ = ["Finished", "Jobs", "Key", "Pool", "ResultFolder", "identify", "run_batch"]
+__all__ = ["Finished", "Jobs", "Key", "Paused", "Pool", "ResultFolder", "identify", "run_batch"]

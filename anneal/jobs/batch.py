@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from anneal.errors import attach_result
 from anneal.jobs.folder import ResultFolder
-from anneal.jobs.outcome import Finished
+from anneal.jobs.outcome import Finished, Paused
 from anneal.jobs.pool import Jobs, Pool
 from anneal.progress import ProgressBar, runs_done
 from anneal.signals import raising_terminated
@@ -23,37 +23,53 @@ def run_batch(
     value_of: Callable[[Finished], Any],
     collect: Callable[[ResultFolder], T],
     report: Callable[[T], object],
+    more: Callable[[T], Jobs] = lambda result: {},
     total: int | None = None,
     callback: Callable[[int, int], object] | None = None,
     progress: bool = False,
 ) -> T:
     """Call `function(*jobs[key])` for each key, save what comes of it, and return the whole.
 
+    A job that has `Paused` leaves its checkpoint in the folder, where `jobs` should look for it.
+
     Args:
         value_of: Returns what to keep of a job, failed or not, or raises to end the batch. A job
             that was lost is kept in memory only, so that the next batch tries it again.
         collect: Makes the result from the folder. An exception that ends the batch carries one.
         report: Given the result at the end, to write its tables.
+        more: Given the result when no job is left, it returns further jobs, or none to end.
         total: With this, the count includes earlier batches, and is also told before the first job.
         callback: Given the jobs done and the jobs in all, after each job.
         progress: Show a bar.
     """
     bar, in_all = ProgressBar() if progress else None, total or len(jobs)
+    done = in_all - len(jobs)
 
-    def tell(done: int) -> None:
+    def tell() -> None:
         if bar:
             bar.update(*runs_done(done, in_all), last=done == in_all)
         if callback:
             callback(done, in_all)
 
-    try:
+    def run(jobs: Jobs) -> None:
+        nonlocal done
         with raising_terminated(), contextlib.closing(pool.run(function, jobs)) as outcomes:
             if total:
-                tell(total - len(jobs))
-            for done, outcome in enumerate(outcomes, in_all - len(jobs) + 1):
+                tell()
+            for outcome in outcomes:
+                if isinstance(outcome.value, Paused):
+                    folder.save_checkpoint(outcome.key, outcome.value.checkpoint)
+                    continue
                 folder.save(outcome.key, value_of(outcome), to_disk=not outcome.lost)
-                tell(done)
-        report(result := collect(folder))
+                done += 1
+                tell()
+
+    try:
+        run(jobs)
+        while jobs := more(result := collect(folder)):
+            in_all += len(jobs)
+            run(jobs)
+        report(result)
     except BaseException as error:
         if folder:
             attach_result(error, collect(folder), "the runs that were finished")

@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import Any, Self
 
 from anneal.errors import InputError, warn
-from anneal.files import archive, replacing, require_writable, to_json
+from anneal.files import archive, make_folder, replacing, require_writable, to_json
 from anneal.files.lock import locked
 from anneal.identity import Identity
 
-FORMAT = 1
 _MANIFEST, _RESULTS, _LOCK = "experiment.json", "results", ".anneal-lock"
+_CHECKPOINTS = "checkpoints"
+#: Of the files of results and checkpoints. What they hold goes by the folder's own version.
+_FILE_FORMAT = 1
 
-Key = tuple[str | int | float, ...]
+Key = tuple[Any, ...]
 
 
 class ResultFolder(Mapping[Key, Any]):
@@ -29,18 +31,25 @@ class ResultFolder(Mapping[Key, Any]):
         kind: What it holds, as a message would say it: "schedule comparison".
         outputs: The files and folders that the caller will write in it. If one of these is there
             already and the folder is not ours, it is the user's, and the folder is refused.
+        version: The format that the caller writes. It must be able to read the earlier ones.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str] | None, kind: str, outputs: Sequence[str] = ()
+        self,
+        path: str | os.PathLike[str] | None,
+        kind: str,
+        outputs: Sequence[str] = (),
+        version: int = 1,
     ) -> None:
         self.path = None if path is None else Path(path)
         #: What the results depend on, as it was last recorded.
         self.settings: dict[str, Any] = {}
         #: Anything else worth keeping, as JSON values. They are saved with the settings.
         self.notes: dict[str, Any] = {}
-        self._kind, self._outputs = kind, outputs
+        self._kind, self._outputs, self._version = kind, outputs, version
         self._results: dict[Key, Any] = {}
+        #: Those that can't be written.
+        self._checkpoints: dict[Key, Any] = {}
         self._stack = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -66,7 +75,11 @@ class ResultFolder(Mapping[Key, Any]):
     def _refuse_foreign_files(self, path: Path) -> None:
         if path.exists() and not path.is_dir():
             raise InputError(f"{path}: this is a file; give the name of a folder")
-        taken = [name for name in (_RESULTS, *self._outputs) if os.path.lexists(path / name)]
+        taken = [
+            name
+            for name in (_RESULTS, _CHECKPOINTS, *self._outputs)
+            if os.path.lexists(path / name)
+        ]
         if taken and not (path / _MANIFEST).exists():
             raise InputError(
                 f"{path}: it holds no {self._kind}, and its {taken[0]} would be overwritten; "
@@ -80,14 +93,31 @@ class ResultFolder(Mapping[Key, Any]):
                 if os.path.lexists(file) and not file.is_dir() and not file.name.startswith("."):
                     require_writable(file)
 
+    def peek(self) -> dict[str, Any]:
+        """Return the settings, if there are any yet, without making or holding the folder."""
+        if self.path is not None and os.path.isfile(self.path / _MANIFEST):
+            self._read_manifest()
+        return self.settings
+
     def read(self) -> Self:
         """Load the settings, the notes and every result."""
+        assert self.path is not None
+        self._read_manifest()
+        for result in sorted((self.path / _RESULTS).glob("[0-9a-f]" * 24 + ".npz")):
+            try:
+                _, (key, value) = archive.read(result, "result", _FILE_FORMAT)
+                self._results[key] = value
+            except InputError as error:
+                warn(f"{error}; it counts as missing")
+        return self
+
+    def _read_manifest(self) -> None:
         assert self.path is not None
         file = self.path / _MANIFEST
         try:
             manifest = json.loads(file.read_bytes())
             kind, version = manifest["kind"], manifest["format"]
-            if version == FORMAT:
+            if is_known := version in range(1, self._version + 1):
                 self.settings, self.notes = dict(manifest["settings"]), dict(manifest["notes"])
         except OSError as error:
             raise InputError(f"{file}: {error.strerror}") from None
@@ -95,15 +125,8 @@ class ResultFolder(Mapping[Key, Any]):
             raise InputError(f"{file}: this is not of a {self._kind}, or it is damaged") from None
         if kind != self._kind:
             raise InputError(f"{self.path}: it holds a {kind}, not a {self._kind}")
-        if version != FORMAT:
+        if not is_known:
             raise InputError(f"{file}: this has format {version!r}; upgrade anneal to read it")
-        for result in sorted((self.path / _RESULTS).glob("[0-9a-f]" * 24 + ".npz")):
-            try:
-                _, (key, value) = archive.read(result, "result", FORMAT)
-                self._results[key] = value
-            except InputError as error:
-                warn(f"{error}; it counts as missing")
-        return self
 
     def require(self, settings: Mapping[str, Any]) -> None:
         """Refuse settings that differ from the folder's. One that it lacks is no difference."""
@@ -142,7 +165,7 @@ class ResultFolder(Mapping[Key, Any]):
         self.settings |= json.loads(to_json(settings)) | identities
         if self.path is None:
             return
-        manifest = {"kind": self._kind, "format": FORMAT, "settings": self.settings}
+        manifest = {"kind": self._kind, "format": self._version, "settings": self.settings}
         with replacing(self.path / _MANIFEST) as scratch:
             scratch.write_text(to_json({**manifest, "notes": self.notes}, indent=1) + "\n", "utf-8")
         (self.path / _RESULTS).mkdir(exist_ok=True)
@@ -152,8 +175,37 @@ class ResultFolder(Mapping[Key, Any]):
         """Keep numbers, strings, arrays, lists, tuples and dicts, whole or not at all."""
         self._results[key] = value
         if to_disk and self.path is not None:
-            name = hashlib.sha256(to_json(key).encode()).hexdigest()[:24]
-            archive.write(self.path / _RESULTS / f"{name}.npz", "result", FORMAT, (key, value))
+            archive.write(self._file(_RESULTS, key), "result", _FILE_FORMAT, (key, value))
+
+    def save_checkpoint(self, key: Key, checkpoint: Any) -> None:
+        """Keep what a job needs to go on. It is read only when it is asked for."""
+        if self.path is not None:
+            try:
+                make_folder(self.path / _CHECKPOINTS)
+                file = self._file(_CHECKPOINTS, key)
+                archive.write(file, "job's checkpoint", _FILE_FORMAT, checkpoint)
+                return
+            except archive.NotStorable as error:
+                if not self._checkpoints:
+                    warn(f"only finished results are saved, as a state can't be stored: {error}")
+        self._checkpoints[key] = checkpoint
+
+    def checkpoint(self, key: Key) -> Any:
+        """Return what `save_checkpoint` was last given for this job, or None."""
+        if key in self._checkpoints or self.path is None:
+            return self._checkpoints.get(key)
+        file = self._file(_CHECKPOINTS, key)
+        try:
+            return (
+                archive.read(file, "job's checkpoint", _FILE_FORMAT)[1] if file.exists() else None
+            )
+        except InputError as error:
+            warn(f"{error}; its job starts again")
+            return None
+
+    def _file(self, among: str, key: Key) -> Path:
+        assert self.path is not None
+        return self.path / among / f"{hashlib.sha256(to_json(key).encode()).hexdigest()[:24]}.npz"
 
     def __getitem__(self, key: Key) -> Any:
         return self._results[key]

@@ -20,6 +20,12 @@ class Finished(NamedTuple):
     lost: bool = False
 
 
+class Paused(NamedTuple):
+    """What a long job returns between two legs. It is run again, and goes on from `checkpoint`."""
+
+    checkpoint: Any
+
+
 DIED = Finished(None, error="its process died", lost=True)
 
 

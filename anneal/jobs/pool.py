@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from anneal.errors import InputError, whole_number
 from anneal.jobs.cluster import Cluster, connect
-from anneal.jobs.outcome import DIED, Finished, attempt, open_and_attempt
+from anneal.jobs.outcome import DIED, Finished, Paused, attempt, open_and_attempt
 from anneal.problem import Problem
 from anneal.workers import Broadcast, CannotSend, Payload, ProcessPool, warn_of_one_process
 
@@ -68,21 +68,26 @@ class Pool:
 
         Jobs that run side by side get copies of the function and its arguments. A `Problem`
         among these is copied once for each process or thread, and all else once for each job.
+
+        A job that has `Paused` is called again. Its arguments are looked up as it is sent off, so
+        the caller can change them, and need not hold those of all jobs at once.
         """
-        left = dict(jobs)
+        left = dict.fromkeys(jobs)
         try:
             if self._given is not None or self._start_processes(len(left)):
-                yield from self._spread(function, left, self._window)
+                yield from self._spread(function, jobs, left, self._window)
                 # A worker may die of another job's fault. Alone, each shows if it is to blame.
-                yield from self._spread(function, left, 1)
+                yield from self._spread(function, jobs, left, 1)
         except CannotSend as error:
             if self._given is not None:
                 raise
             self._stack.close()
             self._workers = 1
             warn_of_one_process(error)
-        for key, arguments in left.items():
-            yield attempt(key, function, *arguments)
+        for key in left:
+            while isinstance((finished := attempt(key, function, *jobs[key])).value, Paused):
+                yield finished
+            yield finished
 
     def _start_processes(self, jobs: int) -> bool:
         """Have enough of them for so many jobs, or return False if this process is enough."""
@@ -97,18 +102,19 @@ class Pool:
         return size > 1
 
     def _spread(
-        self, function: Callable[..., Any], left: dict[Any, Any], window: int
+        self, function: Callable[..., Any], jobs: Jobs, left: dict[Any, None], window: int
     ) -> Iterator[Finished]:
         """Keep `window` jobs in flight, and take each out of `left` as it ends.
 
         One whose worker died stays there, unless it ran alone.
         """
-        problems = {
-            id(value): Broadcast(value, _PROBLEMS_KEPT)
-            for arguments in left.values()
-            for value in arguments
-            if isinstance(value, Problem)
-        }
+        problems: dict[int, Broadcast] = {}
+
+        def packed(value: Any) -> Payload:
+            if not isinstance(value, Problem):
+                return Payload(value)
+            return problems.setdefault(id(value), Broadcast(value, _PROBLEMS_KEPT))
+
         waiting = collections.deque(left)
         flying: dict[futures.Future[Finished], Any] = {}
         landed: queue.SimpleQueue[futures.Future[Finished]] = queue.SimpleQueue()
@@ -116,13 +122,16 @@ class Pool:
             while waiting or flying:
                 while waiting and len(flying) < window:
                     key = waiting.popleft()
-                    payloads = [problems.get(id(v)) or Payload(v) for v in (function, *left[key])]
+                    payloads = map(packed, (function, *jobs[key]))
                     future = self._executor.submit(open_and_attempt, *payloads)
                     flying[future] = key
                     future.add_done_callback(landed.put)
                 key = flying.pop(future := self._next_to_land(landed))
                 finished = self._outcome(future)
-                if finished or window == 1:
+                if finished and isinstance(finished.value, Paused):
+                    waiting.appendleft(key)
+                    yield finished._replace(key=key)
+                elif finished or window == 1:
                     del left[key]
                     yield (finished or DIED)._replace(key=key)
         finally:

@@ -12,7 +12,7 @@ from anneal.cli import Reading, deliver, load_problem, run_experiment
 from anneal.errors import InputError
 from anneal.storage import to_json
 from problems.ising import lab
-from problems.ising.lab.scanning.api import MOST_TEMPERATURES
+from problems.ising.lab.scanning.api import MOST_VALUES
 
 
 def ising(
@@ -37,6 +37,9 @@ def ising(
         str | None, Option(metavar="J,...", help="The same for second neighbours. Default: 0.")
     ] = None,
     field: Annotated[float | None, Option(metavar="H", help="A uniform field.")] = None,
+    fields: Annotated[
+        str | None, Option(metavar="FROM:TO:COUNT,...", help="Uniform fields to scan over.")
+    ] = None,
     disorder: Annotated[
         str | None, Option(metavar="NAME", help="A glass: bimodal (±J) or gaussian.")
     ] = None,
@@ -62,7 +65,7 @@ def ising(
         float | None, Option(metavar="N", help="For each chain, after its warm-up.")
     ] = None,
     precision: Annotated[
-        float | None, Option(metavar="X", help="The error wanted in energy and magnetisation.")
+        float | None, Option(metavar="X", help="The error wanted in energy, order and Tc.")
     ] = None,
     kernel: Annotated[
         str | None,
@@ -72,6 +75,9 @@ def ising(
     output: Annotated[
         Path | None, Option(metavar="DIR", help="Save tables and figures here, or resume.")
     ] = None,
+    checkpoint_interval: Annotated[
+        float, Option(metavar="SECONDS", help="Between two saves of an unfinished point.")
+    ] = 60.0,
     workers: Annotated[int | None, Option(metavar="N", help="Cores to use. Default: all.")] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
@@ -91,6 +97,8 @@ def ising(
     given = {name: value for name, value in given.items() if value is not None}
     if model and (given or lattice or sizes):
         raise InputError("--model is a whole problem, so it takes none of a lattice's options")
+    if field is not None and fields is not None:
+        raise InputError("give --field for one field, or --fields to scan over several: not both")
     if reading and not model:
         raise InputError("options for reading a file need that file, as --model FILE")
     if disorder_seed is not None and not (disorder or dilution or random_field):
@@ -110,13 +118,15 @@ def ising(
         functools.partial(
             lab.scan,
             load_problem(model, reading) if model else make,
-            temperatures=_temperatures(temperatures),
+            temperatures=_values("--temperatures", temperatures),
+            fields=None if fields is None else _values("--fields", fields),
             sizes=None if model else list(sides),
             sweeps=sweeps,  # type: ignore[arg-type]
             precision=precision,
             kernel=kernel,
             realizations=realizations,
             seed=seed,
+            checkpoint_interval=checkpoint_interval,
             workers=cpu_count() if workers is None and not scheduler else workers,
             executor=scheduler,
         ),
@@ -159,7 +169,7 @@ def _couplings(option: str, text: str | None) -> float | list[float] | None:
         ) from None
 
 
-def _temperatures(text: str) -> list[float]:
+def _values(option: str, text: str) -> list[float]:
     found = []
     try:
         for part in text.split(","):
@@ -168,12 +178,12 @@ def _temperatures(text: str) -> list[float]:
                 continue
             first, last, steps = part.split(":")
             low, high, count = float(first), float(last), int(steps)
-            if not (2 <= count <= MOST_TEMPERATURES and math.isfinite(high - low)):
+            if not (2 <= count <= MOST_VALUES and math.isfinite(high - low)):
                 raise ValueError
             found += [low + (high - low) * index / (count - 1) for index in range(count)]
     except ValueError:
         raise InputError(
-            "--temperatures takes numbers, or ranges such as 2.0:2.6:13, which end in a count "
-            f"from 2 to {MOST_TEMPERATURES}; not {text!r}"
+            f"{option} takes numbers, or ranges such as 2.0:2.6:13, which end in a count "
+            f"from 2 to {MOST_VALUES}; not {text!r}"
         ) from None
     return found

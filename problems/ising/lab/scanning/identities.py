@@ -1,13 +1,13 @@
 """What a scan's folder knows its models by. No result may change, or stored scans are refused."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from anneal import Problem
 from anneal.jobs import identify
 from anneal.sampling import Observables
 from problems.ising.format_1 import stencil_arrays
-from problems.ising.lab.model import is_spin_graph, own_order_parameter
+from problems.ising.lab.model import LatticeIsing, is_spin_graph, own_order_parameter
+from problems.ising.lab.scanning.family import Family
 from problems.ising.model import SpinModel, spin_constant
 
 
@@ -25,9 +25,21 @@ def known_as(model: Problem) -> Problem:
     return SpinSystem(model) if is_spin_graph(model) else model
 
 
-def identities(models: Mapping[int, Problem], observables: Observables) -> dict[str, str]:
-    found = {f"model of size {size}": identify(known_as(model)) for size, model in models.items()}
-    for size, model in models.items():
+def model_name(family: Family) -> Any:
+    """Return what a message can show of the model. The seed and the field of a run are no part."""
+    first = next(iter(family.models.values()))
+    if type(first) is not LatticeIsing or family.maker.is_seeded:
+        return type(known_as(first)).__name__
+    return first.options if family.fields[0] is None else first.options | {"field": "scanned"}
+
+
+def identities(family: Family, observables: Observables) -> dict[str, str]:
+    found = {}
+    for (field, size), model in family.models.items():
+        where = f"of size {size}" + ("" if field is None else f" in the field {field}")
+        found[f"model {where}"] = identify(known_as(model))
         if is_spin_graph(model) and own_order_parameter(model):
-            found[f"order parameter of size {size}"] = identify(model)
+            found[f"order parameter {where}"] = identify(model)
+    if family.maker.is_seeded:  # An edit may leave the first realizations as they were.
+        found["function that makes the models"] = identify(family.maker.function)
     return found | {f"observable {name}": identify(one) for name, one in observables.items()}

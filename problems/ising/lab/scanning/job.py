@@ -1,80 +1,124 @@
-"""One job of a scan: warm up, measure for as long as is needed, and judge the result."""
+"""One job of a scan: warm up, measure for as long as is needed, and judge the result.
+
+A long job runs in legs, and hands its checkpoint home after each, so a worker needs no files.
+"""
 
 import math
-from collections.abc import Sequence
+import time
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from anneal.errors import InputError
+from anneal import InputError, Problem
+from anneal.errors import warn
+from anneal.jobs import Paused
 from anneal.kernels import Floats, Kernel
-from anneal.native import streams
+from anneal.native import Streams, streams
 from anneal.sampling import SETTLED_TIMES, Observables, WarmUp
+from problems.ising.lab.scanning.goal import MOST_GROWTH, Goal
 from problems.ising.lab.scanning.points import PointData
 from problems.ising.lab.scanning.simulation import Simulation
+from problems.ising.lab.scanning.stored import Place
 from problems.ising.lab.scanning.tally import Tally
 from problems.ising.lab.scanning.traits import Traits
 
+#: A change to what a job or its tallies keep, or to how they go on, needs a higher one.
+VERSION = 1
 #: In autocorrelation times: the least for a warm-up, and for all chains together.
 _WARM_TIMES, _TOTAL_TIMES = 5, 100
-#: How far a run may outgrow its default length, to equilibrate and to reach a precision.
-_MOST_GROWTH, _MOST_GROWTH_FOR_PRECISION = 16, 4096
 #: In readings: the tuning and the first pilot of a warm-up, and those that give a tally its origin.
 _TUNING_DRAWS, _PILOT_DRAWS, _DRAWS_TO_CENTRE = 16, 64, 16
+_SAVED = ("run", "most_warm_up", "energies", "asked", "discarded", "is_lengthened")
 
 
 class ScanOptions(NamedTuple):
     """The arguments of `scan` that all of its jobs share."""
 
     seed: int
-    sweeps: int | None
-    precision: float | None
     observables: Observables
+    #: The length of a leg.
+    seconds: float = math.inf
+    #: Whether a finished job may be wanted again, for more sweeps.
+    keeps_checkpoints: bool = False
 
 
-def run_job(
-    model: Any,
-    kernel: type[Kernel],
-    size: int,
-    realization: int,
-    temperatures: Sequence[float],
-    options: ScanOptions,
-) -> list[PointData]:
-    model = model.realization(realization) if realization else model
-    simulation = Simulation(model, kernel, temperatures, Traits.of(model))
-    # A point's random numbers depend on nothing else in the scan, which can thus be extended.
-    place = np.array(temperatures[:1], "<f8").view("<u4").tolist()
-    simulation.start(streams(options.seed, simulation.replicas + 1, size, realization, *place))
-    job, default = _ScanJob(simulation, options), simulation.default_sweeps
-    job.equilibrate(options.sweeps or _MOST_GROWTH * default)
-    growth = _MOST_GROWTH_FOR_PRECISION if options.precision else _MOST_GROWTH
-    most = options.sweeps or growth * default
-    sweeps = most if options.sweeps and not options.precision else min(default, most)
-    while True:
-        # Each try starts afresh, since to stop a run when it looks good would bias it.
-        job.measure(sweeps)
-        wanted = min(job.sweeps_wanted(), most)
-        if sweeps >= wanted:
-            return job.points()
-        sweeps = min(max(2 * sweeps, math.ceil(1.2 * wanted)), most)
+class Task(NamedTuple):
+    place: Place
+    kernel: type[Kernel]
+    traits: Traits
+    goal: Goal
+    options: ScanOptions
+    #: The results that the place has had. One that replaces them gets this as its number.
+    runs: int = 0
+
+
+class Delivery(NamedTuple):
+    #: The result's number. A run that was lengthened keeps its own.
+    run: int
+    #: One for each temperature.
+    records: list[PointData]
+    checkpoint: dict[str, Any] | None
+
+
+def run_job(source: Any, task: Task, checkpoint: dict[str, Any] | None = None) -> Delivery | Paused:
+    """Run one leg. `source` makes the model, or is the model whose disorder is to be redrawn."""
+    model: Any = source if isinstance(source, Problem) else source()
+    if model is source and task.place.realization:
+        model = model.realization(task.place.realization)
+    job = _ScanJob(model, task)
+    if checkpoint and not job.restore(checkpoint):
+        warn("a point starts again, as another version of its kernel or of anneal saved its chains")
+    deadline = time.monotonic() + task.options.seconds
+    while not (records := job.advance()):
+        if time.monotonic() >= deadline:
+            return Paused(job.export())
+    return Delivery(job.run, records, job.export() if task.options.keeps_checkpoints else None)
+
+
+def _streams(seed: int, place: Place, count: int) -> Streams:
+    """A point's random numbers depend on nothing else in the scan, which can thus be extended."""
+    where = [place.temperatures[0]] + ([] if place.field is None else [place.field])
+    words = np.array(where, "<f8").view("<u4").tolist()
+    return streams(seed, count, place.size, place.realization, *words)
 
 
 class _ScanJob:
-    #: The latest try, with a tally for each temperature, and the sweeps before it.
-    tallies: list[Tally]
-    discarded: int
-
-    def __init__(self, simulation: Simulation, options: ScanOptions) -> None:
-        self.simulation, self.sampler, self.options = simulation, simulation.sampler, options
+    def __init__(self, model: Problem, task: Task) -> None:
+        self.task, self.goal, self.run = task, task.goal, task.runs
+        simulation = Simulation(model, task.kernel, task.place.temperatures, task.traits)
+        simulation.start(_streams(task.options.seed, task.place, simulation.replicas + 1))
+        self.simulation, self.sampler = simulation, simulation.sampler
         self.thin = simulation.stride * simulation.sites
-        #: The latest energies at each temperature, from which a tally takes its origin.
-        self.energies: Floats | None = None
         #: The autocorrelation times that each chain must span.
         self.times = max(SETTLED_TIMES, _TOTAL_TIMES / simulation.chains)
+        self.most_warm_up = task.goal.sweeps or MOST_GROWTH * task.goal.default
+        self.warm_up = self._new_warm_up()
+        #: The latest energies, indexed [temperature, chain, draw], which give tallies their origin.
+        self.energies = np.zeros((len(task.place.temperatures), simulation.chains, 0))
+        #: The latest try: a tally for each temperature, the sweeps asked of it and those before it.
+        self.tallies: list[Tally] = []
+        self.asked = self.discarded = 0
+        self.is_lengthened = False
 
-    def equilibrate(self, most_sweeps: int) -> None:
-        simulation, most = self.simulation, most_sweeps * self.simulation.sites
-        columns = list(set(map(simulation.columns.index, simulation.slow_columns)))
+    def advance(self) -> list[PointData] | None:
+        """Do a short piece of work, and return the results if none is left."""
+        if not self.warm_up.is_done:
+            self.warm_up.advance()
+        elif not self.tallies or self._is_too_long():
+            self._try(self.goal.first_try)
+        elif draws := self.tallies[0].draws_due:
+            readings = self._read(draws, self.thin)
+            each = zip(self.tallies, readings, self.simulation.states(), strict=True)
+            for tally, values, states in each:
+                tally.add(values, states, self.task.options.observables)
+        else:
+            records = list(map(self._record, self.tallies, self.simulation.states()))
+            return None if self._go_further(records) else records
+        return None
+
+    def _new_warm_up(self) -> WarmUp:
+        simulation, most = self.simulation, self.most_warm_up * self.simulation.sites
+        columns = sorted(set(map(simulation.columns.index, simulation.slow_columns)))
 
         def watch(draws: int, thin: int) -> dict[int, Floats]:
             return dict(
@@ -82,56 +126,64 @@ class _ScanJob:
             )
 
         tuning, pilot = min(_TUNING_DRAWS * self.thin, most // 4), _PILOT_DRAWS * self.thin
-        WarmUp(self.sampler, watch, tuning=tuning, pilot=pilot, most=most, thin=self.thin).finish()
+        return WarmUp(self.sampler, watch, tuning=tuning, pilot=pilot, most=most, thin=self.thin)
 
     def _read(self, draws: int, thin: int) -> Floats:
         readings = self.simulation.read(draws, thin)
         if not np.isfinite(readings).all():
             raise InputError("the energy or the order parameter is not finite")
-        self.energies = readings[:, 0, :, -_DRAWS_TO_CENTRE:].copy()
+        latest = readings[:, 0, :, -_DRAWS_TO_CENTRE:]
+        self.energies = np.concatenate([self.energies, latest], 2)[..., -_DRAWS_TO_CENTRE:].copy()
         return readings
 
-    def measure(self, sweeps: int) -> None:
-        simulation = self.simulation
-        if self.energies is None:  # There was no room for a pilot.
-            self.energies = simulation.by_temperature(self.sampler.energies()) / simulation.sites
-        self.discarded = self.sampler.steps // simulation.sites
+    def _is_too_long(self) -> bool:
+        """The call that began this try may have allowed more sweeps than the present one."""
+        return self.asked > self.goal.most and self.tallies[0].draws_due > 0
+
+    def _try(self, sweeps: int) -> None:
+        """Begin to measure afresh. All sweeps so far become part of the warm-up."""
+        simulation, sample = self.simulation, self.energies
+        if not sample.size:  # There was no room for a pilot.
+            sample = simulation.by_temperature(self.sampler.energies()) / simulation.sites
         self.tallies = [
             Tally(simulation, temperature, sweeps, energies)
-            for temperature, energies in zip(simulation.temperatures, self.energies, strict=True)
+            for temperature, energies in zip(simulation.temperatures, sample, strict=True)
         ]
+        self.run, self.asked, self.is_lengthened = self.task.runs, sweeps, False
+        self.discarded = self.sampler.steps // simulation.sites
         self.sampler.reset_counts()
-        while draws := self.tallies[0].draws_due:
-            readings = self._read(draws, self.thin)
-            each = zip(self.tallies, readings, simulation.states(), strict=True)
-            for tally, values, states in each:
-                tally.add(values, states, self.options.observables)
 
-    def sweeps_wanted(self) -> float:
-        made, most = self.tallies[0].sweeps, _MOST_GROWTH * self.simulation.default_sweeps
-        slowest = max(tally.autocorrelation_time().value for tally in self.tallies)
+    def _go_further(self, records: list[PointData]) -> bool:
+        """Set up more sweeps, or return False if the try that has ended will do."""
+        goal, made = self.goal, self.tallies[0].sweeps
+        slowest = max(record["values"]["autocorrelation_time"][0] for record in records)
         to_equilibrate = 2 * made if self.sampler.doubt() else self.times * slowest
-        shortfall = max(map(self._shortfall, self.tallies))
-        return max(min(to_equilibrate, most), made * shortfall * shortfall)
+        to_equilibrate = min(to_equilibrate, MOST_GROWTH * goal.default, goal.most)
+        wanted = max(goal.sweeps_for(records), to_equilibrate)
+        is_warm = self.discarded >= _WARM_TIMES * slowest
+        if made >= wanted:
+            if is_warm or not self.is_lengthened:
+                return False
+            sweeps = min(self.asked, goal.most)  # The longer run has shown the warm-up too short.
+        elif wanted == goal.fewest:
+            sweeps = goal.fewest
+        else:
+            sweeps = min(max(2 * self.asked, math.ceil(1.2 * wanted)), goal.most)
+        # A run that stopped as soon as it looked good would be biased, so only a run that was
+        # asked for, or that has been a result, is made longer.
+        if is_warm and (self.run < self.task.runs or wanted == goal.fewest):
+            for tally in self.tallies:
+                tally.lengthen(sweeps)
+            self.asked, self.is_lengthened = sweeps, True
+        else:
+            self._try(sweeps)
+        return True
 
-    def _shortfall(self, tally: Tally) -> float:
-        """Return the larger error of the energy and the order, over the precision asked for."""
-        if not self.options.precision:
-            return 0.0
-        errors = [tally.mean(name).error for name in ("energy", self.simulation.order or "energy")]
-        return max(errors) / self.options.precision
-
-    def points(self) -> list[PointData]:
-        return list(map(self._point, self.tallies, self.simulation.states()))
-
-    def _point(self, tally: Tally, states: Sequence[Any]) -> PointData:
+    def _record(self, tally: Tally, states: Any) -> PointData:
         record = tally.record(states)
         tau = record["values"]["autocorrelation_time"][0]
-        return record | {
-            "warm_up": self.discarded,
-            "doubts": list(filter(None, [self.sampler.doubt(), self._doubt(tally.sweeps, tau)])),
-            "is_precise": self._shortfall(tally) <= 1,
-        }
+        doubts = list(filter(None, [self.sampler.doubt(), self._doubt(tally.sweeps, tau)]))
+        return record | {"warm_up": self.discarded, "doubts": doubts}
 
     def _doubt(self, sweeps: int, tau: float) -> str | None:
         if sweeps < self.times * tau:
@@ -139,3 +191,23 @@ class _ScanJob:
         if self.discarded < _WARM_TIMES * tau:
             return f"the warm-up spans under {_WARM_TIMES} autocorrelation times"
         return None
+
+    def export(self) -> dict[str, Any]:
+        return {
+            "version": VERSION,
+            "chains": self.sampler.export(),
+            "warm_up": self.warm_up.export(),
+            "tallies": [tally.export() for tally in self.tallies],
+            **{name: getattr(self, name) for name in _SAVED},
+        }
+
+    def restore(self, data: dict[str, Any]) -> bool:
+        """Return False, with nothing changed, if the job can't go on from this `export`."""
+        if data["version"] != VERSION or not self.sampler.restore(data["chains"]):
+            return False
+        for name in _SAVED:
+            setattr(self, name, data[name])
+        self.warm_up = self._new_warm_up()
+        self.warm_up.restore(data["warm_up"])
+        self.tallies = [Tally.restored(self.simulation, one) for one in data["tallies"]]
+        return True

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,12 +36,16 @@ class Point(Mapping[str, Measurement]):
         #: One for each realization of the disorder.
         self.records = records
         self.temperature: float = first["temperature"]
-        self.sites: int = first["sites"]
+        #: The uniform field, in a scan over the field.
+        self.field: float | None = first.get("field")
+        #: What a function of (size, seed) made this realization from. An average has none.
+        self.seed: int | None = first.get("seed") if len(records) == 1 else None
+        #: The mean, if the realizations differ in it.
+        self.sites: int = round(sum(record["sites"] for record in records) / len(records))
         #: The name of the order parameter, to which `binder` belongs.
         self.order: str | None = first["order"]
         #: The sweeps that each chain was measured for.
         self.sweeps: int = min(record["sweeps"] for record in records)
-        self.is_precise = all(record["is_precise"] for record in records)
         doubted = [record["doubts"][0] for record in records if record["doubts"]]
         where = f"in {len(doubted)} of {len(records)} realizations, " * (len(records) > 1)
         #: Why the point counts as not equilibrated, or None.
@@ -56,6 +61,17 @@ class Point(Mapping[str, Measurement]):
     def equilibrated(self) -> bool:
         """False if the run was seen to be too short. True means only that nothing was seen."""
         return self.doubt is None
+
+    @cached_property
+    def realizations(self) -> list["Point"]:
+        """Each realization's own values, with their thermal errors."""
+        return [Point(self.size, [record]) for record in self.records]
+
+    @property
+    def place(self) -> dict[str, float]:
+        """The size, the temperature and any field, by name."""
+        field = {} if self.field is None else {"field": self.field}
+        return {"size": self.size, "temperature": self.temperature, **field}
 
     @property
     def correlation(self) -> Correlation | None:
@@ -81,8 +97,7 @@ class Point(Mapping[str, Measurement]):
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "size": self.size,
-            "temperature": self.temperature,
+            **self.place,
             **{name: value._asdict() for name, value in self.items()},
             "equilibrated": self.equilibrated,
             "sweeps": self.sweeps,
@@ -107,7 +122,16 @@ class Point(Mapping[str, Measurement]):
     def __repr__(self) -> str:
         values = ", ".join(f"{name} {value}" for name, value in self.items())
         mark = f"; not equilibrated: {self.doubt}" if self.doubt else ""
-        return f"<size {self.size}, T = {self.temperature:g}: {values}{mark}>"
+        return f"<{describe(self.size, self.temperature, self.field)}: {values}{mark}>"
+
+
+def describe(size: int, temperature: float, field: float | None) -> str:
+    return f"size {size}, T = {temperature:g}" + ("" if field is None else f", h = {field:g}")
+
+
+def largest_error(record: PointData) -> float:
+    """Return the error that `precision` is about: the energy's, or the order parameter's."""
+    return float(max(record["values"][name or "energy"][1] for name in ("energy", record["order"])))
 
 
 def as_moments(sums: Floats, origin: float) -> Floats:

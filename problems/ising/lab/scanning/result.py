@@ -1,8 +1,8 @@
 """What a scan returns."""
 
+import copy
 import html
 import os
-from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -15,52 +15,87 @@ from anneal.files import make_folder
 from anneal.jobs import ResultFolder
 from anneal.kernels import Floats
 from anneal.printing import fits_stdout, printable, text_table
-from anneal.storage import replacing, to_json, write_csv
 from problems.ising.lab.exact import known
 from problems.ising.lab.measurement import Measurement, jackknifed
-from problems.ising.lab.model import LatticeIsing
 from problems.ising.lab.scaling.curves import Curves, Interpolated, Reweighted
 from problems.ising.lab.scaling.transition import NoTransition, Transition, find_transition
-from problems.ising.lab.scanning.points import Point
-from problems.ising.lab.scanning.stored import upgraded
+from problems.ising.lab.scanning.about import About
+from problems.ising.lab.scanning.family import Member
+from problems.ising.lab.scanning.points import Point, describe, largest_error
+from problems.ising.lab.scanning.stored import points_in, rounded, scan_folder
+from problems.ising.lab.scanning.tables import write_tables
 
-KIND = "scan"
-OUTPUTS = ("scan.csv", "scan.json", "correlation.csv", "figures")
 _FEWEST_REALIZATIONS = 8
 
 
 @fits_stdout
 class Scan:
-    """The points of a scan, in order of size and temperature, and what follows from them."""
+    """The points of a scan, in order of size and temperature, and what follows from them.
 
-    def __init__(self, folder: ResultFolder, models: Mapping[int, Any]) -> None:
+    With several fields, curves and critical points are those of `at_field`.
+    """
+
+    def __init__(self, folder: ResultFolder, models: Mapping[Member, Any]) -> None:
         self.seed: int = folder.settings["seed"]
-        self.title: str = folder.notes["title"]
-        records = defaultdict(list)
-        for key in sorted(folder):
-            for record in folder[key]:
-                records[int(key[0]), record["temperature"]].append(upgraded(record))
-        self.points = [Point(size, records[size, t]) for size, t in sorted(records)]
-        self.sizes = sorted({point.size for point in self.points})
-        #: The problem of each size, where it is known.
-        self.models = dict(models)
-        self._options = folder.notes.get("lattice") or {}
-        for size in self.sizes if self._options else ():
-            if size not in self.models:
-                self.models[size] = LatticeIsing(size=size, **self._options)
-        self._has_field: bool = folder.notes["has_field"]
-        #: Every site has a field, of one sign. Older folders tell that only of a lattice.
-        self._is_polarised = folder.notes.get("is_polarised", bool(self._options.get("field")))
+        self._precision: float | None = folder.settings["precision"]
+        self._notes, self._all_models = copy.deepcopy(folder.notes), models
+        self._hold(*points_in(folder))
 
-    def point(self, size: int, temperature: float) -> Point:
-        for point in self.points:
-            if point.size == size and np.isclose(point.temperature, temperature, 1e-11, 0):
+    def _hold(self, points: list[Point], replaced: list[Point]) -> None:
+        self.points = points
+        #: Earlier results at points that were run again, and so are no part of the new ones.
+        self.replaced = replaced
+        self.sizes = sorted({point.size for point in points})
+        #: Empty, unless the scan is over the field.
+        self.fields = sorted({point.field for point in points if point.field is not None})
+        self._has_many_fields = len(self.fields) > 1
+        field = self.fields[0] if len(self.fields) == 1 else None
+        self._about = About.noted(self._notes, field, self.sizes)
+        self.title = self._about.title
+        #: The problem of each size, where it is known. With disorder, it is the first realization.
+        self.models = {
+            size: model
+            for size in self.sizes
+            if (model := self._all_models.get((field, size)) or self._about.rebuilt(size))
+        }
+
+    def at_field(self, field: float) -> "Scan":
+        """Return the part of a scan over the field that has this one."""
+        if (wanted := _rounded("field", field)) not in self.fields:
+            raise InputError(f"the scan has no field {field}; its fields are {self.fields}")
+        part = Scan.__new__(Scan)
+        part.seed, part._precision = self.seed, self._precision
+        part._notes, part._all_models = self._notes, self._all_models
+        part._hold(
+            *([p for p in each if p.field == wanted] for each in (self.points, self.replaced))
+        )
+        return part
+
+    @cached_property
+    def _parts(self) -> list["Scan"]:
+        return list(map(self.at_field, self.fields))
+
+    def by_field(self) -> list["Scan"]:
+        """Return a scan for each field, or just this one if it has no more than one."""
+        return self._parts if self._has_many_fields else [self]
+
+    def point(self, size: int, temperature: float, field: float | None = None) -> Point:
+        if field is None:
+            self._require_one_field("give one, as in scan.point(size, T, field)")
+        wanted = _rounded("temperature", temperature)
+        for point in (self if field is None else self.at_field(field)).points:
+            if point.size == size and point.temperature == wanted:
                 return point
         raise InputError(f"the scan has no point of size {size} at T = {temperature}")
+
+    def _require_one_field(self, advice: str = "choose one with scan.at_field(h)") -> None:
+        if self._has_many_fields:
+            raise InputError(f"the scan has several fields; {advice}")
 
     @cached_property
     def curves(self) -> dict[int, Curves]:
         """For each size with two equilibrated temperatures or more, the curves through them."""
+        self._require_one_field()
         count = min((len(point.records) for point in self.points), default=0)
         found: dict[int, Curves] = {}
         for size in self.sizes:
@@ -80,7 +115,8 @@ class Scan:
     @cached_property
     def exact(self) -> dict[int, dict[str, Floats]]:
         """For each size, the observables that are known exactly, on `grid`."""
-        return {size: known(self.models.get(size), self.grid) for size in self.sizes}
+        models = {} if self._about.is_random else self.models
+        return {size: known(models.get(size), self.grid) for size in self.sizes}
 
     def between(self, name: str, size: int, temperature: float) -> Measurement:
         """Return an observable at any temperature within the scan, by histogram reweighting."""
@@ -99,20 +135,22 @@ class Scan:
     def _finding(self) -> Transition | str:
         orders = {point.order for point in self.points}
         fewest = min((len(point.records) for point in self.points), default=0)
+        if self._has_many_fields:
+            return "each field has its own, in scan.at_field(h)"
         if None in orders:
             return "the problem has no method order_parameter(state)"
         if len(orders) > 1:
             return "some sizes are frustrated and some are not; use even sizes only"
-        if self._is_polarised and orders == {"magnetization"}:
+        if self._about.is_polarised and orders == {"magnetization"}:
             return "a ferromagnet in a field has no transition"
-        if self._options.get("disorder") and fewest < _FEWEST_REALIZATIONS:
+        if self._about.is_random and fewest < _FEWEST_REALIZATIONS:
             short = min(self.points, key=lambda point: len(point.records))
             return (
                 f"it needs {_FEWEST_REALIZATIONS} realizations of the disorder or more, and size "
                 f"{short.size} at T = {short.temperature:g} has {fewest}"
             )
         try:
-            return find_transition(self.curves, not self._options.get("periodic", True))
+            return find_transition(self.curves, self._about.has_open_edges)
         except NoTransition as reason:
             return str(reason)
 
@@ -137,12 +175,19 @@ class Scan:
             first = doubted[0]
             found.append(
                 f"{len(doubted)} of {len(self.points)} points did not equilibrate; try more sweeps."
-                f" At size {first.size} and T = {first.temperature:g}, {first.doubt}."
+                f" At {describe(first.size, first.temperature, first.field)}, {first.doubt}."
             )
-        if rough := sum(not point.is_precise for point in self.points):
+        return found + (self._missed(self._precision) if self._precision else [])
+
+    def _missed(self, precision: float) -> list[str]:
+        found = []
+        if rough := sum(max(map(largest_error, p.records)) > precision for p in self.points):
             found.append(
                 f"{rough} of {len(self.points)} points ran out of sweeps for the precision."
             )
+        transitions = [] if self._about.is_random else [part.transition for part in self.by_field()]
+        if any(one and one.statistical_error > precision for one in transitions):
+            found.append("Tc's statistical error is above the precision, for want of sweeps.")
         return found
 
     @property
@@ -150,6 +195,8 @@ class Scan:
         return self.doubts + self._remarks()
 
     def _remarks(self) -> list[str]:
+        if self._has_many_fields:
+            return []
         if isinstance(self._finding, str):
             return [f"No critical temperature: {self._finding}."]
         found = []
@@ -157,52 +204,51 @@ class Scan:
             found.append(
                 "One crossing shows no drift, so Tc's error holds a guess; add a larger size."
             )
-        if self._has_field and not self._is_polarised and not self._options:
+        about = self._about
+        if about.has_field and not (about.is_polarised or about.is_random or about.lattices):
             found.append(
-                "If the fields are random, Tc's error leaves out the scatter between draws."
+                "If the fields are random, Tc's error leaves out the scatter between draws; "
+                "a function of (size, seed) averages over them."
             )
         return found
 
     def as_json(self) -> dict[str, Any]:
-        critical = self.critical_temperature
+        parts = [{"field": part.fields[0], **part._critical_json()} for part in self._parts]
         return {
             "points": [point.as_json() for point in self.points],
-            "critical_temperature": critical._asdict() if critical else None,
-            "exponents": {name: value._asdict() for name, value in self.exponents.items()},
+            **self._critical_json(),
+            **({"fields": parts} if parts else {}),
             "notes": self.notes,
             "seed": self.seed,
         }
 
+    def _critical_json(self) -> dict[str, Any]:
+        critical = self.critical_temperature
+        return {
+            "critical_temperature": critical._asdict() if critical else None,
+            "exponents": {name: value._asdict() for name, value in self.exponents.items()},
+        }
+
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Write the tables and the figures into a folder."""
-        from problems.ising.lab.plot.report import save_figures
+        from problems.ising.lab.plot import fields, report
 
-        path = Path(folder)
-        figures = make_folder(path / "figures")
-        rows: list[Any] = [["size", "temperature", "observable", "value", "error", "equilibrated"]]
-        decays: list[Any] = [["size", "temperature", "distance", "value", "error"]]
-        for point in self.points:
-            place = point.size, point.temperature
-            rows += [(*place, name, *_cells(v), point.equilibrated) for name, v in point.items()]
-            for distance, *value in zip(*point.correlation or (), strict=True):
-                decays.append((*place, distance, *_cells(value)))
-        write_csv(path / "scan.csv", rows)
-        if len(decays) > 1:
-            write_csv(path / "correlation.csv", decays)
-        with replacing(path / "scan.json") as scratch:
-            scratch.write_text(to_json(self.as_json(), indent=1) + "\n", "utf-8")
-        save_figures(self, figures)
+        figures = make_folder(Path(folder) / "figures")
+        write_tables(self, Path(folder))
+        (fields if self._has_many_fields else report).save_figures(self, figures)
 
     def __repr__(self) -> str:
         orders = sorted({point.order for point in self.points if point.order})
-        hidden = {"autocorrelation_time", "correlation_length", "signed_magnetization"}
+        hidden = {"autocorrelation_time", "correlation_length"}
+        hidden |= set() if self.fields else {"signed_magnetization"}
         hidden |= {"magnetization", "susceptibility"} - {*orders} if "overlap" in orders else set()
         names = list(dict.fromkeys(n for point in self.points for n in point if n not in hidden))
-        rows = [["size", "T", *names, ""]]
+        rows = [["size", "T", *["h"] * bool(self.fields), *names, ""]]
         for point in self.points:
             values = [str(point.get(name, "")) for name in names]
             mark = "" if point.equilibrated else "not equilibrated"
-            rows.append([str(point.size), f"{point.temperature:.6g}", *values, mark])
+            size, *place = point.place.values()
+            rows.append([str(size), *(f"{value:.6g}" for value in place), *values, mark])
         lines = [printable(self.title), text_table(rows, left=len(rows[0])), ""]
         for crossing in self.transition.crossings if self.transition else ():
             lines.append(
@@ -211,6 +257,9 @@ class Scan:
         if self.transition:
             lines.append(f"Tc = {self.critical_temperature}")
             lines += [f"{name.replace('_over_', '/')} = {v}" for name, v in self.exponents.items()]
+        for part in self._parts if self._has_many_fields else ():
+            if part.transition:
+                lines.append(f"At h = {part.fields[0]:g}, Tc = {part.critical_temperature}")
         return "\n".join(lines + self._remarks())
 
     def _repr_html_(self) -> str:
@@ -219,8 +268,8 @@ class Scan:
 
 def load_scan(folder: str | os.PathLike[str]) -> Scan:
     """Open the folder that a scan was saved in."""
-    return Scan(ResultFolder(folder, KIND).read(), {})
+    return Scan(scan_folder(folder).read(), {})
 
 
-def _cells(values: Any) -> list[Any]:
-    return [float(value) if np.isfinite(value) else "" for value in values]
+def _rounded(name: str, value: float) -> float:
+    return rounded(real_number(name, value))
