@@ -62,14 +62,16 @@ class Chains:
     def advance(self, steps: int) -> None:
         self._run(partial(self.kernel.advance, self.temperature), steps)
 
-    def moments(self, thin: int, rng: Rng | None = None) -> Iterator[int]:
-        """Yield the counts of steps at which to draw: one in each window of `thin`, from now on.
+    def moments(self, thin: int, rng: Rng | None = None, since: int | None = None) -> Iterator[int]:
+        """Yield the counts of steps at which to draw: one in each window of `thin`.
 
-        Without `rng`, that is the window's end. With it, the moment is random and blind to the
-        states, so that a chain with a period can't fall into step with it.
+        The windows begin now, or at the count `since`. Without `rng`, the moment is a window's end.
+        With it, it is random and blind to the states, so that a chain with a period can't fall into
+        step with it.
         """
         unit = self._sweep if self.kernel_measures(thin) else 1
-        for start in itertools.count(self.steps + -self.steps % unit, thin):
+        since = self.steps if since is None else since
+        for start in itertools.count(since + -since % unit, thin):
             yield start + (unit * (1 + rng.integers(thin // unit)) if rng else thin)
 
     def measure(self, moments: Sequence[int]) -> Readings:

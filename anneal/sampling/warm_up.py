@@ -63,10 +63,14 @@ class WarmUp:
         #: Of the pilot that is under way: the draws of each piece, and what was read.
         self._pieces: list[tuple[int, dict[Any, Floats]]] = []
 
+    @property
+    def is_tuning(self) -> bool:
+        return self._stage < self._stages
+
     def advance(self) -> None:
         """Do a short piece of work. Nothing depends on where the pauses fall."""
         chains = self._chains
-        if self._stage < self._stages:
+        if self.is_tuning:
             self._tune()
         elif self._is_settled:
             self.is_done = chains.approach(self._fewest)

@@ -1,34 +1,35 @@
 """The `sample` function: checks its arguments, runs the chains, and says what it doubts."""
 
-from collections.abc import Sequence
+import contextlib
+import os
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from anneal import contract, signals, statistics
-from anneal.drivers.sample.burn_in import burn_in_and_thin, steps_between_pauses
-from anneal.drivers.sample.draws import Draws, require_room
+from anneal.drivers.checkpoint import Call, Checkpoint, opened
+from anneal.drivers.sample.request import Request
+from anneal.drivers.sample.run import SampleRun
 from anneal.drivers.sample.samples import Samples
 from anneal.drivers.sharing import for_this_thread
 from anneal.errors import (
     InputError,
+    ProblemError,
+    Terminated,
     attach_result,
     look_up,
     real_number,
     warn,
     whole_number,
 )
-from anneal.kernels import Kernel, build_kernel, checked_starts, choose_kernel
+from anneal.kernels import checked_starts, choose_kernel
 from anneal.kernels.starts import repair_notes
-from anneal.native import Rng, resolve_seed, streams
+from anneal.native import resolve_seed
 from anneal.problem import Problem
-from anneal.sampling import Chains, Observables, TemperedChains, checked_observables, stacked
-from anneal.search import calibration
-from anneal.search.ladder import Ladder, rungs_for
+from anneal.sampling import Observables, checked_observables
 
 MOST_CHAINS = 100_000
-#: Each use of the seed has its own streams.
-_REPLICAS, _CALIBRATION, _SWAPS, _THINNING = range(4)
 
 
 @for_this_thread
@@ -49,6 +50,8 @@ def sample(
     initial_state: Any = None,
     initial_states: Sequence[Any] | None = None,
     workers: int | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint_interval: float = 60.0,
 ) -> Samples:
     """Draw states with probability proportional to exp(−energy / temperature).
 
@@ -71,8 +74,10 @@ def sample(
         initial_state: Where every chain starts. The warm-up then doesn't heat it.
         initial_states: The same, with a start for each chain. It sets `chains` if that is left out.
         workers: Threads, or processes for plain Python. It never changes the draws.
+        checkpoint: A file to save to, and to resume from if it exists. More `draws` extend it.
+        checkpoint_interval: Seconds between saves.
     """
-    name, kernel_class = choose_kernel(contract.require_one_chain(problem), kernel, "sample")
+    choose_kernel(contract.require_one_chain(problem), kernel, "sample")
     temperature = real_number("temperature", temperature)
     if temperature <= 0:
         raise InputError(
@@ -80,70 +85,82 @@ def sample(
         )
     methods = {"independent": False, "tempering": True}
     tempered = method is not None and look_up("method", method, methods)
-    seed, draws = resolve_seed(seed), whole_number("draws", draws, 1)
-    burn_in = None if burn_in is None else whole_number("burn_in", burn_in)
-    thin = None if thin is None else whole_number("thin", thin, 1)
-    workers = 1 if workers is None else whole_number("workers", workers, 1)
-    hottest = None if hottest is None else real_number("hottest", hottest, temperature)
-    observables = checked_observables(observables, ["energy"])
     count, starts = _starts(problem, chains, initial_state, initial_states)
-
-    first = build_kernel(
-        kernel_class, problem, streams(seed, 1, _CALIBRATION), starts and starts[:1]
-    )
-    quantities = len(observables) + len(first.observables)
-    require_room(first.state(0), count * draws, quantities, keep_states)
-    cool = starts is None
-    if hottest is None:
-        hottest = max(temperature, _hot(first, seed) if cool or tempered else 0.0)
-        hottest = 2 * max(hottest, 2 * temperature) if tempered else hottest
-    rungs = rungs_for(first.sweep_size(problem), temperature, hottest) if tempered else 1
-    starts = starts and [start for start in starts for _ in range(rungs)]
-    replicas = build_kernel(kernel_class, problem, streams(seed, count * rungs, _REPLICAS), starts)
-    sampler = Chains(replicas, temperature)
-    if tempered:
-        swaps, interval = Rng(streams(seed, 1, _SWAPS)[0]), steps_between_pauses(replicas)
-        sampler = TemperedChains(Ladder(replicas, temperature, hottest, swaps, count, interval))
-
-    drawn, failure = Draws(sampler, draws, observables, keep_states), None
-    try:
-        with replicas.spread_over(workers), signals.raising_terminated():
-            chosen, notes = burn_in_and_thin(sampler, burn_in, hottest if cool else None)
-            burn_in = sampler.steps
-            thin, notes = (chosen, notes) if thin is None else (thin, [])
-            sampler.reset_counts()
-            drawn.take(thin, Rng(streams(seed, 1, _THINNING)[0]))
-            replicas.recounted_best(replicas.best_replica())
-    except BaseException as error:
-        if burn_in is None or thin is None or not drawn.count:
-            raise
-        failure = None if isinstance(error, KeyboardInterrupt) else error
-    series = drawn.series()
-    samples = Samples(
-        problem=problem,
+    request = Request(
         temperature=temperature,
-        energies=series.pop("energy"),
-        states=drawn.states(),
-        observables={name: series.pop(name) for name in observables},
-        kernel_observables=series,
-        burn_in=burn_in,
-        thin=thin,
-        acceptance=sampler.acceptance(),
-        kernel=name,
-        seed=seed,
-        compiled=replicas.compiled,
-        dropped=contract.Description(problem).dropped(replicas.textbook, bounded=False),
-        interrupted=drawn.count < draws,
-        tempering=sampler.ladder.report() if sampler.ladder else None,
+        draws=whole_number("draws", draws, 1),
+        chains=count,
+        seed=resolve_seed(seed),
+        observables=checked_observables(observables, ["energy"]),
+        keep_states=bool(keep_states),
+        burn_in=None if burn_in is None else whole_number("burn_in", burn_in),
+        thin=None if thin is None else whole_number("thin", thin, 1),
+        kernel=kernel,
+        is_tempered=tempered,
+        hottest=None if hottest is None else real_number("hottest", hottest, temperature),
+        starts=starts,
     )
-    doubts = _doubts(samples, drawn) + notes
-    samples.notes.extend(repair_notes(problem, initial_state, initial_states) + doubts)
-    if failure:
-        attach_result(failure, samples, f"the {drawn.count:,} draws that each chain had made")
-        raise failure
+    workers = 1 if workers is None else whole_number("workers", workers, 1)
+    interval = real_number("checkpoint_interval", checkpoint_interval, 0, finite=False)
+    if checkpoint is None:
+        run = SampleRun(problem, request)
+        stop = _execute(run, workers)
+    else:
+        call = Call("sample", problem, request.describe(problem), seed, request.observables)
+        with opened(checkpoint, call, interval) as file:
+            with file.reading() if file.saved else contextlib.nullcontext():
+                run = SampleRun(problem, request._replace(seed=file.seed), file.saved)
+            stop = _execute_and_save(run, workers, file)
+    if stop and not run.count:
+        raise stop
+    samples = run.samples()
+    doubts = _doubts(samples, run) + run.thinning_notes
+    samples.notes.extend(repair_notes(problem, initial_state, initial_states) + doubts + run.notes)
+    if stop and not isinstance(stop, KeyboardInterrupt):
+        attach_result(stop, samples, f"the {run.count:,} draws that each chain had made")
+        raise stop
     if doubts:
         warn(" ".join(doubts))
     return samples
+
+
+def _execute(
+    run: SampleRun, workers: int, pause: Callable[[], None] = lambda: None
+) -> BaseException | None:
+    """Run to the end, or return the exception that stopped it."""
+    try:
+        with run.chains.kernel.spread_over(workers), signals.raising_terminated():
+            while not run.is_done:
+                run.advance()
+                pause()
+            run.verify()
+    except BaseException as error:
+        return error
+    return None
+
+
+def _execute_and_save(run: SampleRun, workers: int, file: Checkpoint) -> BaseException | None:
+    """A signal waits for the next pause, so that all the work so far can be saved."""
+
+    def signalled() -> BaseException | None:
+        number = next((number for number in received if number in signals.TERMINATING), None)
+        return Terminated(None, number) if number else KeyboardInterrupt() if received else None
+
+    def pause() -> None:
+        if stop := signalled():
+            raise stop
+        if run.is_done:
+            run.freeze()
+        else:
+            file.attend(run.export)
+
+    with signals.deferring() as received:
+        was_done, error = run.is_done, _execute(run, workers, pause)
+        # A signal to the whole group also kills any program that the problem has started.
+        stop = error if isinstance(error, ProblemError) else signalled() or error
+        if not was_done:
+            file.save_last(run.export, raised=isinstance(stop, Exception))
+        return stop or signalled()
 
 
 def _starts(
@@ -160,21 +177,16 @@ def _starts(
     return chains, starts and starts * (chains // len(starts))
 
 
-def _hot(kernel: Kernel, seed: int) -> float:
-    """Return a temperature at which the problem's typical step is easily climbed."""
-    return calibration.natural_range(kernel, streams(seed, 1, _CALIBRATION, 1))[0]
-
-
-def _doubts(samples: Samples, drawn: Draws) -> list[str]:
-    watched = stacked(drawn.positions).items()
+def _doubts(samples: Samples, run: SampleRun) -> list[str]:
+    watched = run.drawn.positions(run.count).items()
     places = {name: statistics.mean(x) for name, x in watched if np.isfinite(x).all()}
     doubted = {name: e for name, e in {**places, **samples.estimates}.items() if e.doubt}
     notes = [samples.advise(doubted)] if doubted else []
-    if doubt := drawn.chains.doubt():
+    if doubt := run.report.doubt:
         notes.append(
             f"The {doubt}, so the draws may miss whole wells; try more draws or a larger thin."
         )
-    if not drawn.chains.ever_moved:
+    if not run.report.ever_moved:
         notes.append(
             "No move was ever accepted, so the draws show only the starts; try smaller moves, or "
             "look for a fault with anneal.check(problem)."

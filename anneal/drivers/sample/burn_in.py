@@ -22,30 +22,33 @@ def _affordable_thinning(kernel: Kernel) -> int:
     return max(10 * sweep, min(200 * sweep, 2000)) if kernel.compiled else max(2 * sweep, 64)
 
 
-def burn_in_and_thin(
-    chains: Chains, steps: int | None, hottest: float | None
-) -> tuple[int, list[str]]:
-    """Warm up, for exactly `steps` if given. Return a thinning, and a note if it is far short."""
+def _whole(chains: Chains, steps: float) -> int:
+    return chains.unit * math.ceil(steps / chains.unit)
 
-    def whole(steps: float) -> int:
-        return chains.unit * math.ceil(steps / chains.unit)
 
-    least = whole(steps_between_pauses(chains.kernel))
-    cap = affordable = _affordable_thinning(chains.kernel)
-    if chains.ladder:  # Every rung pays for a step.
-        cap = max(least, affordable // 4)
-    run = partial(WarmUp, chains, partial(_watch, chains), hottest=hottest)
-    if steps is None:
-        tuning = 60 * max(cap, 4 * least)
-        warm_up = run(tuning=tuning, pilot=200 * least, most=tuning + 1200 * cap, thin=least)
-    else:
-        warm_up = run(
-            tuning=steps - steps // 2, pilot=steps // 2, most=steps, thin=chains.unit, fewest=steps
-        )
-    warm_up.finish()
-    time = warm_up.time
-    thin, wanted = whole(min(max(time, least), cap)), whole(time)
-    if wanted <= 4 * affordable:
+def _thinning_bounds(chains: Chains) -> tuple[int, int]:
+    least = _whole(chains, steps_between_pauses(chains.kernel))
+    affordable = _affordable_thinning(chains.kernel)
+    # On a ladder, every rung pays for a step.
+    return least, max(least, affordable // 4) if chains.ladder else affordable
+
+
+def plan_warm_up(chains: Chains, steps: int | None, hottest: float | None) -> WarmUp:
+    """It takes exactly `steps`, if they are given."""
+    plan = partial(WarmUp, chains, partial(_watch, chains), hottest=hottest)
+    if steps is not None:
+        half = steps // 2
+        return plan(tuning=steps - half, pilot=half, most=steps, thin=chains.unit, fewest=steps)
+    least, cap = _thinning_bounds(chains)
+    tuning = 60 * max(cap, 4 * least)
+    return plan(tuning=tuning, pilot=200 * least, most=tuning + 1200 * cap, thin=least)
+
+
+def choose_thin(chains: Chains, time: float) -> tuple[int, list[str]]:
+    """Return a thinning for this autocorrelation time, and a note if it is far short."""
+    least, cap = _thinning_bounds(chains)
+    thin, wanted = _whole(chains, min(max(time, least), cap)), _whole(chains, time)
+    if wanted <= 4 * _affordable_thinning(chains.kernel):
         return thin, []
     return thin, [
         f"Thinning is capped at {thin:,} steps, but the chains take {wanted:,} or more to forget "

@@ -12,10 +12,12 @@ _MOST_COORDINATES = 16
 def coordinates(states: Sequence[Any]) -> dict[str, Sequence[float]]:
     """Return each coordinate of the states by name, or nothing if they have unlike numbers."""
     points = list(map(_as_point, states))
-    if len(set(map(len, points))) > 1:
+    if len(set(map(len, points))) != 1:
         return {}
     count = len(points[0])
     names = ["the state"] if count == 1 else [f"state[{index}]" for index in range(count)]
+    if count and (fields := getattr(states[0], "_fields", None)):
+        names = [f"state.{field}" for field in fields]
     return dict(zip(names, zip(*points, strict=True), strict=True))
 
 

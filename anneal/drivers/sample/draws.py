@@ -1,26 +1,27 @@
-"""Takes the draws of `sample`, and keeps them."""
+"""Keeps the draws of `sample`, in memory and for a checkpoint."""
 
 import itertools
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from anneal import contract
 from anneal.drivers.sample.coordinates import coordinates
-from anneal.errors import InputError, ProblemError
-from anneal.native import Rng
-from anneal.sampling import Chains, Observables, Readings, values_of
+from anneal.drivers.sample.packing import pack, unpack
+from anneal.errors import InputError
+from anneal.problem import Problem
+from anneal.sampling import Readings
 from anneal.states import state_size
 
 MOST_BYTES = 4 * 2**30
-_DRAWS_BETWEEN_RECOUNTS = 100
-#: An interruption loses the batch of draws that a kernel is measuring, so it has few steps.
-_MOST_STEPS_A_BATCH = 2**18
 #: Chains in different wells show in a part of the draws as well as in all.
-_MOST_POSITIONS = 2000
+_MOST_POSITIONS = 3000
+#: States are packed for a checkpoint in blocks of so many draws, and a full block only once.
+_DRAWS_A_BLOCK = 1024
 
 
 def require_room(state: Any, count: int, observables: int, keep_states: bool) -> None:
@@ -40,63 +41,79 @@ def require_room(state: Any, count: int, observables: int, keep_states: bool) ->
 class Draws:
     """What was seen at each draw. The first `count` draws are whole at any moment."""
 
-    def __init__(
-        self, chains: Chains, wanted: int, observables: Observables, keep_states: bool
-    ) -> None:
-        self.chains, self.wanted, self.observables, self.count = chains, wanted, observables, 0
-        self.positions: list[dict[str, Sequence[float]]] = []
-        shape = len(chains.replicas()), wanted
-        self._series: Readings = defaultdict(lambda: np.empty(shape))
+    def __init__(self, problem: Problem, chains: int, room: int, keep_states: bool) -> None:
+        self.problem, self.room, self.count = problem, room, 0
+        self._series: Readings = defaultdict(lambda: np.empty((chains, room)))
+        #: Indexed [draw][chain].
         self._states: list[Sequence[Any]] | None = [] if keep_states else None
+        self._blocks: list[Any] = []
+        #: A power of two, so that a longer run's positions are among those of a shorter.
+        self._stride = 1 << (math.ceil(room / _MOST_POSITIONS) - 1).bit_length()
+        shape = chains, math.ceil(room / self._stride)
+        self._positions: Readings = defaultdict(lambda: np.full(shape, math.nan))
 
-    def take(self, thin: int, rng: Rng) -> None:
-        """Draw once in every `thin` steps. The moments are the same whoever takes the readings."""
-        chains, moments = self.chains, self.chains.moments(thin, rng)
-        needs_states = self._states is not None or self.observables or coordinates(chains.states())
-        if chains.kernel_measures(thin) and not needs_states:
-            batch = min(math.ceil(_MOST_STEPS_A_BATCH / thin), _DRAWS_BETWEEN_RECOUNTS)
-            self._take_batches(moments, batch)
-        for moment in itertools.islice(moments, self.wanted - self.count):
-            chains.advance(moment - chains.steps)
-            if self.count % _DRAWS_BETWEEN_RECOUNTS == 0 or self.count == self.wanted - 1:
-                chains.kernel.verify()
-            self._add(chains.states())
-
-    def _take_batches(self, moments: Iterator[int], batch: int) -> None:
-        """Let the kernel measure, for as long as its energies are finite and match a recount."""
-        chains = self.chains
-        while (end := min(self.count + batch, self.wanted)) > self.count:
-            readings = chains.measure(list(itertools.islice(moments, end - self.count)))
-            chains.kernel.verify()
-            energies, fresh = readings["energy"], list(map(chains.kernel.evaluate, chains.states()))
-            agree = np.allclose(energies[:, -1], fresh, 1e-12, 1e-9 * chains.temperature)
-            if not (agree and np.isfinite(energies).all()):
-                self._series = {"energy": self._series["energy"]}
-                return
-            for name, values in readings.items():
-                self._series[name][:, self.count : end] = values
-            self.count = end
-
-    def _add(self, states: Sequence[Any]) -> None:
-        energies = [self.chains.kernel.evaluate(state) for state in states]
-        if math.inf in energies:
-            raise ProblemError(
-                f"a chain is still in a forbidden state after {self.chains.steps:,} steps; "
-                "give an allowed initial_state, or a longer burn_in"
-            )
-        self._series["energy"][:, self.count] = energies
-        for name, function in self.observables.items():
-            self._series[name][:, self.count] = values_of(function, states, name)
-        if self.count % math.ceil(self.wanted / _MOST_POSITIONS) == 0:
-            self.positions.append(coordinates(states))
+    def add(self, draw: Mapping[str, Sequence[float]], states: Sequence[Any]) -> None:
+        for name in self._keep_only(draw):
+            self._series[name][:, self.count] = draw[name]
+        if self.count % self._stride == 0:
+            for name, values in coordinates(states).items():
+                self._positions[name][:, self.count // self._stride] = values
         if self._states is not None:
             self._states.append(states)
         self.count += 1
 
-    def series(self) -> Readings:
-        return {name: values[:, : self.count] for name, values in self._series.items()}
+    def add_batch(self, readings: Readings) -> None:
+        end = self.count + readings["energy"].shape[1]
+        for name in self._keep_only(readings):
+            self._series[name][:, self.count : end] = readings[name]
+        self.count = end
 
-    def states(self) -> list[list[Any]] | None:
+    def _keep_only(self, names: Collection[str]) -> Collection[str]:
+        """Drop the series that would have a gap, and return the names of the others."""
+        if not self.count:
+            return names
+        for name in self._series.keys() - names:
+            del self._series[name]
+        return self._series
+
+    def series(self, count: int) -> Readings:
+        return {name: values[:, :count] for name, values in self._series.items()}
+
+    def positions(self, count: int) -> Readings:
+        """Return the coordinates at some of the draws, with NaN where a state had none."""
+        kept = math.ceil(count / self._stride)
+        return {name: values[:, :kept] for name, values in self._positions.items()}
+
+    def states(self, count: int) -> list[list[Any]] | None:
         if self._states is None:
             return None
-        return [list(chain) for chain in zip(*self._states[: self.count], strict=True)]
+        return [list(chain) for chain in zip(*self._states[:count], strict=True)]
+
+    def export(self) -> dict[str, Any]:
+        """Draws never change once they are made, so views of them will do."""
+        starts = range(len(self._blocks) * _DRAWS_A_BLOCK, len(self._states or ()), _DRAWS_A_BLOCK)
+        blocks = [*self._blocks, *map(self._packed_block, starts)]
+        self._blocks = blocks[: self.count // _DRAWS_A_BLOCK]
+        return {
+            "count": self.count,
+            "series": self.series(self.count),
+            "room": self.room,
+            "stride": self._stride,
+            "positions": self.positions(self.count),
+            "states": blocks,
+        }
+
+    def _packed_block(self, start: int) -> Any:
+        draws = (self._states or [])[start : start + _DRAWS_A_BLOCK]
+        return pack([[contract.to_data(self.problem, state) for state in draw] for draw in draws])
+
+    def restore(self, data: dict[str, Any], model: Any) -> None:
+        """Take up the `export` of draws that had no more room. `model` is any state."""
+        if data["count"]:
+            self.add_batch(data["series"])
+        for name, values in data["positions"].items():
+            kept = values[:, :: self._stride // data["stride"]]
+            self._positions[name][:, : kept.shape[1]] = kept
+        if self._states is not None:
+            draws = itertools.chain.from_iterable(map(unpack, data["states"]))
+            self._states = [[contract.from_data(self.problem, x, model) for x in d] for d in draws]

@@ -1,5 +1,6 @@
 """What `sample` returns."""
 
+import numbers
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from anneal import statistics
+from anneal.drivers.sample.coordinates import coordinates
 from anneal.errors import InputError, look_up, warn
+from anneal.frames import import_pandas
 from anneal.kernels import Floats, describe_kernel
 from anneal.printing import Outline, Summarized
 from anneal.problem import Problem
@@ -81,6 +84,22 @@ class Samples(Summarized):
     def jackknife(self, function: Callable[..., float], *quantities: Quantity) -> Estimate:
         """Return a function of the quantities' means with its error, and warn as `mean` does."""
         return self._vetted(statistics.jackknife(function, *map(self.series, quantities)))
+
+    def to_dataframe(self) -> Any:
+        """Return a pandas `DataFrame` with a row for each chain and draw.
+
+        Its columns are "chain", "draw", "energy", the observables, and the coordinates of a state
+        that is a number or a few floats.
+        """
+        pandas, (chain, draw) = import_pandas(), np.indices(self.energies.shape)
+        states = [state for each in self.states or () for state in each]
+        places = {name.removeprefix("the "): x for name, x in coordinates(states).items()}
+        if places and all(isinstance(state, numbers.Integral) for state in states):
+            places = {"state": states}  # Whole numbers stay whole.
+        own: dict[str, Any] = {"chain": chain, "draw": draw, "energy": self.energies}
+        named = {**self.observables, **self.kernel_observables}
+        named = {name + " (observable)" * (name in own | places): named[name] for name in named}
+        return pandas.DataFrame({name: np.ravel(x) for name, x in (own | named | places).items()})
 
     def _vetted(self, estimate: Estimate) -> Estimate:
         if estimate.doubt:

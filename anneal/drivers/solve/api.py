@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from anneal import contract, schedules
+from anneal.drivers.checkpoint import Call, Checkpoint, opened
 from anneal.drivers.sharing import for_this_thread
-from anneal.drivers.solve.checkpoint import Checkpoint, opened
 from anneal.drivers.solve.notes import way_to_feasibility
 from anneal.drivers.solve.result import Result
-from anneal.drivers.solve.run import Run
+from anneal.drivers.solve.resumable import ResumableRun, describe_settings
 from anneal.drivers.solve.series import Series
 from anneal.drivers.solve.supervisor import Progress, Supervisor
 from anneal.errors import (
@@ -111,19 +111,17 @@ def solve(
     with contextlib.ExitStack() as stack:
         file = None
         if checkpoint is not None:
-            file = stack.enter_context(opened(checkpoint, problem, settings, seed is None))
-        supervisor = Supervisor(
-            _with_bar(callback, bar) if bar else callback, file.save if file else None, interval
-        )
+            call = Call("solve", problem, describe_settings(problem, settings), seed)
+            file = stack.enter_context(opened(checkpoint, call, interval))
+            settings = dataclasses.replace(settings, seed=file.seed)
+        supervisor = Supervisor(_with_bar(callback, bar) if bar else callback, file)
         stack.enter_context(supervisor.deferring_signals())
         job = supervisor.job = _job(problem, settings, supervisor, file)
         result = job.execute()
         result = dataclasses.replace(result, notes=repairs + result.notes)
         try:
             if file:
-                with contextlib.suppress(Exception):  # Nothing may stand in the way of the save.
-                    file.note_caches()
-            supervisor.save()
+                file.save_last(supervisor.export, raised=supervisor.error is not None)
             result.recount()  # Now, since the caller may go on to change the problem's data.
             if bar:
                 cut_short = result.stop_reason in ("callback", "interrupted", "error")
@@ -151,12 +149,11 @@ def _infeasibility(result: Result) -> str:
 
 def _job(
     problem: Problem, settings: Settings, supervisor: Supervisor, file: Checkpoint | None
-) -> Run | Series:
-    job_class = Series if problem.is_series else Run
+) -> ResumableRun | Series:
+    job_class = Series if problem.is_series else ResumableRun
     if not (file and file.saved):
         return job_class(problem, settings, supervisor)
     with file.reading():
-        settings = dataclasses.replace(settings, seed=file.seed)
         supervisor.set_elapsed(file.saved["elapsed"])
         job = job_class.resume(problem, settings, supervisor, file.saved["job"])
         supervisor.set_elapsed(file.saved["elapsed"])  # Set-up has been paid for once.

@@ -1,7 +1,6 @@
 """One problem, one strategy, one budget: a series of stages, each cut into slices."""
 
 import contextlib
-import dataclasses
 import math
 from typing import Any
 
@@ -12,28 +11,23 @@ from anneal.drivers.solve.doubts import Evidence
 from anneal.drivers.solve.notes import (
     feasibility_notes,
     precision_notes,
-    resumption_note,
     set_up_notes,
     temperature_notes,
 )
 from anneal.drivers.solve.result import Result, StopReason
-from anneal.drivers.solve.stored import Ending, Portable
+from anneal.drivers.solve.stored import Ending
 from anneal.drivers.solve.supervisor import Progress, Supervisor
 from anneal.drivers.solve.timetable import PacedTimetable, Timetable
-from anneal.errors import InputError, ProblemError
-from anneal.kernels import Kernel
+from anneal.errors import ProblemError
 from anneal.problem import Problem
-from anneal.search import Search, Strategy
+from anneal.search import Search
 from anneal.search.annealing import Annealing
 from anneal.search.best import Best
-from anneal.search.registry import Solver, available_methods
+from anneal.search.registry import Solver
 from anneal.search.settings import Settings
 from anneal.search.slices import Slicer
-from anneal.search.strategy import parts, unsaved, version_of
 from anneal.search.trace import StageRecord, Trace
 
-#: Of what `Run` and `Search` put in the private part of a checkpoint.
-_PRIVATE_VERSION = 3
 #: Recounts between stages cease once they have taken this share of a time limit.
 _VERIFYING = 0.05
 
@@ -65,14 +59,14 @@ class Run:
         #: False until the strategy has started, and once an exception has cut into a slice.
         self._is_resumable = False
         #: Set once the run has ended for good.
-        self._ended: Portable | None = None
+        self._ended: tuple[Best, Ending] | None = None
         #: What a result should say of how the run was resumed.
         self.notes: list[str] = []
 
     def execute(self) -> Result:
         """Run to the end. An exception is left with the supervisor, and the best is returned."""
-        if self._ended and self._ended.ending:
-            return self._result(self._ended.best, self._ended.ending)
+        if self._ended:
+            return self._result(*self._ended)
         try:
             if not self.search.kernels:
                 self._start()
@@ -259,7 +253,7 @@ class Run:
             coolings=strategy.coolings(),
         )
         if reason != self.supervisor.stop_reason:
-            self._ended = self._portable(best, [], ending)
+            self._ended = best, ending
         return self._result(best, ending, trace)
 
     def _doubts(self, best: Best, last_state: Any, trace: Trace) -> list[str]:
@@ -308,114 +302,3 @@ class Run:
         slots, is_timed = self._timetable.slots, self.settings.time_limit is not None
         has_steps_left = self._steps_left(slots - 1) >= 1 if slots else self.settings.steps != 0
         return "time_limit" if is_timed and has_steps_left else "steps"
-
-    # Checkpoints.
-
-    def export(self) -> dict[str, Any] | None:
-        if self._ended:
-            return {"portable": self._ended.to_data(self.problem), "private": None}
-        if not self._is_resumable:
-            return None
-        states = [list(kernel.get_states()) for kernel in self.search.kernels]
-        strategies = [(each, each.export()) for each in parts(self.strategy)]
-        private = {
-            "version": self._version(),
-            "unsaved": [name for each, data in strategies for name in unsaved(each, data)],
-            "timetable": dataclasses.asdict(self._timetable),
-            "position": (self._slot, self._in_stage),
-            "search": self.search.export(),
-            "strategies": [data for _, data in strategies],
-        }
-        portable = self._portable(self.search.best.current(), states, None)
-        return {"portable": portable.to_data(self.problem), "private": private}
-
-    def _portable(self, best: Best, states: list[list[Any]], ending: Ending | None) -> Portable:
-        search, method = self.search, self._solver.method
-        return Portable(
-            steps=self.settings.steps,
-            time_limit=self.settings.time_limit,
-            kernel=self._solver.kernel_name,
-            method=method if isinstance(method, str) else None,
-            began=self.began,
-            first_stage_began=self._timetable.opens,
-            steps_used=search.steps,
-            calibration_steps=search.calibration_steps,
-            calibrated=search.calibrated,
-            trace=list(search.trace),
-            best=best,
-            states=states,
-            ending=ending,
-            notes=list(self.notes),
-        )
-
-    def _version(self) -> list[Any]:
-        makers: list[Kernel | Strategy] = [*self.search.kernels, *parts(self.strategy)]
-        return [
-            _PRIVATE_VERSION,
-            *(f"{type(maker).__name__} {version_of(maker)}" for maker in makers),
-        ]
-
-    @classmethod
-    def resume(
-        cls, problem: Problem, settings: Settings, supervisor: Supervisor, data: dict[str, Any]
-    ) -> "Run":
-        """Go on exactly if the private part still fits, and otherwise from the portable part."""
-        if "portable" in data:
-            stored = Portable.from_data(problem, data["portable"])
-        else:
-            stored = Portable.from_format_1(problem, settings, data)
-        methods = available_methods(problem, stored.kernel)
-        # A run that didn't name its method was not planned, so it goes on by the kernel's default.
-        method = (
-            stored.method if stored.method in methods else settings.method or next(iter(methods))
-        )
-        settings = dataclasses.replace(settings, kernel=stored.kernel, method=method)
-        settings = Solver.of(problem, settings).settings  # It knows if the run is open-ended.
-        settings = dataclasses.replace(settings, steps=stored.steps, time_limit=stored.time_limit)
-        run = cls(problem, settings, supervisor)._take_up(stored)
-        if stored.ending:
-            if "portable" not in data:
-                stored.ending.notes.extend(run._notes_of_format_1(stored.ending))
-            return run
-        private = data.get("private") or {"version": None, "unsaved": []}
-        if private["version"] == run._version() and not private["unsaved"]:
-            try:
-                return run._restore(private)
-            except InputError:
-                raise
-            except (LookupError, AttributeError, TypeError, ValueError):
-                # A kernel or a strategy has changed, but has kept its version.
-                run = cls(problem, settings, supervisor)._take_up(stored)
-        run.notes = list(dict.fromkeys([*run.notes, resumption_note(private["unsaved"])]))
-        made = run.search.steps - run.search.calibration_steps
-        run._slot = run._timetable.rejoin(made, run._elapsed())
-        return run
-
-    def _notes_of_format_1(self, ending: Ending) -> list[str]:
-        """It kept none, but the textbook kernel's follow from the trace."""
-        self.search.follows_schedule = self._solver.kernel_class.textbook and not ending.tempering
-        is_spent = ending.stop_reason in ("steps", "time_limit")
-        trace = Trace.from_rows(self.search.trace)
-        return temperature_notes(self.search, trace, None) if is_spent else []
-
-    def _take_up(self, stored: Portable) -> "Run":
-        search, best = self.search, Best.counted(self.search.description, stored.best.state)
-        self.began, search.trace, self.notes = stored.began, list(stored.trace), list(stored.notes)
-        search.steps, search.calibration_steps = stored.steps_used, stored.calibration_steps
-        search.calibrated, search.resumed_states = stored.calibrated, stored.states
-        if stored.ending:
-            self._ended = stored._replace(best=best.checked(self.problem))
-        else:
-            search.best.offer(best._replace(energy=float(best.energy)))
-            self._start(stored.first_stage_began)
-        return self
-
-    def _restore(self, private: dict[str, Any]) -> "Run":
-        self._timetable = type(self._timetable)(**private["timetable"])
-        self._slot, self._in_stage = private["position"]
-        self.search.stages = self._timetable.slots
-        self.search.restore(private["search"])
-        for strategy, data in zip(parts(self.strategy), private["strategies"], strict=True):
-            strategy.restore(data)
-        self.search.best.recounted()  # It raises if the problem now gives other energies.
-        return self

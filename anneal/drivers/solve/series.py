@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from anneal import contract
 from anneal.drivers.solve.result import Result, StopReason
-from anneal.drivers.solve.run import Run
+from anneal.drivers.solve.resumable import ResumableRun
 from anneal.drivers.solve.supervisor import Progress, Supervisor
 from anneal.errors import ProblemError
 from anneal.kernels import checked_start
@@ -71,7 +71,7 @@ class Series:
         self._steps = 0
         self._outcomes: list[Outcome] = []
         self._rows: list[StageRecord] = []
-        self._run: Run | None = None
+        self._run: ResumableRun | None = None
         method = getattr(solver.method, "name", str(solver.method))
         self._ran_as = (solver.kernel_name, method, settings.replicas or 1)
         #: For `result.algorithms`. Each part adds its own, and the method may add others.
@@ -162,14 +162,14 @@ class Series:
         )
         if saved := self._saved_run:
             self._run, self._saved_run = (
-                Run.resume(problem, settings, self._supervisor, saved),
+                ResumableRun.resume(problem, settings, self._supervisor, saved),
                 None,
             )
         else:
-            self._run = Run(problem, settings, self._supervisor)
+            self._run = ResumableRun(problem, settings, self._supervisor)
         return self._finish_part(self._run)
 
-    def _finish_part(self, run: Run) -> Outcome:
+    def _finish_part(self, run: ResumableRun) -> Outcome:
         result = run.execute()
         self._ran_as = (result.kernel, result.method, result.replicas)
         self._compiled &= result.compiled
@@ -196,7 +196,7 @@ class Series:
         self._steps, self.used = self._steps + outcome.steps, outcome.used
         return outcome
 
-    def _rows_of(self, run: Run) -> list[StageRecord]:
+    def _rows_of(self, run: ResumableRun) -> list[StageRecord]:
         """Put a part's trace on the whole run's axes. `best` becomes that of the problem itself."""
         rows, offset = run.search.trace, run.began
         stride = math.ceil(len(rows) / _MOST_ROWS_A_PART) or 1

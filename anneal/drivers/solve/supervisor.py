@@ -1,20 +1,18 @@
 """What a run attends to between slices: the clock, signals, the callback and the checkpoint."""
 
 import contextlib
-import math
 import signal
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from anneal import signals
+from anneal.drivers.checkpoint import Checkpoint
 from anneal.drivers.solve.result import StopReason
 from anneal.errors import ProblemError
 from anneal.native import working_time
 
 _CALLBACK_SECONDS = 0.1
-#: Copies for a save after an exception may take so many seconds, and this share of a run besides.
-_SNAPSHOT_SECONDS, _SNAPSHOT_SHARE = 0.05, 0.02
 
 
 @dataclass(frozen=True)
@@ -45,10 +43,7 @@ class Job(Protocol):
 
 class Supervisor:
     def __init__(
-        self,
-        callback: Callable[[Progress], object] | None = None,
-        save: Callable[[dict[str, Any]], None] | None = None,
-        save_interval: float = math.inf,
+        self, callback: Callable[[Progress], object] | None = None, file: Checkpoint | None = None
     ) -> None:
         #: The outermost job, which speaks for any run inside it.
         self.job: Job
@@ -56,10 +51,7 @@ class Supervisor:
         self._signals: list[int] = []
         #: The exception that stopped the run.
         self.error: BaseException | None = None
-        #: A recent export, since an exception leaves the job half way through a slice.
-        self._snapshot: dict[str, Any] | None = None
-        self._snapshot_seconds = 0.0
-        self._callback, self._save, self._save_interval = callback, save, save_interval
+        self._callback, self._file = callback, file
         self.set_elapsed(0.0)
 
     @property
@@ -73,7 +65,7 @@ class Supervisor:
 
     def set_elapsed(self, seconds: float) -> None:
         self._began = working_time() - seconds
-        self._last_callback = self._last_save = seconds
+        self._last_callback = seconds
 
     def elapsed(self) -> float:
         return working_time() - self._began
@@ -81,7 +73,7 @@ class Supervisor:
     @property
     def is_idle(self) -> bool:
         """Nobody needs to hear that a stage has ended."""
-        return not (self._callback or self._save)
+        return not (self._callback or self._file)
 
     def attend(self, stage_ended: bool) -> None:
         """Call this only where the job could be exported and resumed."""
@@ -95,12 +87,8 @@ class Supervisor:
                     self._stop_reason = self._stop_reason or "callback"
             except KeyboardInterrupt:
                 self._stop_reason = "interrupted"
-        if now - self._last_save >= self._save_interval:
-            self.save()
-        elif self._save and self._snapshot_seconds < _SNAPSHOT_SECONDS + _SNAPSHOT_SHARE * now:
-            began = self.elapsed()
-            self._take_snapshot()
-            self._snapshot_seconds += self.elapsed() - began
+        if self._file:
+            self._file.attend(self.export)
 
     def stop_for(self, error: BaseException) -> StopReason:
         """Note what ended the job, and return the reason to report. The first error is kept."""
@@ -111,20 +99,13 @@ class Supervisor:
         self._stop_reason = "interrupted"
         return "error" if self.error else "interrupted"
 
-    def save(self) -> None:
-        if self._save:
-            self._take_snapshot()
-            if snapshot := self._snapshot:
-                self._save({**snapshot, "raised": self.error is not None})
-            self._last_save = self.elapsed()
-
-    def _take_snapshot(self) -> None:
-        if (data := self.job.export()) is not None:
-            self._snapshot = {"elapsed": self.elapsed(), "job": data}
+    def export(self) -> dict[str, Any] | None:
+        data = self.job.export()
+        return None if data is None else {"elapsed": self.elapsed(), "job": data}
 
     @contextlib.contextmanager
     def deferring_signals(self) -> Iterator[None]:
         """Let the slice in hand finish before a signal takes effect, so no move is half made."""
-        must_die = signals.is_in_a_pool() and not self._save
+        must_die = signals.is_in_a_pool() and not self._file
         with signals.deferring([signal.SIGINT] if must_die else signals.STOPPING) as self._signals:
             yield

@@ -1,4 +1,6 @@
+import dataclasses
 import math
+import sys
 import warnings
 
 import networkx as nx
@@ -9,6 +11,7 @@ import anneal
 from anneal import AnnealWarning, InputError, ProblemError
 from problems import Coloring, Ising
 from tests.battery import Space, sampling_kernels
+from tests.sampled_problems import Place
 from tests.small_problems import CASES, Dials, Slope, ring
 
 #: Most of these runs are far too short to trust.
@@ -293,3 +296,35 @@ def test_a_coordinate_that_is_not_finite_leaves_the_warm_up_as_it_is():
 def test_too_few_round_trips_are_told(draws, is_told):
     samples = anneal.sample(ring(), 3, method="tempering", **BRIEF | {"draws": draws})
     assert ("round trips" in " ".join(samples.notes)) == is_told
+
+
+def test_a_data_frame_has_a_row_for_each_chain_and_draw():
+    samples = anneal.sample(Wells(), 1, observables={"chain": abs, "x": float}, **BRIEF)
+    table = samples.to_dataframe()
+    assert list(table) == ["chain", "draw", "energy", "chain (observable)", "x", "state"]
+    assert len(table) == samples.energies.size
+    for chain, draw, energy, size, _, state in table.itertuples(index=False):
+        assert (energy, state) == (samples.energies[chain, draw], samples.states[chain][draw])
+        assert size == abs(state)
+
+
+@pytest.mark.parametrize(
+    ("state", "columns"),
+    [
+        (7, {"state": 7}),
+        (np.array([0.5, 2.0]), {"state[0]": 0.5, "state[1]": 2.0}),
+        (Place(0.5, 2.0), {"state.x": 0.5, "state.y": 2.0}),
+        (np.arange(3), {}),
+        (None, {}),
+    ],
+)
+def test_a_data_frame_shows_the_states_that_are_points(state, columns):
+    samples = anneal.sample(Wells(), 1, draws=1, chains=1, burn_in=0)
+    samples = dataclasses.replace(samples, states=None if state is None else [[state]])
+    assert repr(samples.to_dataframe().iloc[:, 3:].to_dict("index")[0]) == repr(columns)
+
+
+def test_without_pandas_a_data_frame_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(InputError, match=r"anneal\[pandas\]"):
+        anneal.sample(Wells(), 1, draws=1, burn_in=0).to_dataframe()

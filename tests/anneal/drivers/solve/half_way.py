@@ -2,7 +2,7 @@
 
 Commit 8807550 made each with the seed 7 and, unless it says otherwise, 20 stages. A callback
 stopped it at half of its steps, unless its name begins with "finished". results.json has what
-those calls returned.
+those calls returned. half-way-2 has two of these runs in format 2, and a `sample` of `Glass`.
 """
 
 import math

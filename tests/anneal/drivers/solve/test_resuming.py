@@ -82,6 +82,16 @@ def test_a_finished_run_of_format_1_returns_its_result(name, tmp_path):
         assert facts(result) == RESULTS[name] and NOT_EXACT not in result.notes
 
 
+def test_stored_files_of_format_2_open(tmp_path):
+    stored = shutil.copytree(STORED.with_name("half-way-2"), tmp_path / "stored")
+    results = json.loads((stored / "results.json").read_text())
+    name = "finished-tempering"
+    assert facts(solve(name, stored / f"{name}.npz")) == results[name]
+    result, before = solve("own", stored / "own.npz"), results["own"]
+    assert result.trace.energy[: len(before["energies"])].tolist() == before["energies"]
+    assert result.best_energy <= before["best_energy"] and result.steps == 3000
+
+
 @pytest.mark.parametrize("changed", [Kernel, Strategy])
 @pytest.mark.parametrize("name", HALF_WAY)
 def test_a_new_version_goes_on_from_the_portable_part(name, changed, tmp_path, monkeypatch):
