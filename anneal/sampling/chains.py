@@ -118,8 +118,10 @@ class Chains:
                 self.advance(steps)
             return steps
 
-        if left > 0:
+        if left > self._piece_slicer.room():
             self._piece_slicer.run(move, left)
+        elif left > 0:  # Timing a short draw would slow it.
+            move(left)
         return self.steps >= end
 
     def _heated(self, heat: float, hottest: float) -> Any:

@@ -42,25 +42,33 @@ class Draws:
     """What was seen at each draw. The first `count` draws are whole at any moment."""
 
     def __init__(self, problem: Problem, chains: int, room: int, keep_states: bool) -> None:
-        self.problem, self.room, self.count = problem, room, 0
+        self.problem, self.count = problem, 0
         self._series: Readings = defaultdict(lambda: np.empty((chains, room)))
         #: Indexed [draw][chain].
         self._states: list[Sequence[Any]] | None = [] if keep_states else None
         self._blocks: list[Any] = []
-        #: A power of two, so that a longer run's positions are among those of a shorter.
-        self._stride = 1 << (math.ceil(room / _MOST_POSITIONS) - 1).bit_length()
-        shape = chains, math.ceil(room / self._stride)
+        #: The coordinates at every `_stride` draws, which doubles whenever they fill their room.
+        self._stride, shape = 1, (chains, min(room, _MOST_POSITIONS))
         self._positions: Readings = defaultdict(lambda: np.full(shape, math.nan))
 
     def add(self, draw: Mapping[str, Sequence[float]], states: Sequence[Any]) -> None:
         for name in self._keep_only(draw):
             self._series[name][:, self.count] = draw[name]
+        while self.count >= self._stride * _MOST_POSITIONS:
+            self._place({name: x[:, ::2] for name, x in self._positions.items()}, 2 * self._stride)
         if self.count % self._stride == 0:
             for name, values in coordinates(states).items():
                 self._positions[name][:, self.count // self._stride] = values
         if self._states is not None:
             self._states.append(states)
         self.count += 1
+
+    def _place(self, positions: Readings, stride: int) -> None:
+        """Fill new arrays, since an export may hold views of the old."""
+        self._stride = stride
+        self._positions.clear()
+        for name, values in positions.items():
+            self._positions[name][:, : values.shape[1]] = values
 
     def add_batch(self, readings: Readings) -> None:
         end = self.count + readings["energy"].shape[1]
@@ -82,6 +90,8 @@ class Draws:
     def positions(self, count: int) -> Readings:
         """Return the coordinates at some of the draws, with NaN where a state had none."""
         kept = math.ceil(count / self._stride)
+        if kept < min(count, _MOST_POSITIONS / 4):  # The start of a long run has too few to judge.
+            return {}
         return {name: values[:, :kept] for name, values in self._positions.items()}
 
     def states(self, count: int) -> list[list[Any]] | None:
@@ -97,7 +107,6 @@ class Draws:
         return {
             "count": self.count,
             "series": self.series(self.count),
-            "room": self.room,
             "stride": self._stride,
             "positions": self.positions(self.count),
             "states": blocks,
@@ -108,12 +117,10 @@ class Draws:
         return pack([[contract.to_data(self.problem, state) for state in draw] for draw in draws])
 
     def restore(self, data: dict[str, Any], model: Any) -> None:
-        """Take up the `export` of draws that had no more room. `model` is any state."""
+        """`model` is any state of the problem."""
         if data["count"]:
             self.add_batch(data["series"])
-        for name, values in data["positions"].items():
-            kept = values[:, :: self._stride // data["stride"]]
-            self._positions[name][:, : kept.shape[1]] = kept
+        self._place(data["positions"], data["stride"])
         if self._states is not None:
             draws = itertools.chain.from_iterable(map(unpack, data["states"]))
             self._states = [[contract.from_data(self.problem, x, model) for x in d] for d in draws]

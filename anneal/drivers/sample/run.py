@@ -59,7 +59,7 @@ class SampleRun:
         name = SetUp(*stored["set_up"]).kernel if saved else request.kernel
         name, self._kernel_class = choose_kernel(problem, name, "sample")
         first = self._kernel(streams(request.seed, 1, _CALIBRATION), (request.starts or [])[:1])
-        room = max(request.draws, stored["draws"]["room"] if saved else 0)
+        room = max(request.draws, stored["draws"]["count"] if saved else 0)
         quantities = len(request.observables) + len(first.observables)
         require_room(first.state(0), request.chains * room, quantities, request.keep_states)
         self.drawn = Draws(problem, request.chains, room, request.keep_states)
