@@ -26,6 +26,10 @@ class ClusterWork(NamedTuple):
     stencil: Stencil
     #: The strength of every bond, or 0 if they differ.
     coupling: float
+    #: If they differ on a lattice: its few strengths, each entry's, and room for their chances.
+    strengths: Floats
+    levels: np.ndarray
+    chances: Floats
     has_fields: bool
     #: Room for a cluster's sites, and a mark for each site that has been in one.
     queue: np.ndarray
@@ -46,7 +50,16 @@ class ClusterWork(NamedTuple):
         room = np.empty(stencil.size + 1, np.uint32), np.empty(stencil.size, np.uint8)
         strips = (np.uint64(strip), np.uint64(2**_PLACES // strip + 1)) if strip else None
         has_fields = bool(stencil.linear.any())
-        return ClusterWork(stencil, coupling, has_fields, *room, tally, period, strips)
+        strengths, levels = derived(model, _levels)
+        table = strengths, levels, np.empty(len(strengths))
+        return ClusterWork(stencil, coupling, *table, has_fields, *room, tally, period, strips)
+
+
+def _levels(model: SpinModel) -> tuple[Floats, np.ndarray]:
+    stencil = stencil_of(model)
+    is_wanted = stencil.is_lattice and not derived(model, common_strength)
+    strengths = np.unique(sizes := abs(stencil.weights if is_wanted else np.zeros(0)))
+    return strengths, np.searchsorted(strengths, sizes).astype(np.uint32)
 
 
 @inline
@@ -68,6 +81,9 @@ class _Coins(NamedTuple):
 
 @inline
 def _no_coins(work: ClusterWork, beta: float) -> _Coins:
+    """Set the chances for a lane's temperature."""
+    for level in range(len(work.chances)):
+        work.chances[level] = -math.expm1(-2 * beta * work.strengths[level])
     return _Coins(-math.expm1(-2 * beta * work.coupling), np.uint64(0), 0)
 
 
@@ -116,7 +132,10 @@ def _grow(
         for entry in range(*entries(stencil, site)):
             if left == 0:
                 if work.coupling == 0:  # Each bond has a chance of its own.
-                    chance = -math.expm1(-2 * beta * abs(stencil.weights[entry]))
+                    if len(work.chances):
+                        chance = work.chances[work.levels[entry]]
+                    else:
+                        chance = -math.expm1(-2 * beta * abs(stencil.weights[entry]))
                     bits, left = np.uint64(rng.random() < chance), 1
                 else:
                     bits, left = toss(rng, chance), 64

@@ -80,6 +80,7 @@ class Layout(NamedTuple):
         # Kept fields must not drift, so they are whole. A flip then costs a row of the matrix.
         dense_row = tuning.DENSE_BYTES + tuning.DENSE_SHARE * size * weights.itemsize
         is_dense = weight_type is not np.float64 and weights.nbytes > size * dense_row
+        is_dense &= not stencil.is_lattice  # The matrix has no room for a double bond.
         matrix: np.ndarray = np.zeros((size * is_dense,) * 2, weight_type)
         if is_dense:
             for site, first, last in zip(sites, starts, starts[1:], strict=False):

@@ -57,7 +57,8 @@ class PaddedStencil(NamedTuple):
 
 
 def one_by_one_updater(model: SpinModel) -> Updater:
-    stencil, bonds = stencil_of(model), derived(model, uniform_bonds)
+    bonds = derived(model, uniform_bonds)
+    stencil = bonds.stencil if bonds else stencil_of(model)
     offsets, weights = stencil.by_kind(stencil.offsets), stencil.by_kind(stencil.weights)
     degree, constant = offsets.shape[1], spin_constant(model)
     reach = float((abs(weights).sum(axis=1) + abs(stencil.linear)).max())
