@@ -15,6 +15,8 @@ from problems import MaxCut
 from problems.ising.kernels import SAMPLERS, samplers
 from problems.ising.kernels.bundles import DEGREE, EARLIER, ROTATIONS, Bundles, strip_length
 from problems.ising.kernels.counting import binary_sum
+from problems.ising.kernels.heat_bath import BitTerms
+from problems.ising.kernels.uniform import uniform_bonds
 from problems.ising.lab import LatticeIsing, evolve, exact
 from problems.ising.lab.lattice import CELLS
 from problems.ising.lab.scanning.ladders import CompiledLadders
@@ -60,6 +62,27 @@ def test_bundles_hold_every_bond_and_no_two_neighbours(name, periodic, in_strips
         )
         for site, other, _, is_earlier in bonds:
             assert turns[other] < turns[site] if is_earlier else turns[other] > turns[site]
+
+
+@pytest.mark.parametrize("in_strips", [False, True])
+@pytest.mark.parametrize("sides", [(3, 8), (130, 3)])
+def test_bundles_hold_a_stronger_bond_as_several(sides, in_strips):
+    model = LatticeIsing("square", sides, coupling=(1, -0.5), second_coupling=0.5)
+    strip, size = strip_length(model) * in_strips, model.sweep_size
+    _, bonds = read_back(Bundles.of(uniform_bonds(model).stencil, strip), strip, size)
+    found, true = np.zeros((2, size, size))
+    for site, other, is_negative, _ in bonds:
+        found[site, other] += 0.5 if is_negative else -0.5
+    _, rows, columns, weights = stencil_of(model).pairs()
+    np.add.at(true, (rows, columns), weights)
+    np.testing.assert_array_equal(found, true)
+
+
+def test_a_diluted_ferromagnet_runs_on_bits_and_clusters():
+    model = LatticeIsing("square", 64, dilution=0.2)
+    updater = SAMPLERS["heat-bath"]._updater(model, 1)
+    assert isinstance(updater.terms, BitTerms) and not updater.strip
+    assert model.default_kernel("sample") == "hybrid"
 
 
 @pytest.mark.parametrize("count", range(1, 13))

@@ -20,6 +20,10 @@ MODELS = {
     "open antiferromagnet in a field": LatticeIsing(
         "chain", 5, periodic=False, coupling=-1, field=0.4
     ),
+    "a bond that counts twice": LatticeIsing("honeycomb", 2, coupling=(-0.6, 0.3, 0.3)),
+    "islands in random fields": LatticeIsing(
+        "square", 3, periodic=False, coupling=(-1, 0.7), dilution=0.45, random_field=0.6
+    ),
     "cut of a tree": MaxCut.from_edges([(0, 1), (1, 2), (1, 3), (3, 4)]),
     "equal bonds in unequal fields": Ising.from_networkx(nx.cycle_graph(4), fields=[1, 0, -2, 0]),
     "weighted graph": Ising.from_edges(WEIGHTED, fields=[0.5, 0, -0.8, 0.1, 0]),
