@@ -12,6 +12,7 @@ from anneal.kernels import Floats
 from anneal.printing import fits_stdout
 from anneal.statistics import leave_one_out
 from problems.ising.lab.distributions.distribution import Distribution, distribution_of
+from problems.ising.lab.distributions.peaks import has_two_peaks
 from problems.ising.lab.measurement import Measurement, binder, jackknifed
 
 #: What a folder keeps of one temperature. Later releases may add keys, and must read these.
@@ -83,6 +84,11 @@ class Point(Mapping[str, Measurement]):
     def distribution(self, name: str) -> Distribution:
         """Return P(E), P(m) or P(q), by the name of the observable."""
         return distribution_of(self.records, name)
+
+    @cached_property
+    def has_two_peaks(self) -> bool:
+        """Whether P(E) has a significant dip. With disorder, most realizations must have one."""
+        return has_two_peaks(self.records)
 
     def moments(self) -> Floats:
         """Return jackknife samples of e, the thermal variance of e, |m|, m², m⁴ and m."""

@@ -1,0 +1,175 @@
+"""The series and configurations that a scan keeps on request, evenly spaced over each run."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anneal import InputError, Rng
+from anneal.contract import to_data
+from anneal.errors import look_up, whole_number
+from anneal.files import archive
+from anneal.kernels import Floats
+from problems.ising.lab.model import LatticeIsing
+from problems.ising.lab.scanning.simulation import Simulation
+
+_SERIES = ("energy", "magnetization", "staggered_magnetization", "overlap", "order_parameter")
+_SERIES += ("signed_magnetization", "link_overlap")
+#: What Python needs for an object besides its data.
+_BYTES_AN_OBJECT = 128
+
+
+class RawRequest(NamedTuple):
+    """How many draws of each chain to keep."""
+
+    series: int = 0
+    configurations: int = 0
+
+    @staticmethod
+    def checked(series: int, configurations: int) -> "RawRequest":
+        return RawRequest(
+            whole_number("series", series), whole_number("configurations", configurations)
+        )
+
+    def bytes_a_record(self, simulation: Simulation, sweeps: int | None) -> int:
+        """`sweeps` is the most that a run may make, if that is known."""
+        most = math.ceil(sweeps / simulation.stride) if sweeps else math.inf
+        state = _bytes_of(_first_state(simulation), simulation.sites) if self.configurations else 0
+        reading = 8 * len(simulation.columns) * simulation.chains + _BYTES_AN_OBJECT
+        states = simulation.chains * (state + _BYTES_AN_OBJECT)
+        return int(min(self.series, most) * reading + min(self.configurations, most) * states)
+
+    def require_storable(self, simulation: Simulation) -> None:
+        try:
+            archive.digest(_first_state(simulation) if self.configurations else None)
+        except archive.NotStorable as reason:
+            raise InputError(
+                f"configurations can't be saved in a folder, as a state is not plain data "
+                f"({reason}); give the problem a method state_to_data(state), or leave out output"
+            ) from None
+
+
+def _first_state(simulation: Simulation) -> Any:
+    return _configuration(simulation.model, simulation.model.initial_state(Rng(0)))
+
+
+def _configuration(model: Any, state: Any) -> Any:
+    if isinstance(model, LatticeIsing):  # A subclass may decode a state into something else.
+        return LatticeIsing.decode(model, np.array(state))
+    return to_data(model, state)
+
+
+def _bytes_of(state: Any, sites: int) -> int:
+    return state.nbytes if isinstance(state, np.ndarray) else 32 * sites
+
+
+class _EvenDraws:
+    """Every `gap`-th draw. That is at least as many as are wanted, and fewer than twice as many."""
+
+    def __init__(self, wanted: int, gap: int = 1, kept: Any = ()) -> None:
+        self.wanted, self.gap, self.kept = wanted, gap, list(kept)
+
+    def plan(self, total: int) -> None:
+        """Space the draws over so many. The new gap is a multiple of the old one."""
+        factor = max(total // (self.wanted * self.gap), 1) if self.wanted else 1
+        self.gap, self.kept = self.gap * factor, self.kept[factor - 1 :: factor]
+
+    def due(self, made: int, draws: int) -> range:
+        """Return which of the next draws to keep, counting them from 1."""
+        return range(self.gap - made % self.gap, draws + 1 if self.wanted else 0, self.gap)
+
+    def last(self, stride: int) -> tuple[np.ndarray, list[Any]]:
+        """Return the sweeps of as many draws as are wanted, and those draws."""
+        sweeps = stride * self.gap * np.arange(1, len(self.kept) + 1)
+        return sweeps[-self.wanted :], self.kept[-self.wanted :]
+
+
+class RawData:
+    """What a tally keeps of its readings and states."""
+
+    def __init__(self, simulation: Simulation, request: RawRequest) -> None:
+        self.simulation = simulation
+        self._readings, self._states = map(_EvenDraws, request)
+
+    def plan(self, total: int) -> None:
+        self._readings.plan(total)
+        self._states.plan(total)
+
+    def add_readings(self, made: int, readings: Floats) -> None:
+        """Take the draws that follow those that were made, indexed [column, chain, draw]."""
+        due = [draw - 1 for draw in self._readings.due(made, readings.shape[2])]
+        self._readings.kept += list(np.moveaxis(readings, 2, 0)[due])
+
+    def stops(self, made: int, draws: int) -> range:
+        """Return after which of the next draws `add_states` is due."""
+        return self._states.due(made, draws)
+
+    def add_states(self, states: Sequence[Any]) -> None:
+        self._states.kept.append([_configuration(self.simulation.model, one) for one in states])
+
+    def record(self) -> dict[str, Any]:
+        record: dict[str, Any] = {}
+        if self._readings.wanted:
+            sweeps, draws = self._readings.last(self.simulation.stride)
+            columns = dict(zip(self.simulation.columns, np.stack(draws, axis=2), strict=True))
+            record["series"] = sweeps, {name: columns[name] for name in _SERIES if name in columns}
+        if self._states.wanted:
+            sweeps, draws = self._states.last(self.simulation.stride)
+            record["configurations"] = sweeps, _packed(list(map(list, zip(*draws, strict=True))))
+        return record
+
+    def export(self) -> list[Any]:
+        readings, states = self._readings, self._states
+        return [
+            (readings.wanted, readings.gap, np.array(readings.kept)),
+            (states.wanted, states.gap, _packed(states.kept)),
+        ]
+
+    def restore(self, data: list[Any]) -> None:
+        self._readings, self._states = (_EvenDraws(*part) for part in data)
+
+
+def _packed(rows: list[Any]) -> Any:
+    """Return rows of states as one array, if they are all arrays of one shape."""
+    states = [state for row in rows for state in row]
+    if all(isinstance(state, np.ndarray) for state in states):
+        return np.array(rows) if len({state.shape for state in states}) == 1 else list(rows)
+    return list(rows)
+
+
+class TimeSeries(Mapping[str, Floats]):
+    """Readings by name, for one site and with their signs, each indexed [chain, draw]."""
+
+    def __init__(self, sweeps: np.ndarray, readings: Mapping[str, Floats]) -> None:
+        #: The sweep of each draw, counted from the end of the warm-up.
+        self.sweeps = sweeps
+        self._readings = readings
+
+    def __getitem__(self, name: str) -> Floats:
+        return look_up("series", name, self._readings)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._readings
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self._readings.get(name, default)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._readings)
+
+    def __len__(self) -> int:
+        return len(self._readings)
+
+    def __repr__(self) -> str:
+        chains, draws = self["energy"].shape
+        return f"<series of {', '.join(self)}: {chains} chains of {draws:,} draws>"
+
+
+def raw_part(records: Sequence[Mapping[str, Any]], name: str) -> tuple[np.ndarray, Any]:
+    """Return the sweeps and the contents of a point's "series" or "configurations"."""
+    if name not in records[0]:
+        raise InputError(f"the scan kept no {name}; ask for them, as in scan(..., {name}=100)")
+    if len(records) > 1:
+        raise InputError(f"each realization has its own {name}, in point.realizations[i].{name}")
+    return records[0][name]
