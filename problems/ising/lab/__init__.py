@@ -4,6 +4,7 @@ The pictures are in `problems.ising.lab.plot`.
 """
 
 from problems.ising.lab import exact
+from problems.ising.lab.distributions.distribution import Distribution
 from problems.ising.lab.dynamics import evolve
 from problems.ising.lab.lattice import CELLS, Lattice, UnitCell
 from problems.ising.lab.measurement import Measurement
@@ -14,6 +15,7 @@ from problems.ising.lab.scanning.result import Scan, load_scan
 
 __all__ = [
     "CELLS",
+    "Distribution",
     "Lattice",
     "LatticeIsing",
     "Measurement",

@@ -17,6 +17,7 @@ SUMS = 7
 MOST_LEVELS, _MOST_ENERGIES = 1025, 512
 #: Readings wait until they are this many, since a call of NumPy costs as much as a thousand.
 _BATCH = 4096
+_GRID = ("width", "centre", "is_folded", "resolution")
 _ORDERS = ("magnetization", "staggered_magnetization", "overlap", "order_parameter")
 
 
@@ -77,7 +78,7 @@ class Histograms:
         return {
             "values": histogram.values,
             "counts": counts.astype(np.min_scalar_type(int(counts.max()))),
-            "grid": {key: getattr(histogram, key) for key in ("width", "centre", "is_folded")},
+            "grid": {key: getattr(histogram, key) for key in _GRID},
             "is_mirrored": histogram.is_folded and is_symmetric,
         }
 

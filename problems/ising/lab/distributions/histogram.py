@@ -36,7 +36,7 @@ class Histogram:
     #: Whether the readings are sizes |x|, so that the bins must lie evenly about zero.
     is_folded: bool = False
     #: Values that differ by more than this are never one level, however large they are.
-    resolution: float = math.inf
+    resolution: float = 1e-9
     #: The width of a bin, or 0 while levels are kept apart, and the centre of the bin at zero.
     width: float = 0.0
     centre: float = 0.0

@@ -71,7 +71,8 @@ class EnergyProfile:
 
     def _blurred(self, samples: Floats) -> tuple[Floats, Floats]:
         ends = np.searchsorted(np.cumsum(samples[0]), [_LIGHTEST / 10, 1 - _LIGHTEST / 10])
-        places, step = np.linspace(*self.energies[ends], _PLACES, retstep=True)
+        low, high = self.energies[ends]
+        places, step = np.linspace(low, high, _PLACES, retstep=True)
         distances = (self.energies[:, None] - places) / max(self._blur, _BLURRED_PLACES * step)
         return places, samples @ np.exp(-(np.clip(distances, -30, 30) ** 2) / 2)
 
@@ -130,10 +131,11 @@ def remarks_on_peaks(points: Sequence[Point]) -> list[str]:
     if not peaked:
         return []
     first = max(peaked, key=lambda point: (point.equilibrated, point.size))
-    found = f"P(E) has two peaks at size {first.size} and T = {first.temperature:g}"
+    alike = [point for point in peaked if (point.size, point.field) == (first.size, first.field)]
+    found = f"P(E) has two peaks at {first.label}"
     found += f", and at {len(peaked) - 1} more of the points" * (len(peaked) > 1)
     try:
-        even = equal_weight_temperature([p for p in peaked if p.size == first.size], 1.0)
+        even = equal_weight_temperature(alike, 1.0)
     except InputError:
         return [
             f"{found}, but the chains seldom passed between them. Either the transition is of "

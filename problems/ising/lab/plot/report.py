@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from anneal.plot.figures import TrueTypeFigure
 from anneal.storage import replacing
 from problems.ising.lab.plot import panels
+from problems.ising.lab.plot.distributions import distribution_panels
 from problems.ising.lab.plot.spins import draw_face
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def save_figures(scan: Scan, folder: Path) -> None:
     figures: dict[str, Figure] = {"summary.png": summary_figure(scan)}
     if "snapshot" in scan.points[-1].records[0]:
         figures["snapshots.png"] = _snapshots(scan)
-    for name, draw in _panels(scan).items():
+    for name, draw in (_panels(scan) | distribution_panels(scan)).items():
         figures[f"{name}.pdf"] = figure = TrueTypeFigure((5, 3.7), layout="constrained")
         draw(figure.add_subplot())
     (folder / "collapse.pdf").unlink(missing_ok=True)  # More points may have undone it.

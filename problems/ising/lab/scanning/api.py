@@ -19,6 +19,7 @@ from problems.ising.lab.scanning.agenda import Agenda
 from problems.ising.lab.scanning.family import Family
 from problems.ising.lab.scanning.identities import identities, model_name
 from problems.ising.lab.scanning.job import ScanOptions, run_job
+from problems.ising.lab.scanning.raw import RawRequest
 from problems.ising.lab.scanning.result import Scan
 from problems.ising.lab.scanning.simulation import Simulation, sampling_kernel
 from problems.ising.lab.scanning.stored import latest, results_in, rounded, scan_folder
@@ -48,6 +49,8 @@ def scan(
     kernel: str | None = None,
     realizations: int | None = None,
     observables: Observables | None = None,
+    series: int = 0,
+    configurations: int = 0,
     seed: int | None = None,
     output: str | os.PathLike[str] | None = None,
     checkpoint_interval: float = 60.0,
@@ -71,6 +74,8 @@ def scan(
         kernel: By default, the problem's own choice for sampling.
         realizations: Of the disorder, to average over. 32 by default.
         observables: Functions of the state, by name.
+        series: Keep this many evenly spaced readings of each chain.
+        configurations: Keep this many evenly spaced states of each chain.
         seed: It fixes every point, whatever the workers and the other points.
         output: A folder for the results, tables and figures. A later scan resumes or extends it,
             and returns all of its points.
@@ -90,6 +95,7 @@ def scan(
     observables = checked_observables(
         observables, _BUILT_IN | ({"field"} if each_field[0] is not None else set())
     )
+    raw = RawRequest.checked(series, configurations)
     pool = Pool(executor, 1 if executor is None and workers is None else workers)
     folder = scan_folder(output)
     seed = resolve_seed(folder.peek().get("seed") if seed is None else seed)
@@ -103,8 +109,12 @@ def scan(
         size: _simulation(family.models[each_field[0], size], kernel, temperatures, traits)
         for size, traits in family.traits(folder.notes.get("traits", {})).items()
     }
+    raw.require_room(simulations.values(), count // len(simulations), sweeps, MOST_BYTES)
+    if output is not None:
+        raw.require_storable(simulations[min(simulations)])
 
     with folder, pool:
+        raw.require_as_before(folder)
         _require_alike(folder, family, simulations)
         settings = {"model": model_name(family), "seed": seed, "kernel": kernel}
         settings["list of observables"] = sorted(observables)
@@ -112,10 +122,10 @@ def scan(
         folder.require(settings)
         note(family, folder.notes)
         _agree_on_traits(folder, simulations)
-        folder.record(settings | {"sweeps": sweeps, "precision": precision})
+        folder.record(settings | {"sweeps": sweeps, "precision": precision, "raw data": raw})
         may_lengthen = output is not None or bool(precision and not family.is_random)
         options = ScanOptions(
-            seed, observables, math.inf if output is None else interval, may_lengthen
+            seed, observables, math.inf if output is None else interval, may_lengthen, raw
         )
         agenda = Agenda(folder, family, simulations, options)
         return run_batch(

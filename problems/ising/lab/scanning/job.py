@@ -3,8 +3,10 @@
 A long job runs in legs, and hands its checkpoint home after each, so a worker needs no files.
 """
 
+import itertools
 import math
 import time
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ from anneal.native import Streams, streams
 from anneal.sampling import SETTLED_TIMES, Observables, WarmUp
 from problems.ising.lab.scanning.goal import MOST_GROWTH, Goal
 from problems.ising.lab.scanning.points import PointData
+from problems.ising.lab.scanning.raw import NO_RAW_DATA, RawRequest
 from problems.ising.lab.scanning.simulation import Simulation
 from problems.ising.lab.scanning.stored import Place
 from problems.ising.lab.scanning.tally import Tally
@@ -40,6 +43,7 @@ class ScanOptions(NamedTuple):
     seconds: float = math.inf
     #: Whether a finished job may be wanted again, for more sweeps.
     keeps_checkpoints: bool = False
+    raw: RawRequest = NO_RAW_DATA
 
 
 class Task(NamedTuple):
@@ -107,7 +111,7 @@ class _ScanJob:
         elif not self.tallies or self._is_too_long():
             self._try(self.goal.first_try)
         elif draws := self.tallies[0].draws_due:
-            readings = self._read(draws, self.thin)
+            readings = self._read(draws, self.thin, self.tallies[0].stops_due)
             each = zip(self.tallies, readings, self.simulation.states(), strict=True)
             for tally, values, states in each:
                 tally.add(values, states, self.task.options.observables)
@@ -128,8 +132,15 @@ class _ScanJob:
         tuning, pilot = min(_TUNING_DRAWS * self.thin, most // 4), _PILOT_DRAWS * self.thin
         return WarmUp(self.sampler, watch, tuning=tuning, pilot=pilot, most=most, thin=self.thin)
 
-    def _read(self, draws: int, thin: int) -> Floats:
-        readings = self.simulation.read(draws, thin)
+    def _read(self, draws: int, thin: int, stops: Sequence[int] = ()) -> Floats:
+        """After each of the draws in `stops`, counted from 1, the tallies keep the states."""
+        parts = []
+        for made, stop in itertools.pairwise(sorted({0, *stops, draws})):
+            parts.append(self.simulation.read(stop - made, thin))
+            if stop in stops:
+                for tally, states in zip(self.tallies, self.simulation.states(), strict=True):
+                    tally.raw.add_states(states)
+        readings = np.concatenate(parts, axis=3) if len(parts) > 1 else parts[0]
         if not np.isfinite(readings).all():
             raise InputError("the energy or the order parameter is not finite")
         latest = readings[:, 0, :, -_DRAWS_TO_CENTRE:]
@@ -146,7 +157,7 @@ class _ScanJob:
         if not sample.size:  # There was no room for a pilot.
             sample = simulation.by_temperature(self.sampler.energies()) / simulation.sites
         self.tallies = [
-            Tally(simulation, temperature, sweeps, energies)
+            Tally(simulation, temperature, sweeps, energies, self.task.options.raw)
             for temperature, energies in zip(simulation.temperatures, sample, strict=True)
         ]
         self.run, self.asked, self.is_lengthened = self.task.runs, sweeps, False

@@ -14,6 +14,7 @@ from anneal.statistics import leave_one_out
 from problems.ising.lab.distributions.distribution import Distribution, distribution_of
 from problems.ising.lab.distributions.peaks import has_two_peaks
 from problems.ising.lab.measurement import Measurement, binder, jackknifed
+from problems.ising.lab.scanning.raw import TimeSeries, raw_part
 
 #: What a folder keeps of one temperature. Later releases may add keys, and must read these.
 PointData = dict[str, Any]
@@ -75,6 +76,11 @@ class Point(Mapping[str, Measurement]):
         return {"size": self.size, "temperature": self.temperature, **field}
 
     @property
+    def label(self) -> str:
+        """The place, in words."""
+        return describe(self.size, self.temperature, self.field)
+
+    @property
     def correlation(self) -> Correlation | None:
         if "correlation" not in self.records[0]:
             return None
@@ -89,6 +95,21 @@ class Point(Mapping[str, Measurement]):
     def has_two_peaks(self) -> bool:
         """Whether P(E) has a significant dip. With disorder, most realizations must have one."""
         return has_two_peaks(self.records)
+
+    @property
+    def series(self) -> TimeSeries:
+        """The readings that `scan(series=...)` kept."""
+        return TimeSeries(*raw_part(self.records, "series"))
+
+    @property
+    def configurations(self) -> Any:
+        """The states that `scan(configurations=...)` kept, indexed [chain][draw]."""
+        return raw_part(self.records, "configurations")[1]
+
+    @property
+    def configuration_sweeps(self) -> np.ndarray:
+        """The sweep of each of those draws, counted from the end of the warm-up."""
+        return raw_part(self.records, "configurations")[0]
 
     def moments(self) -> Floats:
         """Return jackknife samples of e, the thermal variance of e, |m|, m², m⁴ and m."""
@@ -128,7 +149,7 @@ class Point(Mapping[str, Measurement]):
     def __repr__(self) -> str:
         values = ", ".join(f"{name} {value}" for name, value in self.items())
         mark = f"; not equilibrated: {self.doubt}" if self.doubt else ""
-        return f"<{describe(self.size, self.temperature, self.field)}: {values}{mark}>"
+        return f"<{self.label}: {values}{mark}>"
 
 
 def describe(size: int, temperature: float, field: float | None) -> str:

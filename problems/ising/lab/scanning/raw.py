@@ -1,7 +1,7 @@
 """The series and configurations that a scan keeps on request, evenly spaced over each run."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,15 +9,16 @@ import numpy as np
 from anneal import InputError, Rng
 from anneal.contract import to_data
 from anneal.errors import look_up, whole_number
-from anneal.files import archive
+from anneal.files import NotStorable, digest
+from anneal.jobs import ResultFolder
 from anneal.kernels import Floats
 from problems.ising.lab.model import LatticeIsing
 from problems.ising.lab.scanning.simulation import Simulation
 
-_SERIES = ("energy", "magnetization", "staggered_magnetization", "overlap", "order_parameter")
-_SERIES += ("signed_magnetization", "link_overlap")
 #: What Python needs for an object besides its data.
 _BYTES_AN_OBJECT = 128
+#: A run holds up to twice what was asked for, and then its result too.
+_COPIES = 3
 
 
 class RawRequest(NamedTuple):
@@ -32,8 +33,30 @@ class RawRequest(NamedTuple):
             whole_number("series", series), whole_number("configurations", configurations)
         )
 
-    def bytes_a_record(self, simulation: Simulation, sweeps: int | None) -> int:
-        """`sweeps` is the most that a run may make, if that is known."""
+    def require_room(
+        self, simulations: Iterable[Simulation], runs: int, sweeps: int | None, limit: int
+    ) -> None:
+        """Each simulation makes so many runs, of at most so many sweeps if that is known."""
+        need = _COPIES * runs * sum(self._bytes_a_run(one, sweeps) for one in simulations)
+        if need > limit:
+            raise InputError(
+                f"{self} would not fit in memory: they take {need / 2**30:,.1f} GiB, and the limit "
+                f"is {limit // 2**30}; ask for fewer, or scan fewer points at a time"
+            )
+
+    def require_as_before(self, folder: ResultFolder) -> None:
+        """What a run did not keep can't be had without running it again."""
+        before = RawRequest(*folder.settings.get("raw data", ()))
+        if folder.settings and before != self:
+            raise InputError(
+                f"{folder.path}: its points were run with {before}, and this scan asks for {self}; "
+                "ask for the same, or name another folder"
+            )
+
+    def __str__(self) -> str:
+        return f"series={self.series} and configurations={self.configurations}"
+
+    def _bytes_a_run(self, simulation: Simulation, sweeps: int | None) -> int:
         most = math.ceil(sweeps / simulation.stride) if sweeps else math.inf
         state = _bytes_of(_first_state(simulation), simulation.sites) if self.configurations else 0
         reading = 8 * len(simulation.columns) * simulation.chains + _BYTES_AN_OBJECT
@@ -42,12 +65,15 @@ class RawRequest(NamedTuple):
 
     def require_storable(self, simulation: Simulation) -> None:
         try:
-            archive.digest(_first_state(simulation) if self.configurations else None)
-        except archive.NotStorable as reason:
+            digest(_first_state(simulation) if self.configurations else None)
+        except NotStorable as reason:
             raise InputError(
                 f"configurations can't be saved in a folder, as a state is not plain data "
                 f"({reason}); give the problem a method state_to_data(state), or leave out output"
             ) from None
+
+
+NO_RAW_DATA = RawRequest()
 
 
 def _first_state(simulation: Simulation) -> Any:
@@ -112,8 +138,8 @@ class RawData:
         record: dict[str, Any] = {}
         if self._readings.wanted:
             sweeps, draws = self._readings.last(self.simulation.stride)
-            columns = dict(zip(self.simulation.columns, np.stack(draws, axis=2), strict=True))
-            record["series"] = sweeps, {name: columns[name] for name in _SERIES if name in columns}
+            columns = zip(self.simulation.columns, np.stack(draws, axis=2), strict=True)
+            record["series"] = sweeps, {name: rows for name, rows in columns if name != "wave"}
         if self._states.wanted:
             sweeps, draws = self._states.last(self.simulation.stride)
             record["configurations"] = sweeps, _packed(list(map(list, zip(*draws, strict=True))))
@@ -126,8 +152,11 @@ class RawData:
             (states.wanted, states.gap, _packed(states.kept)),
         ]
 
-    def restore(self, data: list[Any]) -> None:
-        self._readings, self._states = (_EvenDraws(*part) for part in data)
+    @classmethod
+    def restored(cls, simulation: Simulation, data: list[Any]) -> "RawData":
+        raw = cls(simulation, NO_RAW_DATA)
+        raw._readings, raw._states = (_EvenDraws(*part) for part in data)
+        return raw
 
 
 def _packed(rows: list[Any]) -> Any:

@@ -15,12 +15,14 @@ from anneal.files import make_folder
 from anneal.jobs import ResultFolder
 from anneal.kernels import Floats
 from anneal.printing import fits_stdout, printable, text_table
+from problems.ising.lab.distributions.peaks import equal_weight_temperature, remarks_on_peaks
 from problems.ising.lab.exact import known
 from problems.ising.lab.measurement import Measurement, jackknifed
 from problems.ising.lab.scaling.curves import Curves, Interpolated, Reweighted
 from problems.ising.lab.scaling.transition import NoTransition, Transition, find_transition
 from problems.ising.lab.scanning.about import About
 from problems.ising.lab.scanning.family import Member
+from problems.ising.lab.scanning.frames import data_frame
 from problems.ising.lab.scanning.points import Point, describe, largest_error
 from problems.ising.lab.scanning.stored import points_in, rounded, scan_folder
 from problems.ising.lab.scanning.tables import write_tables
@@ -131,6 +133,14 @@ class Scan:
             raise InputError(f"the scan's readings don't give the {name} between its points")
         return jackknifed(samples)
 
+    def equal_weight_temperature(self, size: int, ratio: float = 1.0) -> Measurement:
+        """Return the T at which the lower of two peaks in P(E) weighs `ratio` times the upper."""
+        self._require_one_field()
+        if size not in self.sizes:
+            raise InputError(f"the scan has no size {size!r}; its sizes are {self.sizes}")
+        points = [point for point in self.points if point.size == size]
+        return equal_weight_temperature(points, real_number("ratio", ratio, 1e-6))
+
     @cached_property
     def _finding(self) -> Transition | str:
         orders = {point.order for point in self.points}
@@ -195,6 +205,9 @@ class Scan:
         return self.doubts + self._remarks()
 
     def _remarks(self) -> list[str]:
+        return remarks_on_peaks(self.points) + self._remarks_on_transition()
+
+    def _remarks_on_transition(self) -> list[str]:
         if self._has_many_fields:
             return []
         if isinstance(self._finding, str):
@@ -211,6 +224,10 @@ class Scan:
                 "a function of (size, seed) averages over them."
             )
         return found
+
+    def to_dataframe(self, *, realizations: bool = False) -> Any:
+        """Return a pandas data frame with a row for each point, or for each realization of it."""
+        return data_frame(self.points, realizations)
 
     def as_json(self) -> dict[str, Any]:
         parts = [{"field": part.fields[0], **part._critical_json()} for part in self._parts]

@@ -17,7 +17,14 @@ from problems.ising.lab.distributions.counter import SUMS
 from problems.ising.lab.scanning.points import Point, PointData
 
 FORMAT = 2
-_OUTPUTS = ("scan.csv", "scan.json", "correlation.csv", "realizations.csv", "figures")
+_OUTPUTS = (
+    "scan.csv",
+    "scan.json",
+    "correlation.csv",
+    "realizations.csv",
+    "distributions.csv",
+    "figures",
+)
 
 
 class Place(NamedTuple):

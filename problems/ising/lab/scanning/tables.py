@@ -8,10 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from anneal.storage import replacing, to_json, write_csv
+from problems.ising.lab.distributions.distribution import counts_in, names_in
 from problems.ising.lab.scanning.points import Point
 
 if TYPE_CHECKING:
     from problems.ising.lab.scanning.result import Scan
+
+#: Of all distributions together. With their mirror images, they still fit in a spreadsheet.
+_MOST_VALUES = 200_000
 
 
 def write_tables(scan: Scan, folder: Path) -> None:
@@ -21,6 +25,11 @@ def write_tables(scan: Scan, folder: Path) -> None:
         "correlation.csv": (["distance", "value", "error"], _correlation),
         "realizations.csv": (["realization", "seed", *measured], _realizations),
     }
+    if sum(map(_count_values, scan.points)) <= _MOST_VALUES:
+        columns = ["observable", "value", "width", "probability", "error"]
+        tables["distributions.csv"] = columns, _distributions
+    else:  # A smaller scan may have left one.
+        (folder / "distributions.csv").unlink(missing_ok=True)
     for name, (columns, rows_of) in tables.items():
         if rows := [(*p.place.values(), *row) for p in scan.points for row in rows_of(p)]:
             write_csv(folder / name, [[*scan.points[0].place, *columns], *rows])
@@ -36,6 +45,17 @@ def _observables(point: Point) -> Iterator[tuple[Any, ...]]:
 def _correlation(point: Point) -> Iterator[tuple[Any, ...]]:
     for distance, *measurement in zip(*point.correlation or (), strict=True):
         yield distance, *_cells(measurement)
+
+
+def _count_values(point: Point) -> int:
+    return sum(len(kept["values"]) for kept in counts_in(point.records[0]).values())
+
+
+def _distributions(point: Point) -> Iterator[tuple[Any, ...]]:
+    for name in names_in(point.records):
+        one = point.distribution(name)
+        for value, *measurement in zip(one.values, one.probabilities, one.errors, strict=True):
+            yield name, float(value), one.width, *_cells(measurement)
 
 
 def _realizations(point: Point) -> Iterator[tuple[Any, ...]]:

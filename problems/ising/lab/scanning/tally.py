@@ -11,6 +11,7 @@ from anneal.kernels import Floats
 from anneal.sampling import Observables, values_of
 from problems.ising.lab.distributions.counter import GROUPS, Histograms
 from problems.ising.lab.measurement import Measurement, binder
+from problems.ising.lab.scanning.raw import NO_RAW_DATA, RawData, RawRequest
 from problems.ising.lab.scanning.simulation import Simulation
 
 #: A run has this many blocks, or up to twice as many.
@@ -25,7 +26,12 @@ class Tally:
     """
 
     def __init__(
-        self, simulation: Simulation, temperature: float, sweeps: int, sample: Floats
+        self,
+        simulation: Simulation,
+        temperature: float,
+        sweeps: int,
+        sample: Floats,
+        request: RawRequest = NO_RAW_DATA,
     ) -> None:
         self.simulation, self.temperature = simulation, temperature
         total = math.ceil(sweeps / simulation.stride)
@@ -39,6 +45,8 @@ class Tally:
         self._by_block: dict[str, Floats] = {}
         self._histograms = Histograms(simulation, temperature, self.origin)
         self._group_blocks(0)
+        self.raw = RawData(simulation, request)
+        self.raw.plan(self.blocks * self.draws)
 
     def _group_blocks(self, first: int) -> None:
         """Share out the blocks from `first` on, of all chains, evenly among the groups."""
@@ -58,6 +66,11 @@ class Tally:
             return 0
         return min(self.draws - self.count % self.draws, _DRAWS_A_LOOK)
 
+    @property
+    def stops_due(self) -> range:
+        """Those of the draws, counted from 1, after which `raw` takes the states."""
+        return self.raw.stops(self.count, self.draws_due)
+
     def lengthen(self, sweeps: int) -> None:
         """Make room for so many sweeps in all, by joining neighbouring blocks if need be."""
         needed = math.ceil(sweeps / self.simulation.stride / self.draws)
@@ -70,11 +83,12 @@ class Tally:
             room[..., : sums.shape[-1]] = sums
             self._by_block[name] = room.reshape(*sums.shape[:-1], self.blocks, joined).sum(axis=-1)
         self._group_blocks(self.count // self.draws)
+        self.raw.plan(self.blocks * self.draws)
 
     def export(self) -> dict[str, Any]:
         """Return plain data, from which `restored` goes on."""
         data = {name: value for name, value in vars(self).items() if name != "simulation"}
-        return data | {"_histograms": self._histograms.export()}
+        return data | {"_histograms": self._histograms.export(), "raw": self.raw.export()}
 
     @classmethod
     def restored(cls, simulation: Simulation, data: dict[str, Any]) -> "Tally":
@@ -82,11 +96,13 @@ class Tally:
         vars(tally).update(data, simulation=simulation)
         tally._histograms = Histograms(simulation, tally.temperature, tally.origin)
         tally._histograms.restore(data["_histograms"])
+        tally.raw = RawData.restored(simulation, data["raw"])
         return tally
 
     def add(self, readings: Floats, states: Any, observables: Observables) -> None:
         """Take the draws that are due, indexed [column, chain, draw], and the states after them."""
         block = self.count // self.draws
+        self.raw.add_readings(self.count, readings)
         self.count += readings.shape[2]
         self._histograms.add(readings, self._groups[:, block])
         self._count_readings(block, self.simulation.folded(readings))
@@ -127,6 +143,7 @@ class Tally:
             "values": {name: tuple(map(float, value)) for name, value in values.items()},
             "origin": self.origin,
             **self._histograms.record(),
+            **self.raw.record(),
         }
         if simulation.lattice:
             record["correlation"] = self.correlation()
