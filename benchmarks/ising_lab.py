@@ -41,6 +41,21 @@ RUNS = {
     "wolff": (4, 1500),
     "swendsen-wang": (4, 1500),
 }
+#: By title: the lattice, its size and options, and a temperature.
+KINDS: dict[str, tuple[str, Any, dict[str, Any], float]] = {
+    "Square": ("square", 64, {}, TC),
+    "128 × 32": ("square", (128, 32), {}, TC),
+    "Kagome": ("kagome", 36, {}, CRITICAL["kagome"]),
+    "Couplings (1, 0.5)": ("square", 64, {"coupling": (1, 0.5)}, 1.641),
+    "Couplings (1, 0.7)": ("square", 64, {"coupling": (1, 0.7)}, 1.911),
+    "Second coupling 0.5": ("square", 64, {"second_coupling": 0.5}, 3.8),
+    "Dilution 0.2": ("square", 64, {"dilution": 0.2}, 1.51),
+    "Random field 1": ("square", 64, {"random_field": 1.0}, 2.0),
+}
+KIND_RUNS = [
+    *[("heat-bath", 64), ("heat-bath", 1), ("metropolis-lanes", 64), ("metropolis-lanes", 1)],
+    *[("hybrid", 64), ("swendsen-wang", 4)],
+]
 PEAK_MEMORY = r"""
 import re, time, warnings
 from problems.ising import lab
@@ -253,10 +268,39 @@ def kernels(seeds: int) -> Table:
     return Table("Ising lab: kernels", method, ["Case", *RUNS], rows)
 
 
+def lattices(seeds: int) -> Table:
+    rows: list[list[object]] = []
+    for title, (name, size, options, temperature) in KINDS.items():
+        model = lab.LatticeIsing(name, size, **options)
+        rates = [
+            [_kind_rate(model, *run, temperature, seed) for seed in range(seeds)]
+            for run in KIND_RUNS
+        ]
+        rows.append([title, *map(spread, rates)])
+    method = (
+        "Million updates a second, summed over the replicas, on about 4,096 sites at a temperature "
+        "near the transition, from an ordered start and on one core. A column names the kernel and "
+        "its number of replicas. Couplings of 1 and 0.5 run on bits, but not those of 1 and 0.7, "
+        "nor random fields."
+    )
+    header = ["Lattice", *(f"{name}, {replicas}" for name, replicas in KIND_RUNS)]
+    return Table("Ising lab: kinds of lattice", method, header, rows)
+
+
+def _kind_rate(
+    model: lab.LatticeIsing, name: str, replicas: int, temperature: float, seed: int
+) -> float:
+    kernel = SAMPLERS[name](model, streams(seed, replicas), [model.ordered_state()] * replicas)
+    kernel.advance(temperature, steps := 16 * model.sweep_size)
+    while (seconds := timed(functools.partial(kernel.advance, temperature, steps))[1]) < 0.05:
+        steps *= 2
+    return steps * replicas / seconds / 1e6
+
+
 def _python(*arguments: str) -> str:
     return subprocess.check_output(
         [sys.executable, *arguments], text=True, stderr=subprocess.DEVNULL
     )
 
 
-TABLES = [accuracy, speed, kernels]
+TABLES = [accuracy, speed, kernels, lattices]

@@ -225,9 +225,11 @@ class LatticeIsing(SpinModel):
     def default_kernel(self, purpose: str) -> str:
         """Clusters find the order of a lattice that has one, and need no list of its bonds."""
         is_opposed = self._interactions.random_field or (self.field and is_staggered(self))
-        has_order = not (self.is_frustrated or is_opposed)
-        is_searched = not has_order and self.lattice.sites <= MOST_DISORDERED_SITES
-        return "lanes" if purpose == "solve" and is_searched else fastest_sampler(self)
+        if purpose == "solve" and (self.is_frustrated or is_opposed):
+            return "lanes" if self.lattice.sites <= MOST_DISORDERED_SITES else fastest_sampler(self)
+        # Vacancies leave islands and thin necks, most of which a single cluster would miss.
+        is_torn = purpose == "solve" and self._stencil.has_vacancies
+        return "swendsen-wang" if is_torn else fastest_sampler(self)
 
     def tuned_methods(self, kernel: str) -> Mapping[str, Strategy]:
         return lane_methods(kernel) if kernel == "lanes" else {}

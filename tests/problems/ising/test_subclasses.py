@@ -18,6 +18,9 @@ GRAPH = {
 LATTICE = {
     *("coupling", "disorder", "field", "is_frustrated", "lattice", "of", "options"),
     *("order_parameter", "ordered_state", "realization", "seed", "stencil", "to_ising"),
+}
+#: Those that a lattice has had only since then, and so must give up to a subclass.
+LATER = {
     *("coordinates", "correlation", "is_random", "layer_starts", "snapshot", "title", "with_field"),
     *("dilution", "field_disorder", "random_field", "second_coupling"),
 }
@@ -57,12 +60,13 @@ def results(model):
 @pytest.mark.parametrize("view", NAMES)
 def test_a_view_takes_no_further_plain_name(view):
     results(model := build(view))
-    assert {name for name in dir(model) if name[0] != "_"} - SHARED <= NAMES[view]
+    assert {name for name in dir(model) if name[0] != "_"} - SHARED - LATER <= NAMES[view]
 
 
 @pytest.mark.parametrize("view", NAMES)
 def test_a_subclass_may_set_every_name_that_its_view_lacks(view):
-    names = FACTS.union(*NAMES.values()) - NAMES[view] - {"order_parameter"}  # A scan asks for it.
+    names = FACTS.union(LATER, *NAMES.values()) - NAMES[view]
+    names -= {"order_parameter"}  # A scan asks for it.
     model = build(type("Own", (view,), dict.fromkeys(names, 3)))
     for name in names:
         setattr(model, name, 3)

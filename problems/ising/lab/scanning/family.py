@@ -11,10 +11,12 @@ from anneal.errors import whole_number
 from anneal.files import archive
 from anneal.jobs import identify
 from anneal.native import streams
+from problems.ising.lab.lattice import UnitCell
 from problems.ising.lab.model import (
     LatticeIsing,
     count_sites,
     has_stencil,
+    interactions_of,
     is_spin_graph,
     require_spins,
 )
@@ -168,7 +170,9 @@ def _maker(model: Any, sizes: Any) -> tuple[Maker, list[int]]:
         require_countable(model, None)
         size = model.lattice.size if isinstance(model, LatticeIsing) else count_sites(model)
         return Maker(lambda size: model), [size]
-    function = functools.partial(LatticeIsing, model) if isinstance(model, str) else model
+    function = (
+        functools.partial(LatticeIsing, model) if isinstance(model, str | UnitCell) else model
+    )
     if not callable(function):
         raise InputError(
             "model must be a lattice's name, a problem, or a function from a size to a problem, "
@@ -182,7 +186,7 @@ def _maker(model: Any, sizes: Any) -> tuple[Maker, list[int]]:
 
 def _in_field(model: Any, field: float) -> Problem:
     if isinstance(model, LatticeIsing):
-        return model.with_field(field)
+        return LatticeIsing.with_field(model, field)
     if type(model) is not Ising:
         raise InputError(
             f"a scan can't put a {type(model).__name__} in a field; pass a function that does, "
@@ -194,7 +198,7 @@ def _in_field(model: Any, field: float) -> Problem:
 
 
 def _draws_itself(model: Problem) -> bool:
-    return isinstance(model, LatticeIsing) and model.is_random
+    return isinstance(model, LatticeIsing) and interactions_of(model).is_random
 
 
 def _fingerprint(model: Any) -> str:

@@ -11,6 +11,7 @@ from anneal.kernels import Floats
 from anneal.sampling import Observables, values_of
 from problems.ising.lab.distributions.counter import GROUPS, Histograms
 from problems.ising.lab.measurement import Measurement, binder
+from problems.ising.lab.model import LatticeIsing
 from problems.ising.lab.scanning.raw import NO_RAW_DATA, RawData, RawRequest
 from problems.ising.lab.scanning.simulation import Simulation
 
@@ -129,7 +130,9 @@ class Tally:
         for name, function in observables.items():
             self._accumulate(f"own {name}", block, values_of(function, states, name))
         if self.simulation.lattice:
-            self._accumulate("correlation", block, self.simulation.model.correlation(states))
+            # Through the class, since a subclass may mean something else by the name.
+            found = LatticeIsing.correlation(self.simulation.model, states)
+            self._accumulate("correlation", block, found)
 
     def record(self, states: Any) -> dict[str, Any]:
         """Return what a folder keeps of a full tally. `states` are the chains' last."""
@@ -147,7 +150,7 @@ class Tally:
         }
         if simulation.lattice:
             record["correlation"] = self.correlation()
-            record["snapshot"] = simulation.model.snapshot(states[0])
+            record["snapshot"] = LatticeIsing.snapshot(simulation.model, states[0])
         return record
 
     def _looked(self, name: str) -> Floats:

@@ -92,6 +92,13 @@ def test_a_diluted_lattice_orders_as_the_full_one_does():
     assert LatticeIsing("triangular", 4, coupling=-1, dilution=0.9).is_frustrated
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_solving_a_diluted_magnet_turns_every_island(seed):
+    model = LatticeIsing("square", 64, dilution=0.45, field=0.1, seed=seed)
+    lowest = model.energy(model.ordered_state())
+    assert anneal.solve(model, seed=seed).best_energy == pytest.approx(lowest)
+
+
 @pytest.mark.parametrize("name", CELLS)
 def test_a_uniform_lattice_has_no_more_kinds_when_it_is_large(name):
     small, large = (stencil_of(LatticeIsing(name, size, second_coupling=0.3)) for size in (8, 40))
