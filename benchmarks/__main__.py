@@ -31,6 +31,7 @@ MODULES = (
     "error_bars",
     "schedules",
     "ising_lab",
+    "long_scans",
     "ablations",
 )
 PACKAGES = (

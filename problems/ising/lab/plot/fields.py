@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.figure import Figure
 
 from anneal.errors import InputError, look_up
+from anneal.plot.figures import TrueTypeFigure
 from anneal.storage import replacing
 from problems.ising.lab.plot import panels
 
@@ -44,7 +44,7 @@ def plot_against_field(scan: Scan, name: str, ax: Any) -> None:
 def save_figures(scan: Scan, folder: Path) -> None:
     for name in panels.LABELS:
         if name in scan.points[-1]:
-            figure = Figure((5.6, 3.7), layout="constrained")
+            figure = TrueTypeFigure((5.6, 3.7), layout="constrained")
             plot_against_field(scan, name, figure.add_subplot())
             with replacing(folder / f"{name}.pdf") as scratch:
                 figure.savefig(scratch)

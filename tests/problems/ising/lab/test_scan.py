@@ -28,11 +28,6 @@ def assert_exact(point, model, *names):
         assert_near(point[name], expected[name])
 
 
-@pytest.fixture
-def no_figures(monkeypatch):
-    monkeypatch.setattr("problems.ising.lab.plot.report.save_figures", lambda *_: None)
-
-
 @pytest.fixture(scope="module")
 def square():
     temperatures = [2.15, 2.25, 2.35]
