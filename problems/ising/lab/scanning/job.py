@@ -31,7 +31,7 @@ VERSION = 1
 _WARM_TIMES, _TOTAL_TIMES = 5, 100
 #: In readings: the tuning and the first pilot of a warm-up, and those that give a tally its origin.
 _TUNING_DRAWS, _PILOT_DRAWS, _DRAWS_TO_CENTRE = 16, 64, 16
-_SAVED = ("run", "most_warm_up", "energies", "asked", "discarded", "is_lengthened")
+_SAVED = ("run", "most_warm_up", "energies", "asked", "discarded")
 
 
 class ScanOptions(NamedTuple):
@@ -102,7 +102,6 @@ class _ScanJob:
         #: The latest try: a tally for each temperature, the sweeps asked of it and those before it.
         self.tallies: list[Tally] = []
         self.asked = self.discarded = 0
-        self.is_lengthened = False
 
     def advance(self) -> list[PointData] | None:
         """Do a short piece of work, and return the results if none is left."""
@@ -160,7 +159,7 @@ class _ScanJob:
             Tally(simulation, temperature, sweeps, energies, self.task.options.raw)
             for temperature, energies in zip(simulation.temperatures, sample, strict=True)
         ]
-        self.run, self.asked, self.is_lengthened = self.task.runs, sweeps, False
+        self.run, self.asked = self.task.runs, sweeps
         self.discarded = self.sampler.steps // simulation.sites
         self.sampler.reset_counts()
 
@@ -173,9 +172,10 @@ class _ScanJob:
         wanted = max(goal.sweeps_for(records), to_equilibrate)
         is_warm = self.discarded >= _WARM_TIMES * slowest
         if made >= wanted:
-            if is_warm or not self.is_lengthened:
+            # A warm-up that an earlier call cut short is made up for, by this try's own sweeps.
+            if is_warm or not self.task.runs or self.discarded >= made:
                 return False
-            sweeps = min(self.asked, goal.most)  # The longer run has shown the warm-up too short.
+            sweeps = min(self.asked, goal.most)
         elif wanted == goal.fewest:
             sweeps = goal.fewest
         else:
@@ -185,7 +185,7 @@ class _ScanJob:
         if is_warm and (self.run < self.task.runs or wanted == goal.fewest):
             for tally in self.tallies:
                 tally.lengthen(sweeps)
-            self.asked, self.is_lengthened = sweeps, True
+            self.asked = sweeps
         else:
             self._try(sweeps)
         return True

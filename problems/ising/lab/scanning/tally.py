@@ -35,11 +35,10 @@ class Tally:
         request: RawRequest = NO_RAW_DATA,
     ) -> None:
         self.simulation, self.temperature = simulation, temperature
-        total = math.ceil(sweeps / simulation.stride)
-        #: The blocks have one length, which overshoots the sweeps least.
-        self.blocks = min(total, min(range(_BLOCKS, 2 * _BLOCKS), key=lambda count: -total % count))
-        #: Each chain's draws in a block, and those that it has given so far.
-        self.draws, self.count = math.ceil(total / self.blocks), 0
+        #: The blocks, and each chain's draws in one.
+        self.blocks, self.draws = _divided(math.ceil(sweeps / simulation.stride))
+        #: The draws that each chain has given so far.
+        self.count = 0
         #: Energies are counted from here, so that their variance keeps its digits.
         self.origin = float(np.quantile(sample, 0.5, method="lower"))
         #: Sums by name, each with the block as its last axis.
@@ -77,12 +76,11 @@ class Tally:
         needed = math.ceil(sweeps / self.simulation.stride / self.draws)
         if needed <= self.blocks:
             return
-        joined = math.ceil(needed / (2 * _BLOCKS - 1))
-        self.blocks, self.draws = math.ceil(needed / joined), self.draws * joined
+        self.blocks, joined = _divided(needed)
+        self.draws *= joined
         for name, sums in self._by_block.items():
-            room = np.zeros((*sums.shape[:-1], self.blocks * joined))
-            room[..., : sums.shape[-1]] = sums
-            self._by_block[name] = room.reshape(*sums.shape[:-1], self.blocks, joined).sum(axis=-1)
+            self._by_block[name] = room = np.zeros((*sums.shape[:-1], self.blocks))
+            np.add.at(room, (..., np.arange(sums.shape[-1]) // joined), sums)
         self._group_blocks(self.count // self.draws)
         self.raw.plan(self.blocks * self.draws)
 
@@ -219,6 +217,12 @@ class Tally:
         excess, error = _ratio(lambda bottom, top: top / bottom - 1, wave, uniform)
         root = math.sqrt(max(excess, 0))
         return Measurement(unit * root, unit * (math.sqrt(root**2 + error) - root))
+
+
+def _divided(total: int) -> tuple[int, int]:
+    """Return the number of blocks and their one length, which overshoot the total least."""
+    blocks = min(total, min(range(_BLOCKS, 2 * _BLOCKS), key=lambda count: -total % count))
+    return blocks, math.ceil(total / blocks)
 
 
 def _mean(blocks: Floats) -> Measurement:

@@ -15,6 +15,7 @@ from anneal.jobs import ResultFolder
 from problems.ising import lab
 from problems.ising.lab import LatticeIsing, exact
 from problems.ising.lab.scanning import job
+from problems.ising.lab.scanning.goal import Goal
 from problems.ising.lab.scanning.simulation import Simulation
 
 STORED = Path(__file__).parents[3] / "stored"
@@ -109,9 +110,9 @@ def test_more_sweeps_go_on_from_the_finished_ones(draws, tmp_path):
     short = lab.scan(**SQUARE, sweeps=1024, output=tmp_path).points[0]
     draws.made = 0
     found = lab.scan(**SQUARE, sweeps=4096, output=tmp_path)
+    assert draws.made == 4096 - 1024
     (long,), whole = found.points, lab.scan(**SQUARE, sweeps=4096).points[0]
     assert (long.sweeps, found.replaced) == (4096, [])
-    assert draws.made - whole.records[0]["warm_up"] <= 3072 + 4096
     # These are the very draws of one long run.
     assert long["energy"].value == pytest.approx(whole["energy"].value, rel=1e-12)
     assert long["binder"].error == pytest.approx(short["binder"].error / 2, rel=0.25)
@@ -200,6 +201,7 @@ def test_a_state_that_cannot_be_stored_costs_only_the_checkpoints(tmp_path):
 
 
 def test_a_precision_is_spent_near_the_crossing_and_resumes_exactly(monkeypatch, tmp_path):
+    monkeypatch.setattr(Goal, "first_try", property(lambda goal: max(goal.fewest, 1024)))
     options = {"sizes": [4, 8], "temperatures": [1.6, 2.15, 2.25, 2.35, 3.2], "seed": 0}
     options |= {"model": "square", "kernel": "heat-bath"}
     plain = lab.scan(**options)
