@@ -3,6 +3,7 @@
 from anneal.kernels.acceptance import accepts, log_acceptance
 from anneal.kernels.allowance import Allowance
 from anneal.kernels.base import Floats, Kernel, Summary
+from anneal.kernels.measuring import CompiledObservable
 from anneal.kernels.metropolis import MetropolisKernel
 from anneal.kernels.registry import (
     available_kernels,
@@ -15,6 +16,7 @@ from anneal.native.sums import observe
 
 __all__ = [
     "Allowance",
+    "CompiledObservable",
     "Floats",
     "Kernel",
     "MetropolisKernel",

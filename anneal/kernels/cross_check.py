@@ -11,7 +11,7 @@ from anneal import contract
 from anneal.errors import CompileError
 from anneal.native.stopwatch import off_the_clock
 from anneal.problem import Problem
-from anneal.states import copy_state
+from anneal.states import copy_state, widened
 
 USUAL_CAUSES = (
     "The usual causes are these. Integers overflow at 64 bits in machine code, and at their "
@@ -23,6 +23,8 @@ USUAL_CAUSES = (
 )
 #: Shares of an energy, or of the terms that cancel in it, that another order of adding explains.
 _DOUBLE_ROUNDING, _SINGLE_ROUNDING = 1e-9, 1e-4
+#: An observable is of order one, and may be the root of such a difference.
+_DOUBLE_ROOT, _SINGLE_ROOT = 1e-6, 1e-2
 
 
 def confirmed_energy(
@@ -57,6 +59,17 @@ def confirmed_energy(
     if verdict != feasible:
         raise _disagreement(problem, state, f"the feasibility {feasible}", f"gives {verdict}")
     return energy
+
+
+def confirm_size(
+    problem: Problem, name: str, state: Any, compiled: float, is_single_precision: bool
+) -> None:
+    """Raise unless a method's absolute value in Python is what machine code said."""
+    with off_the_clock(), np.errstate(all="ignore"):
+        size = float(abs(getattr(problem, name)(widened(copy_state(state)))))
+    rounding = _SINGLE_ROOT if is_single_precision else _DOUBLE_ROOT
+    if not np.isclose(compiled, size, rounding, rounding, equal_nan=True):
+        raise _disagreement(problem, state, f"the {name} {compiled}", f"gives {size}")
 
 
 def _disagreement(problem: Problem, state: Any, machine: str, python: str) -> CompileError:

@@ -158,6 +158,16 @@ class MetropolisKernel(TextbookKernel[Walker]):
             made += chain.made
         return made
 
+    def walk_with(
+        self, variant: Callable[[Any], Walker], r: int, temperature: float, steps: int
+    ) -> None:
+        """Take a replica on by the walker that `variant` makes of the kernel's own."""
+        chain = self._chain(r)
+        try:
+            variant(self._walker).walk(chain, temperature, steps, -math.inf)
+        finally:
+            self._take_back(r, chain)
+
     def _has_arrived(self, r: int, walker: Walker, stop_at: float) -> bool:
         """A running energy may have reached `stop_at` by rounding alone, so it is recounted."""
         if not (self.best_energies.item(r) <= stop_at and self.best_is_feasible[r]):

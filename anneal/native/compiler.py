@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import dataclasses
 import inspect
 import types
 from collections.abc import Callable, Hashable, Iterable
@@ -53,8 +54,11 @@ class ReachedMembers:
         self.stamp: list[Any] = []
         self._instance = instance
         self._visited: set[Any] = set()
+        self._dataclasses: dict[str, Any] = {}
         for name in roots:
             self._visit_attribute(name)
+        mentioned = sorted(name for name in self._visited if isinstance(name, str))
+        self.values |= {name: as_data(one, mentioned) for name, one in self._dataclasses.items()}
         self.stamp += tuple(self.values), tuple(self.methods), tuple(self.functions)
         self.stamp += map(_stamp, (*self.methods.values(), *self.functions.values()))
 
@@ -74,6 +78,8 @@ class ReachedMembers:
             self._visit_function(value)
         elif is_data(data := as_data(as_searched(self._instance, value))):
             self.values[name] = data
+            if dataclasses.is_dataclass(value):
+                self._dataclasses[name] = value
         else:
             self.unusable[name] = type(value).__name__
 

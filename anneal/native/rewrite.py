@@ -1,4 +1,4 @@
-"""Respells a few idioms that Numba lacks: `super()`, generator expressions and `_replace`."""
+"""Respells idioms that Numba lacks: `super()`, generator expressions, `_replace` and `a @ b`."""
 
 import ast
 import dis
@@ -7,13 +7,14 @@ import linecache
 import types
 from typing import Any
 
+import numpy as np
 from numba import types as numba_types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
 from anneal.native.bytecode import all_instructions, names_used, nested_code
 
 #: Globals that the rewritten code reads.
-PARENT, REPLACE = "__parent__", "__replace__"
+PARENT, REPLACE, DOT = "__parent__", "__replace__", "__dot__"
 
 
 def rewritten(function: types.FunctionType) -> types.CodeType:
@@ -24,7 +25,8 @@ def rewritten(function: types.FunctionType) -> types.CodeType:
     code = function.__code__
     names, attributes = names_used(code)
     has_generator = any(part.co_name == "<genexpr>" for part in nested_code(code))
-    if not (has_generator or "super" in names or "_replace" in attributes):
+    has_product = any(step.argrepr == "@" for step in all_instructions(code))
+    if not (has_generator or has_product or "super" in names or {"_replace", "dot"} & attributes):
         return code
     try:
         tree = ast.parse("".join(linecache.getlines(code.co_filename, function.__globals__)))
@@ -60,6 +62,12 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         return ast.copy_location(ast.ListComp(node.elt, node.generators), node)
 
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if not isinstance(node.op, ast.MatMult):
+            return node
+        return ast.copy_location(ast.Call(_name(DOT), [node.left, node.right], []), node)
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         result: ast.expr = node
@@ -71,6 +79,12 @@ class _Rewriter(ast.NodeTransformer):
                 for change in node.keywords:
                     arguments = [result, ast.Constant(change.arg), change.value]
                     result = ast.Call(_name(REPLACE), arguments, [])
+            case ast.Call(
+                func=ast.Attribute(value=ast.Name(id="np" | "numpy"), attr="dot"),
+                args=[_, _],
+                keywords=[],
+            ):
+                node.func = _name(DOT)
             case ast.Call(func=ast.Name(id="any" | "all" as which), args=[ast.ListComp() as items]):
                 items.elt = ast.Call(_name("bool"), [items.elt], [])
                 test = ast.In() if which == "any" else ast.NotIn()
@@ -80,6 +94,30 @@ class _Rewriter(ast.NodeTransformer):
 
 def _name(name: str) -> ast.Name:
     return ast.Name(name, ast.Load())
+
+
+def dot(left: Any, right: Any) -> Any:
+    return left @ right
+
+
+@overload(dot, strict=False)
+def _overload_dot(left: Any, right: Any) -> Any:
+    """Numba's own takes only two arrays of one type of float."""
+    is_vector = [isinstance(one, numba_types.Array) and one.ndim == 1 for one in (left, right)]
+    if not all(is_vector) or (
+        left.dtype == right.dtype and left.dtype not in numba_types.integer_domain
+    ):
+        return lambda left, right: np.dot(left, right)
+
+    def by_elements(left: Any, right: Any) -> Any:
+        if len(left) != len(right):
+            raise ValueError("the two vectors of a product differ in length")
+        total = 0
+        for index in range(len(left)):
+            total += left[index] * right[index]
+        return total
+
+    return by_elements
 
 
 @intrinsic(prefer_literal=True)

@@ -1,12 +1,13 @@
 """Turns plain Python functions, and the helpers and constants that they name, into Numba's."""
 
 import collections
+import contextlib
 import dataclasses
 import enum
 import functools
 import inspect
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numba
@@ -16,7 +17,7 @@ from anneal.native import generic, hooks
 from anneal.native.bytecode import names_used, outside_values
 from anneal.native.diagnostics import Diagnostics
 from anneal.native.fingerprint import is_library
-from anneal.native.rewrite import PARENT, REPLACE, replace_field, rewritten
+from anneal.native.rewrite import DOT, PARENT, REPLACE, dot, replace_field, rewritten
 from anneal.states import has_single_precision
 
 #: A list that no array can hold becomes a tuple, whose length is part of its type and slows
@@ -48,6 +49,7 @@ class Translator:
             "__name__": __name__,
             "__builtins__": function.__builtins__,
             REPLACE: replace_field,
+            DOT: dot,
         }
         clone = types.FunctionType(
             code, space, function.__name__, function.__defaults__, tuple(cells.values())
@@ -113,8 +115,11 @@ def _is_namespace(value: Any) -> bool:
     )
 
 
-def as_data(value: Any) -> Any:
-    """Return lists of numbers as arrays and dataclasses as named tuples, which Numba can read."""
+def as_data(value: Any, properties: Iterable[str] = ()) -> Any:
+    """Return lists of numbers as arrays and dataclasses as named tuples, which Numba can read.
+
+    Such a tuple also holds those of the `properties` that the dataclass has.
+    """
     if isinstance(value, list | range):
         array = _as_array(value)
         if array is None and len(value) <= _LONGEST_TUPLE:
@@ -126,6 +131,10 @@ def as_data(value: Any) -> Any:
         fields = {
             field.name: as_data(getattr(value, field.name)) for field in dataclasses.fields(value)
         }
+        for name in properties:
+            if isinstance(getattr(type(value), name, None), property | functools.cached_property):
+                with contextlib.suppress(Exception):  # The code may never read it.
+                    fields[name] = as_data(getattr(value, name))
         usable = {name: item for name, item in fields.items() if name[0] != "_" and is_data(item)}
         return _named_tuple(tuple(usable))(**usable)
     return value

@@ -1,4 +1,4 @@
-"""A `Ladder`'s rounds of swaps in machine code, for a glass whose replicas share one block.
+"""A `Ladder`'s rounds of swaps in machine code, for spins whose replicas share one block.
 
 A few sweeps of a small glass take a fiftieth of the time that Python needs to make a round. These
 are the same swaps from the same random numbers, and a test holds them to that.
@@ -6,19 +6,16 @@ are the same swaps from the same random numbers, and a test holds them to that.
 
 import functools
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from anneal.kernels import Floats
 from anneal.native import inline, load_rng, store_rng
-from anneal.native.vectors import LANES, convert, stack_words, store
+from anneal.native.vectors import LANES
 from anneal.search.ladder import Ladder
-from problems.ising.kernels.counting import SCRATCH_WORDS, count_set
 from problems.ising.kernels.loop import Inlined, LaneBlock
-
-#: What is read of each replica on a drawn rung. The overlap is with the other half of the ladders.
-QUANTITIES = ("energy", "magnetization", "overlap")
+from problems.ising.kernels.readings import History, remember
 
 
 class ExchangeLog(NamedTuple):
@@ -33,21 +30,22 @@ class ExchangeLog(NamedTuple):
     round_trips: np.ndarray
     #: What the updater reads. Two lanes that swap trade their parts of it.
     heat: np.ndarray
-    #: The rungs that are read after every `gap` rounds, into [draw, quantity, rung, ladder].
-    drawn: np.ndarray
+    #: Each lane's 1/T, which clusters read.
+    betas: Floats
+    #: A draw is made after every `gap` rounds, if the history has room for any.
     gap: int
-    readings: Floats
-    #: Room for each lane's spins that are up.
-    ups: Floats
+    history: History
+    #: The occupants at each draw.
+    places: np.ndarray
 
     @staticmethod
-    def of(ladder: Ladder, heat: np.ndarray, drawn: np.ndarray, draws: int, gap: int) -> Any:
+    def of(
+        ladder: Ladder, heat: np.ndarray, betas: Floats, gap: int, history: History
+    ) -> "ExchangeLog":
         own = ladder.temperatures, ladder.occupants, ladder.heading_down, ladder.chances
         copies = np.array(ladder.rng.stream, np.uint64), np.array([ladder.round_trips])
-        readings = np.zeros((draws, len(QUANTITIES), len(drawn), len(ladder.occupants)))
-        return ExchangeLog(
-            *own, ladder.rounds, *copies, heat, drawn, gap, readings, np.zeros(LANES)
-        )
+        places = np.empty((history.spins.shape[1], *ladder.occupants.shape), np.intp)
+        return ExchangeLog(*own, ladder.rounds, *copies, heat, betas, gap, history, places)
 
     def hand_back(self, ladder: Ladder) -> None:
         ladder.rng.stream, ladder.round_trips = self.stream, int(self.round_trips[0])
@@ -90,6 +88,7 @@ def exchanger(trade: Inlined) -> Inlined:
                 if rung % 2 == log.rounds[0] % 2 and rng.random() < chance:
                     on[rung], on[rung + 1] = above, below
                     trade(log.heat, below, above)
+                    trade_entries(log.betas, below, above)
                 below = above
             log.heading_down[on[0]] = 2 * (log.heading_down[on[0]] > 0)
             log.round_trips[0] += log.heading_down[on[-1]] == 2
@@ -97,25 +96,11 @@ def exchanger(trade: Inlined) -> Inlined:
         log.rounds[0] += 1
         log.rounds[1] += 1
         store_rng(rng, log.stream)
-        if len(log.drawn) and (number + 1) % log.gap == 0:
-            _read(log, block, log.readings[number // log.gap])
+        if len(log.places) and (number + 1) % log.gap == 0:
+            draw = number // log.gap
+            remember(log.history, block, draw)
+            for ladder in range(ladders):
+                for rung in range(rungs):
+                    log.places[draw, ladder, rung] = occupants[ladder, rung]
 
     return exchange
-
-
-@inline
-def _read(log: ExchangeLog, block: LaneBlock, readings: Floats) -> None:
-    spins, ladders = block.spins, len(log.occupants)
-    ups = count_set(spins, spins[:0], 0, len(spins), stack_words(SCRATCH_WORDS))
-    store(log.ups, 0, convert(ups, np.float64))
-    for place in range(len(log.drawn)):
-        for ladder in range(ladders):
-            lane = log.occupants[ladder, log.drawn[place]]
-            readings[0, place, ladder] = block.energies[lane]
-            readings[1, place, ladder] = 2 * log.ups[lane] - len(spins)
-            if ladder < ladders // 2:
-                ours, differing = np.uint64(lane), np.uint64(0)
-                theirs = np.uint64(log.occupants[ladder + ladders // 2, log.drawn[place]])
-                for site in range(len(spins)):
-                    differing += ((spins[site] >> ours) ^ (spins[site] >> theirs)) & np.uint64(1)
-                readings[2, place, ladder] = len(spins) - 2 * np.int64(differing)

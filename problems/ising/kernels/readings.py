@@ -1,85 +1,118 @@
-"""Measures the magnetisation of every lane by counting bits, as the loop runs."""
+"""The history of a run. The loop only copies its words at each draw, and they are read later."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from anneal.kernels import Floats
-from anneal.native import inline
-from anneal.native.vectors import LANES, convert, splat, stack_words, store
-from problems.ising.kernels.bits import pack_strips
-from problems.ising.kernels.counting import SCRATCH_WORDS, count_set
+from anneal.native import borrow, inline, jit
+from anneal.native.vectors import LANES, stack_words, store
+from problems.ising.kernels.bits import pack, strip_bits
+from problems.ising.kernels.counting import SCRATCH_WORDS, count_and_spoil
 from problems.ising.kernels.loop import LaneBlock
-from problems.ising.model import SpinModel, is_staggered, ordered_state, stencil_of
-
-#: Σs, Σs with the signs of the ordered state, and the size of that sum's longest wave.
-OBSERVABLES = ("magnetization", "staggered", "wave")
-#: The rows of one draw: the energy, the spins that are up, those that are in order, and their wave.
-_ENERGY, _UPS, _IN_ORDER, _COSINE, _SINE = _ROWS = range(5)
+from problems.ising.stencil import Stencil, entries, neighbour
 
 
-class ReadingLog(NamedTuple):
-    #: Indexed [draw, row, lane].
-    readings: Floats
-    #: For each word, the bits that are down in the ordered state. It is empty if none is.
-    negations: np.ndarray
-    #: A cosine and a sine for each layer of words.
-    phases: Floats
+class History(NamedTuple):
+    #: Indexed [block, draw, word]. A block is 64 replicas, or one if it lies in strips.
+    spins: np.ndarray
+    #: Indexed [block, draw, replica in the block].
+    energies: Floats
 
     @staticmethod
-    def of(model: SpinModel, strip: int) -> "ReadingLog":
-        """Return a log of no draws. `strip` is the sites in a strip, or 0 if there are none."""
-        stencil, negations = stencil_of(model), np.zeros(0, np.uint64)
-        if is_staggered(model) and strip:
-            pack_strips(-ordered_state(model), negations := np.zeros(strip, np.uint64))
-        elif is_staggered(model):
-            negations = (ordered_state(model) >> 1).astype(np.uint64)
-        layers = (strip or stencil.size) * stencil.layer_count // stencil.size
-        angles = 2 * np.pi * np.arange(layers) / stencil.layer_count
-        return NO_LOG._replace(negations=negations, phases=np.c_[np.cos(angles), np.sin(angles)])
+    def with_room(blocks: int, draws: int, words: int, lanes: int) -> "History":
+        spins = np.empty((blocks, draws, words), np.uint64)
+        return History(spins, np.zeros((blocks, draws, lanes)))
 
-    def with_room(self, draws: int) -> "ReadingLog":
-        return self._replace(readings=np.zeros((draws, len(_ROWS), LANES)))
-
-    def quantities(self, model: SpinModel, strip: int) -> Floats:
-        """Return the energy and the `OBSERVABLES`, indexed [quantity, replica, draw]."""
-        stencil, rows = stencil_of(model), self.readings.transpose(1, 2, 0)
-        if strip:  # The wave of each strip begins where that of the last one ends.
-            turns = np.exp(2j * np.pi * np.arange(LANES) * strip / stencil.size)
-            wave = (turns[:, None] * (rows[_COSINE] + 1j * rows[_SINE])).sum(axis=0)
-            rows = rows.sum(axis=1, keepdims=True)
-            rows[_COSINE], rows[_SINE] = wave.real, wave.imag
-        rows[_UPS:] *= 2
-        # A wave along a lattice has as much above zero as below. A graph is all one layer.
-        rows[_UPS : _COSINE if stencil.is_lattice else _SINE] -= stencil.size
-        rows[_COSINE] = np.sqrt(rows[_COSINE] ** 2 + rows[_SINE] ** 2)
-        return rows[:_SINE]
+    def of_block(self, index: int) -> "History":
+        return History(self.spins[index : index + 1], self.energies[index : index + 1])
 
 
-NO_LOG = ReadingLog(np.empty((0, len(_ROWS), LANES)), np.empty(0, np.uint64), np.empty((0, 2)))
+NO_HISTORY = History.with_room(1, 0, 0, LANES)
 
 
 @inline
-def read(log: ReadingLog, block: LaneBlock, draw: int) -> None:
-    if draw >= len(log.readings):
-        return
-    readings, phases, spins, scratch = (
-        log.readings[draw],
-        log.phases,
-        block.spins,
-        stack_words(SCRATCH_WORDS),
-    )
-    order, cosine, sine, width = splat(0.0), splat(0.0), splat(0.0), len(spins) // len(phases)
-    for layer in range(len(phases)):
-        counts = count_set(spins, log.negations, layer * width, layer * width + width, scratch)
-        part = convert(counts, np.float64)
-        order += part
-        cosine, sine = cosine + part * phases[layer, 0], sine + part * phases[layer, 1]
-    store(readings, _IN_ORDER, order)
-    store(readings, _COSINE, cosine)
-    store(readings, _SINE, sine)
-    if len(log.negations):
-        order = convert(count_set(spins, spins[:0], 0, len(spins), scratch), np.float64)
-    store(readings, _UPS, order)
-    for lane in range(len(block.energies)):
-        readings[_ENERGY, lane] = block.energies[lane]
+def remember(history: History, block: LaneBlock, draw: int) -> None:
+    """Add a draw to the history of one block, if it has room."""
+    if draw < history.spins.shape[1]:
+        words = history.spins[0, draw]
+        for word in range(len(words)):
+            words[word] = block.spins[word]
+        for lane in range(len(block.energies)):
+            history.energies[0, draw, lane] = block.energies[lane]
+
+
+def by_replica(values: np.ndarray) -> np.ndarray:
+    """Turn the last axes [block, draw, lane] into [replica, draw]."""
+    return values.swapaxes(-1, -2).reshape(*values.shape[:-3], -1, values.shape[-2])
+
+
+def out_of_strips(spins: np.ndarray, size: int) -> np.ndarray:
+    """Return the spins of a history in strips, with a lane for each replica."""
+    words = np.zeros((math.ceil(len(spins) / LANES), spins.shape[1], size), np.uint64)
+    for block, draw in np.ndindex(words.shape[:2]):
+        states = [strip_bits(strips, size) for strips in spins[block * LANES :][:LANES, draw]]
+        pack(states, words[block, draw])
+    return words
+
+
+@inline
+def unpack_state(spins: np.ndarray, replica: int, draw: int, state: np.ndarray) -> None:
+    """Write one of a history's states, as spins of −1 and 1."""
+    width = spins.shape[2]
+    block, lane = (replica, 0) if width < len(state) else divmod(replica, LANES)
+    words = spins[block, draw]
+    for first in range(0, len(state), width):
+        part, shift = state[first : first + width], np.uint64(lane + first // width)
+        for word in range(len(part)):
+            part[word] = 2 * np.int64((words[word] >> shift) & np.uint64(1)) - 1
+
+
+@jit
+def mix_lanes(spins: np.ndarray, targets: np.ndarray, mixed: np.ndarray) -> None:
+    """Add each replica's bits, modulo two, into the lanes of `mixed` that its target names.
+
+    `targets` holds masks, indexed [block of `mixed`, draw, replica]. A table for each byte of a
+    word moves eight lanes at once (the method of the four Russians).
+    """
+    spins, targets, mixed = borrow(spins), borrow(targets), borrow(mixed)
+    tables = stack_words(8 * 256)
+    for new in range(len(mixed)):
+        for old in range(len(spins)):
+            for draw in range(spins.shape[1]):
+                masks = targets[new, draw, old * LANES :]
+                for octet in range(8):
+                    tables[256 * octet] = 0
+                    for bit in range(8):
+                        known, more = tables[256 * octet :], tables[256 * octet + (1 << bit) :]
+                        for value in range(1 << bit):
+                            more[value] = known[value] ^ masks[8 * octet + bit]
+                words, sums = spins[old, draw], mixed[new, draw]
+                for site in range(len(words)):
+                    word, total = words[site], sums[site]
+                    for octet in range(8):
+                        value = (word >> np.uint64(8 * octet)) & np.uint64(255)
+                        total ^= tables[np.uint64(256 * octet) + value]
+                    sums[site] = total
+
+
+def link_sums(stencil: Stencil, spins: np.ndarray) -> Floats:
+    """Return Σ sᵢ sⱼ over the bonds, indexed [replica, draw], for a history in lanes."""
+    unlike = np.zeros((*spins.shape[:2], LANES), np.int32)
+    _count_unlike_ends(stencil, spins.reshape(-1, stencil.size), unlike)
+    return stencil.entry_count / 2 - 2.0 * by_replica(unlike)
+
+
+@jit
+def _count_unlike_ends(stencil: Stencil, rows: np.ndarray, unlike: np.ndarray) -> None:
+    stencil, rows, scratch = borrow(stencil), borrow(rows), stack_words(SCRATCH_WORDS)
+    for row in range(len(rows)):
+        words, counts, filled = rows[row], count_and_spoil(scratch, 0), np.uint64(0)
+        for site in range(len(words)):
+            for entry in range(*entries(stencil, site)):
+                scratch[filled] = words[site] ^ words[neighbour(stencil, site, entry)]
+                filled += np.uint64(stencil.offsets[entry] < 0)  # Each bond is listed twice.
+                if filled == SCRATCH_WORDS:
+                    counts, filled = counts + count_and_spoil(scratch, SCRATCH_WORDS), np.uint64(0)
+        store(unlike, row, counts + count_and_spoil(scratch, np.int64(filled)))

@@ -23,13 +23,24 @@ from problems.ising.kernels.lanes import landscape_of
 from problems.ising.kernels.layout import Layout
 from problems.ising.kernels.loop import Inlined, Updater, sweeper
 from problems.ising.kernels.one_by_one import one_by_one_updater
-from problems.ising.kernels.readings import NO_LOG, OBSERVABLES, ReadingLog, read
+from problems.ising.kernels.projections import Pattern, Projection
+from problems.ising.kernels.readings import NO_HISTORY, History, by_replica, remember
 from problems.ising.kernels.rows import row_updater
 from problems.ising.kernels.rules import HEAT_BATH, METROPOLIS, Rule, inverse_temperatures
 from problems.ising.kernels.table import table_updater
 from problems.ising.kernels.uniform import uniform_bonds
-from problems.ising.model import SpinModel, derived, is_frustrated, stencil_of
+from problems.ising.model import (
+    SpinModel,
+    derived,
+    is_frustrated,
+    is_staggered,
+    ordered_state,
+    stencil_of,
+)
 from problems.ising.stencil import State, Stencil
+
+#: Σs, and Σs with the signs of the ordered state.
+_OBSERVABLES = ("magnetization", "staggered")
 
 
 class SamplingKernel(SpinKernel):
@@ -53,11 +64,9 @@ class SamplingKernel(SpinKernel):
     ) -> None:
         self.require_fit(bool(type(self).flip_clusters) and is_frustrated(problem))
         super().__init__(problem, streams, starts, updater := self._updater(problem, len(streams)))
-        self.observables = OBSERVABLES if self.stencil.low == -1 and self.spins.size else ()
+        self.observables = _OBSERVABLES if self.stencil.low == -1 and self.spins.size else ()
         update, flip_clusters = updater.update if self.rule else None, type(self).flip_clusters
-        self._loop = sweeper(
-            update, updater.recount, flip_clusters, read if self.observables else None
-        )
+        self._loop = sweeper(update, updater.recount, flip_clusters, remember)
         #: For each block, the Wolff clusters since the last `adapt`, and their sites.
         self.tallies = np.zeros((len(self.blocks), 2), np.int64)
         self.cluster_count = 1
@@ -98,54 +107,93 @@ class SamplingKernel(SpinKernel):
         return rough_end_points(self.problem)
 
     def sweep(
-        self, temperatures: Floats, index: int, steps: int, stop_at: float, log: ReadingLog = NO_LOG
+        self,
+        temperatures: Floats,
+        index: int,
+        steps: int,
+        stop_at: float,
+        log: History = NO_HISTORY,
     ) -> tuple[int, int]:
         """With a log, the steps are shared evenly among its draws."""
         if work := self._works[index]:
             work = work._replace(
                 betas=inverse_temperatures(temperatures), clusters=self.cluster_count
             )
-        draws = max(len(log.readings), 1)
+        draws = max(log.spins.shape[1], 1)
         arguments = self._arguments(temperatures, index)
         return self._loop(*arguments, steps // draws, stop_at, work, log, draws)
 
     @property
     def can_temper(self) -> bool:
         """Whether `temper` may be called. Lanes can swap in machine code only within a block."""
-        return self.rule is HEAT_BATH and len(self.blocks) == 1 and not self.flip_clusters
+        return self.rule is HEAT_BATH and len(self.blocks) == 1
 
-    def temper(self, ladder: Ladder, rungs: np.ndarray, draws: int, gap: int, steps: int) -> Floats:
-        """Make `gap` rounds of so many steps for each draw, and return the log's readings."""
-        terms, block, heat, clock = self._arguments(in_lanes(ladder.by_replica()), 0)
+    def temper(
+        self, ladder: Ladder, rounds: int, steps: int, draws: int = 0
+    ) -> tuple[History, np.ndarray]:
+        """Make rounds of so many steps, shared evenly among any draws.
+
+        Return the history, and the ladder's occupants at each draw.
+        """
+        temperatures = in_lanes(ladder.by_replica())
+        terms, block, heat, clock = self._arguments(temperatures, 0)
+        betas = inverse_temperatures(temperatures)
+        work = self._works[0] and self._works[0]._replace(betas=betas)
         exchange = exchanger(trade_bits if isinstance(terms, BitTerms) else trade_entries)
-        loop = sweeper(self.updater.update, self.updater.recount, None, exchange)
-        log = ExchangeLog.of(ladder, heat.reshape(-1), rungs, draws, gap)
+        loop = sweeper(
+            self.updater.update, self.updater.recount, type(self).flip_clusters, exchange
+        )
+        log = ExchangeLog.of(
+            ladder, heat.reshape(-1), betas, rounds // (draws or 1), self._room(draws)
+        )
 
         def move(*_: Any) -> tuple[int, int]:
-            return loop(terms, block, heat, clock, steps, -math.inf, None, log, draws * gap)
+            return loop(terms, block, heat, clock, steps, -math.inf, work, log, rounds)
 
-        self.drive(move, self.block_slices[0], draws * gap * steps, -math.inf)
+        self.drive(move, self.block_slices[0], rounds * steps, -math.inf)
         log.hand_back(ladder)
-        return log.readings
+        return log.history, log.places
+
+    def _room(self, draws: int) -> History:
+        return History.with_room(len(self.blocks), draws, self.spins.shape[1], self.lanes)
+
+    def present(self) -> History:
+        """Return a history of one draw, which is made now."""
+        history = self._room(1)
+        history.spins[:, 0], history.energies.flat[: self.replicas] = self.spins, self.energies
+        return history
+
+    def record(self, temperatures: Floats | float, draws: int, thin: int) -> History:
+        """Make `thin` steps for each draw."""
+        each, history = np.full(self.replicas, temperatures, float), self._room(draws)
+
+        def fill(block: slice) -> int:
+            log = history.of_block(block.start // self.lanes)
+            move = functools.partial(self.sweep, in_lanes(each[block]), log=log)
+            return self.drive(move, block, draws * thin, -math.inf)
+
+        self.each_block(fill)
+        return history
 
     @functools.cached_property
-    def _empty_log(self) -> ReadingLog:
-        return ReadingLog.of(self.problem, self.updater.strip)
+    def _projections(self) -> list[Projection]:
+        patterns = [Pattern(), *[Pattern(ordered_state(self.problem))] * is_staggered(self.problem)]
+        return [Projection.of(one, self.stencil.size, self.updater.strip, None) for one in patterns]
 
     def measure(self, temperatures: Floats | float, draws: int, thin: int) -> Floats:
         if not self.observables:
             return super().measure(temperatures, draws, thin)
-        each = np.full(self.replicas, temperatures, float)
-        logs = [self._empty_log.with_room(draws) for _ in self.blocks]
+        most, parts = self.most_draws, []
+        for first in range(0, draws, most):
+            spins, energies = self.record(temperatures, min(most, draws - first), thin)
+            sums = [one.read(spins)[0] for one in self._projections]
+            parts.append([by_replica(energies), sums[0], sums[-1]])
+        return np.concatenate(parts, axis=2)[:, : self.replicas]
 
-        def fill_log(block: slice) -> int:
-            log = logs[block.start // self.lanes]
-            move = functools.partial(self.sweep, in_lanes(each[block]), log=log)
-            return self.drive(move, block, draws * thin, -math.inf)
-
-        self.each_block(fill_log)
-        parts = [log.quantities(self.problem, self.updater.strip) for log in logs]
-        return (np.concatenate(parts, axis=1) if parts[1:] else parts[0])[:, : self.replicas]
+    @property
+    def most_draws(self) -> int:
+        """Those of a history that fits in the processor's cache."""
+        return max(tuning.WORDS_A_HISTORY // self.spins.size, 1)
 
 
 def _suits_bundles(stencil: Stencil) -> bool:

@@ -16,6 +16,8 @@ WORDS_A_SWEEP = 100
 MOST_REPLICAS_ONE_BY_ONE = 2
 #: The sweeps of the heat bath for each Wolff cluster, in the hybrid.
 SWEEPS_A_CLUSTER = 4
+#: The words of the draws that are read together.
+WORDS_A_HISTORY = 2**17
 
 # Layouts.
 

@@ -51,6 +51,7 @@ def scan(
     observables: Observables | None = None,
     series: int = 0,
     configurations: int = 0,
+    pattern: Any = None,
     seed: int | None = None,
     output: str | os.PathLike[str] | None = None,
     checkpoint_interval: float = 60.0,
@@ -76,6 +77,9 @@ def scan(
         observables: Functions of the state, by name.
         series: Keep this many evenly spaced readings of each chain.
         configurations: Keep this many evenly spaced states of each chain.
+        pattern: A weight for each spin, or a function that gives it from a lattice's coordinates.
+            The weighted magnetisation is then the order parameter. Several patterns give the root
+            of the sum of their squares.
         seed: It fixes every point, whatever the workers and the other points.
         output: A folder for the results, tables and figures. A later scan resumes or extends it,
             and returns all of its points.
@@ -106,7 +110,7 @@ def scan(
             f"realizations is {MOST_RECORDS:,}"
         )
     simulations = {
-        size: _simulation(family.models[each_field[0], size], kernel, temperatures, traits)
+        size: _simulation(family.models[each_field[0], size], kernel, temperatures, traits, pattern)
         for size, traits in family.traits(folder.notes.get("traits", {})).items()
     }
     raw.require_room(simulations.values(), count // len(simulations), sweeps, MOST_BYTES)
@@ -115,17 +119,18 @@ def scan(
 
     with folder, pool:
         raw.require_as_before(folder)
+        _require_same_use(folder, pattern)
         _require_alike(folder, family, simulations)
         settings = {"model": model_name(family), "seed": seed, "kernel": kernel}
         settings["list of observables"] = sorted(observables)
-        settings |= {} if output is None else identities(family, observables)
+        settings |= {} if output is None else identities(family, observables, pattern)
         folder.require(settings)
         note(family, folder.notes)
         _agree_on_traits(folder, simulations)
         folder.record(settings | {"sweeps": sweeps, "precision": precision, "raw data": raw})
         may_lengthen = output is not None or bool(precision and not family.is_random)
         options = ScanOptions(
-            seed, observables, math.inf if output is None else interval, may_lengthen, raw
+            seed, observables, math.inf if output is None else interval, may_lengthen, raw, pattern
         )
         agenda = Agenda(folder, family, simulations, options)
         return run_batch(
@@ -169,9 +174,11 @@ def _checked_temperatures(temperatures: ArrayLike) -> list[float]:
 
 
 def _simulation(
-    model: Problem, kernel: str | None, temperatures: list[float], traits: Traits
+    model: Problem, kernel: str | None, temperatures: list[float], traits: Traits, pattern: Any
 ) -> Simulation:
-    simulation = Simulation(model, sampling_kernel(model, kernel, traits), temperatures, traits)
+    simulation = Simulation(
+        model, sampling_kernel(model, kernel, traits), temperatures, traits, pattern
+    )
     replicas, sites = simulation.replicas, simulation.sites
     # A replica is unpacked to bytes now and then, and a site has its word, kind and cluster marks.
     need = sites * (4 * replicas + 24)
@@ -195,6 +202,14 @@ def _agree_on_traits(folder: ResultFolder, simulations: Mapping[int, Simulation]
                 f"{folder.path}: a new model of size {size} {min(new).replace('_', ' ')}, unlike "
                 "those that it holds, so they can't be measured alike; name another folder"
             )
+
+
+def _require_same_use(folder: ResultFolder, pattern: Any) -> None:
+    if folder.settings and ("pattern" in folder.settings) != (pattern is not None):
+        had, advice = ("a", "give it again") if pattern is None else ("no", "leave it out")
+        raise InputError(
+            f"{folder.path}: its scan has {had} pattern; {advice}, or name another folder"
+        )
 
 
 def _require_alike(

@@ -33,7 +33,7 @@ def model_name(family: Family) -> Any:
     return first.options if family.fields[0] is None else first.options | {"field": "scanned"}
 
 
-def identities(family: Family, observables: Observables) -> dict[str, str]:
+def identities(family: Family, observables: Observables, pattern: Any) -> dict[str, str]:
     found = {}
     for (field, size), model in family.models.items():
         where = f"of size {size}" + ("" if field is None else f" in the field {field}")
@@ -42,4 +42,6 @@ def identities(family: Family, observables: Observables) -> dict[str, str]:
             found[f"order parameter {where}"] = identify(model)
     if family.maker.is_seeded:  # An edit may leave the first realizations as they were.
         found["function that makes the models"] = identify(family.maker.function)
+    if pattern is not None:
+        found["pattern"] = identify(pattern)
     return found | {f"observable {name}": identify(one) for name, one in observables.items()}

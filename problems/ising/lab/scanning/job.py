@@ -44,6 +44,7 @@ class ScanOptions(NamedTuple):
     #: Whether a finished job may be wanted again, for more sweeps.
     keeps_checkpoints: bool = False
     raw: RawRequest = NO_RAW_DATA
+    pattern: Any = None
 
 
 class Task(NamedTuple):
@@ -89,7 +90,9 @@ def _streams(seed: int, place: Place, count: int) -> Streams:
 class _ScanJob:
     def __init__(self, model: Problem, task: Task) -> None:
         self.task, self.goal, self.run = task, task.goal, task.runs
-        simulation = Simulation(model, task.kernel, task.place.temperatures, task.traits)
+        simulation = Simulation(
+            model, task.kernel, task.place.temperatures, task.traits, task.options.pattern
+        )
         simulation.start(_streams(task.options.seed, task.place, simulation.replicas + 1))
         self.simulation, self.sampler = simulation, simulation.sampler
         self.thin = simulation.stride * simulation.sites

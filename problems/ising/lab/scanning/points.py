@@ -14,6 +14,7 @@ from anneal.statistics import leave_one_out
 from problems.ising.lab.distributions.distribution import Distribution, distribution_of
 from problems.ising.lab.distributions.peaks import has_two_peaks
 from problems.ising.lab.measurement import Measurement, binder, jackknifed
+from problems.ising.lab.scanning.lengths import averaged_lengths, ratio_samples
 from problems.ising.lab.scanning.raw import TimeSeries, raw_part
 
 #: What a folder keeps of one temperature. Later releases may add keys, and must read these.
@@ -55,9 +56,13 @@ class Point(Mapping[str, Measurement]):
         self._values = {
             name: Measurement(*map(float, _average([r["values"][name] for r in records])))
             for name in first["values"]
+            if all(name in record["values"] for record in records)  # An older one may lack some.
         }
         if len(records) > 1:  # The cumulant is of the averaged moments.
             self._values["binder"] = jackknifed(binder(*self.moments().T[3:5]))
+        self._has_waves = all("waves" in record for record in records)
+        if self._has_waves and len(records) > 1:
+            self._values |= averaged_lengths(records)
 
     @property
     def equilibrated(self) -> bool:
@@ -121,6 +126,10 @@ class Point(Mapping[str, Measurement]):
             for part, record in zip(sums, self.records, strict=True)
         ]
         return leave_one_out(np.array(each)) / leave_one_out(np.ones((len(each), 1)))
+
+    def correlation_ratios(self) -> Floats | None:
+        """Return jackknife samples of ξ/L, as `moments` does, or None if no wave was recorded."""
+        return ratio_samples(self.records) if self._has_waves else None
 
     def as_json(self) -> dict[str, Any]:
         return {

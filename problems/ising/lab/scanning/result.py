@@ -256,7 +256,7 @@ class Scan:
 
     def __repr__(self) -> str:
         orders = sorted({point.order for point in self.points if point.order})
-        hidden = {"autocorrelation_time", "correlation_length"}
+        hidden = {"autocorrelation_time", "correlation_length", "correlation_ratio", "link_overlap"}
         hidden |= set() if self.fields else {"signed_magnetization"}
         hidden |= {"magnetization", "susceptibility"} - {*orders} if "overlap" in orders else set()
         names = list(dict.fromkeys(n for point in self.points for n in point if n not in hidden))

@@ -12,6 +12,7 @@ from anneal.sampling import Observables, values_of
 from problems.ising.lab.distributions.counter import GROUPS, Histograms
 from problems.ising.lab.measurement import Measurement, binder
 from problems.ising.lab.model import LatticeIsing
+from problems.ising.lab.scanning.lengths import thermal_lengths
 from problems.ising.lab.scanning.raw import NO_RAW_DATA, RawData, RawRequest
 from problems.ising.lab.scanning.simulation import Simulation
 
@@ -149,6 +150,10 @@ class Tally:
         if simulation.lattice:
             record["correlation"] = self.correlation()
             record["snapshot"] = LatticeIsing.snapshot(simulation.model, states[0])
+        if simulation.wave_of:
+            record["waves"], record["layers"] = self._waves_by_group(), self._layers()
+        if "own correlation_ratio" in self._by_block:  # A user's observable keeps its name.
+            record.pop("waves", None)
         return record
 
     def _looked(self, name: str) -> Floats:
@@ -195,9 +200,8 @@ class Tally:
             values["binder"] = _ratio(binder, squares, fourths)
         if "overlap" in values:
             values["glass_susceptibility"] = _mean(sites * self.of("overlap")[1])
-        if "wave" in self.simulation.columns:
-            uniform = self.of(staggered if staggered in values else "magnetization")[1]
-            values["correlation_length"] = self._length(uniform, self.of("wave")[1])
+        if self.simulation.wave_of:
+            values |= thermal_lengths(self._waves(), *self._layers())
         values["autocorrelation_time"] = self.autocorrelation_time()
         for name in self._by_block:
             if name.startswith("own "):
@@ -208,15 +212,19 @@ class Tally:
         found = statistics.jackknife(lambda x, square: square - x * x, *self.of(column)[:2])
         return Measurement(max(found.value, 0) * factor / divisor, found.error * factor / divisor)
 
-    def _length(self, uniform: Floats, wave: Floats) -> Measurement:
-        """The second-moment length √(S(0)/S(k) − 1) / 2 sin(k/2) (Cooper et al., 1982)."""
-        if wave.mean() < 1e-24:  # Nothing but rounding, so the spins are frozen in order.
-            return Measurement(math.nan, math.nan)
+    def _waves(self) -> Floats:
+        """Return the mean squares of the order and of its wave, indexed [which, chain, block]."""
+        return np.array([self.of(name)[1] for name in (str(self.simulation.wave_of), "wave")])
+
+    def _layers(self) -> tuple[int, float]:
         lattice = self.simulation.model.lattice
-        unit = lattice.layer_spacing / (2 * math.sin(math.pi / lattice.size))
-        excess, error = _ratio(lambda bottom, top: top / bottom - 1, wave, uniform)
-        root = math.sqrt(max(excess, 0))
-        return Measurement(unit * root, unit * (math.sqrt(root**2 + error) - root))
+        return lattice.size, lattice.layer_spacing
+
+    def _waves_by_group(self) -> Floats:
+        """Return each group's share of the two means, indexed [group, which]."""
+        waves = self._waves().reshape(2, -1)
+        groups = np.arange(cells := waves.shape[1]) * GROUPS // cells
+        return np.column_stack([np.bincount(groups, row, GROUPS) for row in waves]) / cells
 
 
 def _divided(total: int) -> tuple[int, int]:

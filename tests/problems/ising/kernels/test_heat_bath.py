@@ -19,7 +19,7 @@ from problems.ising.kernels.heat_bath import BitTerms
 from problems.ising.kernels.uniform import uniform_bonds
 from problems.ising.lab import LatticeIsing, evolve, exact
 from problems.ising.lab.lattice import CELLS
-from problems.ising.lab.scanning.ladders import CompiledLadders
+from problems.ising.lab.scanning.ladders import SpinLadders
 from problems.ising.model import stencil_of
 from tests.battery import assert_boltzmann
 from tests.problems.ising.kernels.test_samplers import every_state
@@ -137,9 +137,11 @@ def test_strips_are_read_as_their_states_are(size, strips):
     chains = SAMPLERS["heat-bath"](model, streams(0, 2))
     readings = chains.measure(2.0, 3, size**2)[:, :, -1]
     states = chains.get_states()
-    layers = (states * model.ordered_state()).reshape(2, size, size).sum(axis=2)
-    energies, waves = list(map(model.energy, states)), abs(np.fft.fft(layers)[:, 1])
-    expected = energies, states.sum(axis=1), layers.sum(axis=1), waves
+    expected = (
+        list(map(model.energy, states)),
+        states.sum(axis=1),
+        states @ model.ordered_state().astype(int),
+    )
     np.testing.assert_allclose(readings, expected, atol=1e-8)
 
 
@@ -198,19 +200,15 @@ def test_rare_flips_have_the_chance_of_their_own_degree():
 def test_swaps_in_machine_code_are_those_of_a_ladder(model):
     drawn = np.array([0, 3])
 
-    def start(chains):
+    def start(chains, *paired):
         kernel = SAMPLERS["heat-bath"](model, streams(0, 4 * 7))
-        sampler = chains(Ladder(kernel, 1.0, 2.5, Rng(1), 4, 2 * 64), drawn)
+        sampler = chains(Ladder(kernel, 1.0, 2.5, Rng(1), 4, 2 * 64), drawn, *paired)
         sampler.advance(1000)
         return sampler
 
-    def look():
-        states = np.reshape(plain.states(), (2, 2, 2, -1))
-        overlaps = np.pad((states[:, 0] * states[:, 1]).sum(axis=2), ((0, 0), (0, 2)))
-        return {"magnetization": states.sum(axis=3).ravel(), "overlap": overlaps.ravel()}
-
-    plain, compiled = start(TemperedChains), start(CompiledLadders)
-    np.testing.assert_equal(compiled.read(70, 6 * 64), plain.read(70, 6 * 64, look))
+    plain, compiled = start(TemperedChains), start(SpinLadders, False)
+    expected = plain.read(70, 6 * 64)["energy"]
+    np.testing.assert_equal(compiled.record(70, 6 * 64)[1], expected)
     np.testing.assert_equal(compiled.kernel.export(), plain.kernel.export())
     for name, value in plain.ladder.export().items():
         np.testing.assert_allclose(compiled.ladder.export()[name], value, err_msg=name)

@@ -130,14 +130,8 @@ def test_readings_are_those_of_the_states_at_any_interval(kernel, field):
     for readings in measured.measure(temperatures, 4, 50).transpose(2, 0, 1):
         stepped.advance(temperatures, 50)
         spins = np.reshape(stepped.get_states(), (70, 6, 6))
-        layers = (spins * signs).sum(axis=2)
         energies = [model.energy(state.ravel()) for state in spins]
-        expected = (
-            energies,
-            spins.sum(axis=(1, 2)),
-            layers.sum(axis=1),
-            abs(np.fft.fft(layers)[:, 1]),
-        )
+        expected = energies, spins.sum(axis=(1, 2)), (spins * signs).sum(axis=(1, 2))
         np.testing.assert_allclose(readings, expected, atol=1e-9)
     np.testing.assert_equal(measured.export(), stepped.export())
 
