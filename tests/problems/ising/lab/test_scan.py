@@ -281,6 +281,18 @@ def test_the_command_writes_json_tables_and_figures(command, tmp_path):
     assert figures >= {"summary.png", "snapshots.png", "binder.pdf", "collapse.pdf"}
 
 
+def test_the_command_builds_a_lattice_from_every_option(command, tmp_path):
+    options = "--lattice kagome --sizes 3x2 --coupling 1,0.7,0.2 --second-coupling 0.1"
+    options += " --dilution 0.1 --random-field 0.5 --field-disorder bimodal --disorder-seed 3"
+    rest = "--realizations 1 --temperatures 3 --sweeps 64 --workers 1 --output out"
+    assert command("ising", *options.split(), *rest.split()).status == 0
+    assert repr(lab.load_scan(tmp_path / "out").models[3]) == (
+        "LatticeIsing('kagome', (3, 2), periodic=True, coupling=[1.0, 0.7, 0.2], field=0.0, "
+        "disorder=None, seed=3, second_coupling=0.1, dilution=0.1, random_field=0.5, "
+        "field_disorder='bimodal')"
+    )
+
+
 @pytest.mark.parametrize("options", ["", "--coupling -1", "--disorder bimodal --realizations 2"])
 def test_a_frozen_model_gives_strict_json(command, options):
     common = "--sizes 4 --temperatures 0.05 --sweeps 300 --seed 0 --workers 1 --json"
@@ -299,6 +311,9 @@ def test_a_frozen_model_gives_strict_json(command, options):
         ("--temperatures 2:3", "ranges such as"),
         ("--temperatures 2:3:99999999999", "count from 2"),
         ("--temperatures 2 --sizes 8,x", "whole numbers"),
+        ("--temperatures 2 --sizes 8x4,8x6", "first side"),
+        ("--temperatures 2 --coupling 1,a", "one for each direction"),
+        ("--temperatures 2 --disorder-seed 1", "needs --disorder"),
         ("--temperatures 2 --sizes 7 --lattice honeycomb", "even size"),
         ("--temperatures 2 --sizes 100000", "not fit in memory"),
         ("--temperatures 2 --disorder bimodal --kernel wolff", "frustrated"),
