@@ -81,7 +81,7 @@ class Tally:
         self.draws *= joined
         for name, sums in self._by_block.items():
             self._by_block[name] = room = np.zeros((*sums.shape[:-1], self.blocks))
-            np.add.at(room, (..., np.arange(sums.shape[-1]) // joined), sums)
+            np.add.at(room.T, np.arange(sums.shape[-1]) // joined, sums.T)
         self._group_blocks(self.count // self.draws)
         self.raw.plan(self.blocks * self.draws)
 
