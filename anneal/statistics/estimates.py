@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -67,6 +68,22 @@ class Estimate:
     def __repr__(self) -> str:
         evidence = f"{self} (ESS {self.ess:,.0f}, R-hat {self.r_hat:.3f})"
         return f"{evidence}: {self.doubt}" if self.doubt else evidence
+
+
+class Measurement(NamedTuple):
+    """A value with its error."""
+
+    value: float
+    #: One standard error.
+    error: float
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __str__(self) -> str:
+        if math.isnan(self.value):
+            return "undetermined"
+        return str(Estimate(self.value, self.error, math.inf, 1.0))
 
 
 def mean(series: ArrayLike) -> Estimate:

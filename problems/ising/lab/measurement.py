@@ -1,26 +1,9 @@
 """A value with its error."""
 
-import math
-from typing import NamedTuple
-
 import numpy as np
 
 from anneal.kernels import Floats
-from anneal.statistics import Estimate, jackknife_error
-
-
-class Measurement(NamedTuple):
-    value: float
-    #: One standard error.
-    error: float
-
-    def __float__(self) -> float:
-        return self.value
-
-    def __str__(self) -> str:
-        if math.isnan(self.value):
-            return "undetermined"
-        return str(Estimate(self.value, self.error, math.inf, 1.0))
+from anneal.statistics import Measurement, jackknife_error
 
 
 def jackknifed(samples: Floats) -> Measurement:
