@@ -13,6 +13,8 @@ from anneal.rules import Explanation, Violation, constraint, cost
 if TYPE_CHECKING:
     from anneal.bench import compare as compare
     from anneal.drivers.check import check as check
+    from anneal.drivers.density import DensityOfStates as DensityOfStates
+    from anneal.drivers.density import density_of_states as density_of_states
     from anneal.drivers.exact import exact as exact
     from anneal.drivers.explain import explain as explain
     from anneal.drivers.minimize import minimize as minimize
@@ -29,12 +31,14 @@ __version__ = "0.1.0"
 
 # Imported on first use, since SciPy alone takes longer to import than a small problem to solve.
 _HOMES = {
+    "DensityOfStates": "drivers.density",
     "Progress": "drivers.solve",
     "Result": "drivers.solve",
     "Samples": "drivers.sample",
     "Series": "drivers.solve",
     "check": "drivers.check",
     "compare": "bench",
+    "density_of_states": "drivers.density",
     "exact": "drivers.exact",
     "explain": "drivers.explain",
     "minimize": "drivers.minimize",

@@ -32,6 +32,7 @@ MODULES = (
     "schedules",
     "ising_lab",
     "long_scans",
+    "densities",
     "ablations",
 )
 PACKAGES = (

@@ -79,6 +79,22 @@ class Description:
         return count() if callable(count) else count
 
     @cached_property
+    def moves_since_count(self) -> list[str]:
+        """The moves that a subclass has changed since `log_state_count` was written for others."""
+        # A cached property is on the instance too, though no method assigns it.
+        definers = (cls for cls in type(self.problem).__mro__ if "log_state_count" in vars(cls))
+        author = members.owner(self.problem, "log_state_count") or next(definers, None)
+        roots = [name for kind in self.moves for name in (kind.propose, kind.apply) if name]
+        return members.changed_since(self.problem, author, roots) if author else []
+
+    @cached_property
+    def takes_turns(self) -> bool:
+        """Whether it has a `propose_in_turn` that was written for its one kind of move."""
+        has_one = members.defines(self.problem, "propose_in_turn") and not self.is_incremental
+        is_plain = has_one and [kind.propose for kind in self.moves] == ["propose"]
+        return is_plain and not self._replaced_since("propose_in_turn", ("propose", "apply"))
+
+    @cached_property
     def moves(self) -> tuple[MoveKind, ...]:
         """The kinds of move, with any `delta` that fits. It raises if the problem has no move."""
         return tuple(

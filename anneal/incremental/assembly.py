@@ -33,8 +33,9 @@ _WRITES_A_TERM = 8
 class Blueprint:
     """What all replicas of a problem share. They are `guided` for solving, or else they sample."""
 
-    def __init__(self, description: Description, guided: bool, sweep: int) -> None:
-        self.description, self.guided, self._sweep = description, guided, sweep
+    def __init__(self, description: Description, replica_class: type[Replica], sweep: int) -> None:
+        self.description, self._replica_class, self._sweep = description, replica_class, sweep
+        self.guided = guided = not issubclass(replica_class, SamplingReplica)
         problem, self._book = description.problem, Rulebook(description.problem)
         #: The rules with their parts and their Python, costs first, as the ledger wants them.
         self.rules: list[tuple[RuleSpec, Partition | None, Callable[..., Any]]] = []
@@ -90,7 +91,7 @@ class Blueprint:
         is_enforced = description.has_rules and description.constrained
         may_grow = ledger.first_constraint > 0 or not self.guided
         penalties = Penalties(ledger, is_enforced, on_totals, may_grow)
-        return (Replica if self.guided else SamplingReplica)(moves, ledger, penalties, self._sweep)
+        return self._replica_class(moves, ledger, penalties, self._sweep)
 
     def _move_method(self, name: str) -> ProblemMethod:
         problem = self.description.problem

@@ -199,28 +199,35 @@ class SamplingReplica(Replica):
         self.detours[:] = self._excursions = 0
 
     def step(self, rng: Rng, temperature: float) -> int:
+        self.make_excursion(rng, temperature)
+        return 1
+
+    def make_excursion(self, rng: Rng, temperature: float) -> None:
         ledger, moves = self.ledger, 0
         if not self.penalties.is_enforced:
             if self.attempt(rng, temperature):
-                self.commit()
-            return 1
+                self.settle(rng)
+            return
         # The hotter it is, the more a penalty must weigh to bring the chain back.
         ledger.severity = 1.0 + temperature / self.penalties.cost_step
         if self.violation:  # It has yet to find its first feasible state.
             self.search(rng, temperature)
-            return 1
+            return
         self._excursions += 1
         for attempt in range(self._most_attempts):
             moves += self.attempt(rng, temperature)
             if not ledger.broken_count[0]:
                 if moves:
-                    self.commit()
-                return 1
+                    self.settle(rng)
+                return
             self.detours[ledger.rule_of[ledger.broken[attempt % ledger.broken_count[0]]]] += 1
             if moves == MOST_MOVES:
                 break
         self.rewind()
-        return 1
+
+    def settle(self, rng: Rng) -> None:
+        """An excursion has come to its end."""
+        self.commit()
 
 
 def _menu(shares: Sequence[float]) -> np.ndarray:

@@ -49,11 +49,11 @@ class Runner:
 
     is_single_precision = False
 
-    def __init__(self, problem: Problem, guided: bool, sweep: int) -> None:
-        self._arguments = problem, guided, sweep
+    def __init__(self, problem: Problem, replica_class: type[Replica], sweep: int) -> None:
+        self._arguments = problem, replica_class, sweep
         self.description = Description.of(problem)
         self._adopt = Adopter(self.description)
-        self.blueprint = Blueprint(self.description, guided, sweep)
+        self.blueprint = Blueprint(self.description, replica_class, sweep)
         self._survey: Survey | None = None
 
     def refresh(self) -> bool:
@@ -141,8 +141,8 @@ class Runner:
 
 
 class CompiledRunner(CompiledMethods, Runner):
-    def __init__(self, problem: Problem, guided: bool, sweep: int) -> None:
-        Runner.__init__(self, problem, guided, sweep)
+    def __init__(self, problem: Problem, replica_class: type[Replica], sweep: int) -> None:
+        Runner.__init__(self, problem, replica_class, sweep)
         CompiledMethods.__init__(self, problem, self.description.search_methods)
         self._entry: Any = None
 
@@ -186,7 +186,9 @@ class CompiledRunner(CompiledMethods, Runner):
 def _digest(image: MemoryImage) -> str:
     """It covers all code that a replica runs, and the constants, which an ablation may patch."""
     constants = repr([item for item in vars(tuning).items() if item[0].isupper()])
-    code = source_digest("*.py", "../incremental/*.py", "../incremental/moves/*.py")
+    code = source_digest(
+        "*.py", "../multicanonical.py", "../incremental/*.py", "../incremental/moves/*.py"
+    )
     return fingerprint(plan_digest(image.plan), code, constants)
 
 

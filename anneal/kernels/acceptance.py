@@ -2,6 +2,7 @@
 
 import math
 
+from anneal.multicanonical import WeightTable, log_weight_lost
 from anneal.native import Rng, inline
 
 
@@ -30,3 +31,12 @@ def accepts(delta: float, temperature: float, log_proposal_ratio: float, rng: Rn
     series = 1.0 + x * (1.0 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24))))
     is_possible = (x <= 0.0) | (u * series < 1.0)  # One branch, where `or` would make two.
     return is_possible and (x <= 0.0 or u < math.exp(-x))
+
+
+@inline
+def table_accepts(
+    delta: float, standing: tuple[WeightTable, float, int], log_proposal_ratio: float, rng: Rng
+) -> bool:
+    """The same rule under a table's weights. `standing` is the table, the energy and its bin."""
+    table, energy, here = standing
+    return accepts(log_weight_lost(table, energy, here, delta), 1.0, log_proposal_ratio, rng)

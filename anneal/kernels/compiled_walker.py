@@ -22,12 +22,14 @@ _TRIAL_STEPS = 64
 
 
 class CompiledWalker(CompiledMethods, Walker):
-    def __init__(self, description: Description) -> None:
+    def __init__(self, description: Description, further_methods: Sequence[str] = ()) -> None:
         Walker.__init__(self, description)
-        CompiledMethods.__init__(self, self.problem, description.search_methods)
+        CompiledMethods.__init__(
+            self, self.problem, [*description.search_methods, *further_methods]
+        )
         # Machine code is cached by these, and the same code serves all probabilities.
-        kinds = tuple(kind._replace(probability=0.0) for kind in self.kinds)
-        self._walk = self.program.entry(_build_walk, kinds, self.constrained)
+        self._forms = tuple(kind._replace(probability=0.0) for kind in self.kinds)
+        self._walk = self.program.entry(_build_walk, self._forms, self.constrained)
         self._energy = self.program.entry(_build_energy)
         self._largest_confirmed = 0.0
 
@@ -100,14 +102,21 @@ def _build_energy(program: Program) -> Function:
     return evaluate
 
 
-def _build_walk(program: Program, kinds: Sequence[MoveKind], constrained: bool) -> Function:
-    in_place, as_record = kinds[0].apply is not None, program.as_record
-    prepare = _preparer(fingerprint(program.key, kinds, constrained))
+def compiled_backend(
+    program: Program, kinds: Sequence[MoveKind], variant: object
+) -> tuple[Backend, Function, Function]:
+    """Return the backend for a variant of the loop, and how to lend it a state and get it back."""
+    in_place = kinds[0].apply is not None
+    prepare = _preparer(fingerprint(program.key, kinds, variant))
     backend = Backend(prepare, program.method, clone, prepare(_save_into if in_place else keep))
-    loop = build_loop(backend, kinds, constrained)
     # States that change in place outlive the call, so they need no reference counts.
     lend = borrow if in_place else prepare(lambda state: state)
-    give_back = prepare((lambda state: None) if in_place else lambda state: state)
+    return backend, lend, prepare((lambda state: None) if in_place else lambda state: state)
+
+
+def _build_walk(program: Program, kinds: Sequence[MoveKind], constrained: bool) -> Function:
+    backend, lend, give_back = compiled_backend(program, kinds, constrained)
+    loop, as_record = build_loop(backend, kinds, constrained), program.as_record
 
     def walk(
         fields: Any,

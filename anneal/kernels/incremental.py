@@ -12,8 +12,9 @@ from anneal import contract
 from anneal.contract import Description
 from anneal.errors import ProblemError
 from anneal.incremental import tuning
-from anneal.incremental.replica import Replica
+from anneal.incremental.replica import Replica, SamplingReplica
 from anneal.incremental.runner import CompiledRunner, Journey, Runner
+from anneal.incremental.weighted import WeightedReplica
 from anneal.kernels.base import ALL, Floats, Summary, totals
 from anneal.kernels.cross_check import confirmed_energy
 from anneal.kernels.processes import ParallelWalks
@@ -22,6 +23,7 @@ from anneal.kernels.shares import StageSums
 from anneal.kernels.textbook import Guidance, TextbookKernel, uphill_rate
 from anneal.kernels.trial import Trial
 from anneal.kernels.walkers import EDITED_ARGUMENT
+from anneal.multicanonical import WeightTable
 from anneal.native import Rng
 from anneal.native.frames import python_method
 from anneal.native.stopwatch import off_the_clock
@@ -38,8 +40,7 @@ class IncrementalKernel(TextbookKernel[Runner]):
     """A move prices only the parts that it touched. `energies` are costs, with no penalty."""
 
     version, trial_share = 3, 0.05
-    #: Its moves and penalties adapt as it runs.
-    guided: ClassVar[bool]
+    replica_class: ClassVar[type[Replica]]
     saved = (*TextbookKernel.saved, "best_violations")
 
     def _prepare(self, state: Any, is_over: Callable[[], bool]) -> None:
@@ -56,7 +57,7 @@ class IncrementalKernel(TextbookKernel[Runner]):
 
     def _new_walker(self, description: Description) -> Runner:
         runner = CompiledRunner if self.compiled else Runner
-        return runner(description.problem, self.guided, self.sweep_size(description.problem))
+        return runner(description.problem, self.replica_class, self.sweep_size(description.problem))
 
     def _try_in_python(self, state: Any) -> None:
         """Refuse the faults that a walk would pass over, or would have no good word for."""
@@ -272,7 +273,7 @@ def _make_up(description: Description) -> list[Any] | None:
 class GuidedKernel(IncrementalKernel):
     """For solving: moves aim at broken parts, and penalty weights change as the run goes."""
 
-    boltzmann, guided = False, True
+    boltzmann, replica_class = False, Replica
 
     @property
     def guidance(self) -> Guidance:
@@ -304,12 +305,32 @@ class GuidedKernel(IncrementalKernel):
 class CensoredKernel(IncrementalKernel):
     """For sampling: a chain on the feasible states. To it, any other is forbidden."""
 
-    boltzmann, guided = True, False
+    boltzmann, replica_class = True, SamplingReplica
 
     def _energy_of(self, replica: Replica) -> float:
         return math.inf if replica.violation and replica.penalties.is_enforced else replica.cost
 
     def adapt(self, temperature: float, acceptance: float) -> None:
         super().adapt(temperature, acceptance)
+        self.fit_moves()
+
+    def fit_moves(self) -> None:
+        """Fit the space's moves and the penalties to the steps since the last call."""
         for replica in self._replicas:
             replica.adapt()
+
+
+class WeightedCensoredKernel(CensoredKernel):
+    """As `WeightedKernel`, for a problem with a space or rules."""
+
+    boltzmann, replica_class = False, WeightedReplica
+    _replicas: list[Any]
+
+    @property
+    def tables(self) -> list[WeightTable]:
+        return [replica.table for replica in self._replicas]
+
+    @tables.setter
+    def tables(self, tables: Sequence[WeightTable]) -> None:
+        for replica, table in zip(self._replicas, tables, strict=True):
+            replica.table = table

@@ -7,11 +7,15 @@ from typing import Any, NamedTuple
 
 from anneal.contract import MoveKind
 from anneal.errors import ProblemError
-from anneal.kernels.acceptance import accepts
+from anneal.kernels.acceptance import accepts, table_accepts
 from anneal.kernels.stretch import file_stage
+from anneal.multicanonical import DWELL, PLACE, WeightTable, bin_of, discourage, move_on
 from anneal.native.generic import present
 
 Function = Callable[..., Any]
+
+#: One turn in so many is skipped. Sweeps that never skip can split the states into closed classes.
+TURNS_A_SKIP = 16
 
 
 class Backend(NamedTuple):
@@ -33,11 +37,7 @@ def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -
     `constrained` problems are asked `is_feasible`. After its `steps`, the loop goes on through any
     further stages in the table `stretch`.
     """
-    attempt = _build_attempt(backend, kinds[-1], constrained)
-    for index in reversed(range(len(kinds) - 1)):
-        attempt = _either(
-            backend, index, _build_attempt(backend, kinds[index], constrained), attempt
-        )
+    attempt = _chained(backend, [_build_attempt(backend, k, accepts, constrained) for k in kinds])
     is_feasible = backend.method("is_feasible") if constrained else backend.prepare(_always)
     save = backend.save
     several = len(kinds) > 1
@@ -109,6 +109,52 @@ def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -
     return backend.prepare(loop)
 
 
+def build_weighted_loop(backend: Backend, kinds: Sequence[MoveKind], takes_turns: bool) -> Function:
+    """Return the loop that makes the same attempts under a table's weights, and records its visits.
+
+    If the problem `takes_turns`, it proposes at each of `turns` places in order.
+    """
+    attempt = _chained(
+        backend, [_build_attempt(backend, k, table_accepts, False, takes_turns) for k in kinds]
+    )
+    several, last = len(kinds) > 1, len(kinds) - 1
+
+    def weighted_loop(
+        problem: Any,
+        state: Any,
+        energy: float,
+        peak: float,
+        table: WeightTable,
+        ceilings: tuple[float, ...],
+        turns: int,
+        rng: Any,
+        steps: int,
+    ) -> tuple[Any, float, float]:
+        here, dwell, which = bin_of(table, energy), table.counts[DWELL], table.counts[PLACE]
+        for _ in range(steps):
+            if takes_turns:
+                which = which + 1 if which + 1 < turns else 0
+            elif several:
+                which, u = 0, rng.random()
+                while which < last and u >= ceilings[which]:
+                    which += 1
+            _, _, state, _, after = attempt(
+                which, problem, state, state, False, energy, (table, energy, here), rng
+            )
+            if after != energy:
+                here = move_on(table, energy, here, dwell, after)
+                energy, dwell = after, 0
+                if peak < abs(energy) < math.inf:
+                    peak = abs(energy)
+            dwell += 1
+            if table.gain:
+                discourage(table, here)
+        table.counts[DWELL], table.counts[PLACE] = dwell, which
+        return state, energy, peak
+
+    return backend.prepare(weighted_loop)
+
+
 def ceilings_of(probabilities: Sequence[float]) -> tuple[float, ...]:
     """The loop proposes the first kind whose ceiling is above a uniform draw."""
     return tuple(sum(probabilities[: kind + 1]) for kind in range(len(probabilities)))
@@ -130,9 +176,20 @@ def best_when_raised(error: BaseException) -> tuple[Any, float, bool] | None:
     return seen["state" if seen["at_best"] else "best"], seen["best_energy"], seen["feasible"]
 
 
-def _build_attempt(backend: Backend, move_kind: MoveKind, constrained: bool) -> Function:
-    """Return the function that proposes one move, and makes it if the rule accepts."""
-    propose, energy_of = backend.method(move_kind.propose), backend.method("energy")
+def _build_attempt(
+    backend: Backend,
+    move_kind: MoveKind,
+    accepts: Function,
+    constrained: bool,
+    takes_turns: bool = False,
+) -> Function:
+    """Return the function that proposes one move, and makes it if the rule `accepts`.
+
+    Its `which` is the number of the kind of move or, if it `takes_turns`, of the place. Its
+    `weighting` is for the rule alone: a temperature, or a standing in a table.
+    """
+    propose = backend.method("propose_in_turn" if takes_turns else move_kind.propose)
+    energy_of = backend.method("energy")
     make, preview = _build_move(backend, move_kind)
     priced, asymmetric = move_kind.delta is not None, move_kind.log_proposal_ratio is not None
     delta, log_proposal_ratio = (
@@ -144,16 +201,21 @@ def _build_attempt(backend: Backend, move_kind: MoveKind, constrained: bool) -> 
     ratio_not_a_number = f"{move_kind.log_proposal_ratio} returned NaN"
 
     def attempt(
-        kind: int,
+        which: int,
         problem: Any,
         state: Any,
         best: Any,
         at_best: bool,
         energy: float,
-        temperature: float,
+        weighting: Any,
         rng: Any,
     ) -> tuple[bool, float, Any, Any, float]:
-        proposal = propose(problem, state, rng)
+        if takes_turns:
+            if rng.integers(TURNS_A_SKIP) == 0:
+                return False, 0.0, state, best, energy
+            proposal = propose(problem, state, which, rng)
+        else:
+            proposal = propose(problem, state, rng)
         if proposal is None:
             return False, 0.0, state, best, energy
         move = present(proposal)
@@ -169,7 +231,7 @@ def _build_attempt(backend: Backend, move_kind: MoveKind, constrained: bool) -> 
             ratio = float(log_proposal_ratio(problem, state, move)) if asymmetric else 0.0
             if ratio != ratio:
                 raise ProblemError(ratio_not_a_number)
-            if not accepts(change, temperature, ratio, rng):
+            if not accepts(change, weighting, ratio, rng):
                 return False, change, state, best, energy
         if at_best and (constrained or after >= energy):
             best = save(best, state)
@@ -197,8 +259,12 @@ def _build_move(backend: Backend, kind: MoveKind) -> tuple[Function, Function]:
     return backend.prepare(make), backend.prepare(preview)
 
 
-def _either(backend: Backend, index: int, this: Function, others: Function) -> Function:
+def _chained(backend: Backend, attempts: Sequence[Function], index: int = 0) -> Function:
     """Chain kinds of move, which can't share a list because their moves differ in type."""
+    this = attempts[index]
+    if index == len(attempts) - 1:
+        return this
+    others = _chained(backend, attempts, index + 1)
 
     def attempt(kind: int, *rest: Any) -> Any:
         return this(kind, *rest) if kind == index else others(kind, *rest)

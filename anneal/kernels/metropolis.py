@@ -27,7 +27,7 @@ from anneal.states import has_single_precision
 
 #: For this many steps, the first replica is watched for a `neighbour` that edits its argument.
 _WATCHED_STEPS = 16
-_NO_CHANGES = np.empty(0)
+NO_CHANGES = np.empty(0)
 #: At these calls of `verify`, machine code is compared with Python on a replica's state, and on the
 #: best. They are few, since one energy in the interpreter may take seconds.
 _STATE_CHECKS, _BEST_CHECKS = (1, 2, 8), (4, 16)
@@ -141,7 +141,7 @@ class MetropolisKernel(TextbookKernel[Walker]):
         self._states[0], self.energies[0] = self._walker.copy(state), energy
 
     def _walk(
-        self, r: int, temperature: float, steps: int, stop_at: float, changes: Floats = _NO_CHANGES
+        self, r: int, temperature: float, steps: int, stop_at: float, changes: Floats = NO_CHANGES
     ) -> int:
         walker = self._walker_of(r)
         made, stop_at = 0, float(stop_at)
@@ -175,7 +175,7 @@ class MetropolisKernel(TextbookKernel[Walker]):
         self._recount_replica(r, walker)
         return bool(self.best_energies[r] <= stop_at)
 
-    def _chain(self, r: int, changes: Floats = _NO_CHANGES) -> Chain:
+    def _chain(self, r: int, changes: Floats = NO_CHANGES) -> Chain:
         return Chain(
             self._states[r],
             self._bests[r],

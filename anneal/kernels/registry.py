@@ -24,6 +24,14 @@ def textbook_kernels(problem: Problem) -> dict[str, type[TextbookKernel]]:
     return {"metropolis": CensoredKernel, "guided": GuidedKernel}
 
 
+def weighted_kernel(problem: Problem) -> type[TextbookKernel]:
+    """Return the kernel that walks by the problem's own methods under a table of weights."""
+    from anneal.kernels import incremental, weighted
+
+    is_incremental = Description.of(problem).is_incremental
+    return incremental.WeightedCensoredKernel if is_incremental else weighted.WeightedKernel
+
+
 def available_kernels(problem: Problem) -> dict[str, type[Kernel]]:
     """Return every kernel that can run the problem, by name."""
     return {**textbook_kernels(problem), **Description.of(problem).tuned_kernels}

@@ -123,25 +123,31 @@ EDITED_ARGUMENT = (
 
 
 class InterpretedWalker(Walker):
-    def __reduce__(self) -> tuple[Callable[[Problem], Walker], tuple[Problem]]:
-        return _interpreted, (self.problem,)
+    def __reduce__(self) -> tuple[Callable[..., Walker], tuple[type, Problem]]:
+        return _interpreted, (type(self), self.problem)
 
-    def _build(self, method: Callable[[str], Function]) -> Function:
-        save = (lambda _, state: copy_state(state)) if self.in_place else keep
-        backend = Backend(lambda function: function, method, copy_state, save)
-        return build_loop(backend, self.kinds, self.constrained)
-
-    @cached_property
-    def _loop(self) -> Function:
-        return self._build(lambda name: contract.unbound(self.problem, name))
-
-    @cached_property
-    def _loop_for_sets(self) -> Function:
+    def _backend(self, has_sets: bool) -> Backend:
         def method(name: str) -> Function:
             own = contract.unbound(self.problem, name)
-            return (lambda *given: with_sorted_sets(own(*given))) if name == "neighbour" else own
+            sorts = has_sets and name == "neighbour"
+            return (lambda *given: with_sorted_sets(own(*given))) if sorts else own
 
-        return self._build(method)
+        save = (lambda _, state: copy_state(state)) if self.in_place else keep
+        return Backend(lambda function: function, method, copy_state, save)
+
+    @cached_property
+    def _loops(self) -> dict[bool, Function]:
+        """By whether the states hold sets."""
+        return {
+            has_sets: build_loop(self._backend(has_sets), self.kinds, self.constrained)
+            for has_sets in (False, True)
+        }
+
+    def _sort_sets(self, chain: Chain) -> bool:
+        """Give any sets in the chain's state a fixed order, and return whether there are any."""
+        if has_sets := holds_sets(chain.state):
+            chain.state = with_sorted_sets(chain.state)
+        return has_sets
 
     @cached_property
     def _energy(self) -> Function:
@@ -151,9 +157,7 @@ class InterpretedWalker(Walker):
         return self._energy(self.problem, with_sorted_sets(state) if holds_sets(state) else state)
 
     def walk(self, chain: Chain, temperature: float, steps: int, stop_at: float) -> None:
-        rng, loop = Rng(chain.stream), self._loop
-        if holds_sets(chain.state):
-            chain.state, loop = with_sorted_sets(chain.state), self._loop_for_sets
+        rng, loop = Rng(chain.stream), self._loops[self._sort_sets(chain)]
         # Lists, because the interpreter takes several times longer over an array's elements.
         arrays = (chain.moments, *chain.counts)
         moments, *counts = lists = [array.tolist() for array in arrays]
@@ -178,8 +182,8 @@ class InterpretedWalker(Walker):
             return True
 
 
-def _interpreted(problem: Problem) -> Walker:
-    return InterpretedWalker(Description(problem))
+def _interpreted(walker: type[InterpretedWalker], problem: Problem) -> Walker:
+    return walker(Description(problem))
 
 
 def keep(best: Any, state: Any) -> Any:

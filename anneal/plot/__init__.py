@@ -1,4 +1,4 @@
-"""Pictures: `run` for a solve, `chains` for samples, and `comparison` for an experiment.
+"""Pictures of a solve (`run`), samples (`chains`), ln g (`density`) and a `comparison`.
 
 `figures` has what all of them, and the pictures of problems, share.
 """

@@ -52,6 +52,9 @@ class SpinModel(FixedProblem):
         site = rng.integers(len(state) + 1)
         return site if site < len(state) else None
 
+    def propose_in_turn(self, state: State, site: int, rng: anneal.Rng) -> int | None:
+        return site if site < len(state) else None
+
     def delta(self, state: State, site: int) -> float:
         return flip_cost(self._stencil, state, site)
 

@@ -33,7 +33,7 @@ NAMES = {
 SHARED = {
     *dir(anneal.Problem),
     *("apply", "attributes_in_format_1", "constant", "delta", "identity", "log_state_count"),
-    *("plot", "propose", "sweep_size"),
+    *("plot", "propose", "propose_in_turn", "sweep_size"),
 }
 #: What the kernels need to know of every view.
 FACTS = {"from_bits", "is_staggered", "layer_count", "spin_constant", "_ground"}

@@ -1,0 +1,196 @@
+"""A first look at the energies, by population annealing. It gives bins, a rough ln g and starts."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anneal.drivers.density.binning import Binning, Extent
+from anneal.drivers.density.walks import Visits, Walks
+from anneal.errors import InputError
+from anneal.kernels import Floats
+from anneal.native import Rng
+from anneal.search.resampling import resample
+
+#: Of the budget: what the cooling should take, and where the walk at T = inf and the survey end.
+_SHARE, _HOT_END, _END = 0.06, 0.04, 0.2
+_SWEEPS_A_STAGE, _FEWEST_STEPS_A_STAGE = 32, 128
+#: Each stage moves the mean energy by so much of its spread.
+_STRIDE = 0.5
+#: Across an interval, ln g changes by about so much.
+_LOG_STEP = 0.25
+_MOST_BINS, _FEWEST_BINS, _STEPS_A_BIN = 4096, 64, 1000
+#: With no more levels than this up to the energies of T = inf, those above are covered too.
+FEW_LEVELS = 256
+_ROUNDING = 1e-10
+
+
+class Profile(NamedTuple):
+    """A rough ln g at some rising energies, from d ln g / dE = β, which holds for large systems."""
+
+    energies: Floats
+    log_g: Floats
+    #: How far ln g has risen and fallen up to each. Where it is flat, spreads are counted instead.
+    lengths: Floats
+
+
+class Overview(NamedTuple):
+    binning: Binning
+    profile: Profile
+    #: The steps of each chain in a stage.
+    stage: int
+    #: About the fewest steps in which a chain could cross the range, at a spread in a sweep.
+    passage: float
+    #: The range leaves out energies that matter at high temperatures.
+    is_cut: bool
+    #: At T = inf the energy rose without end.
+    is_unbounded: bool
+
+
+def survey(
+    walks: Walks, energy_range: tuple[float, float] | None, is_finite: bool, rng: Rng
+) -> Overview:
+    """Leave the chains spread over the range. The states are known to be finite if `is_finite`."""
+    hot, is_rising = _walk_freely(walks)
+    mean, spread = hot.mean_and_spread()
+    low, high = energy_range or (-math.inf, math.inf)
+    is_unbounded = is_rising and not is_finite
+    high = mean if is_unbounded and high == math.inf else high
+    size = max(abs(hot.lowest), abs(hot.highest))
+    extent = Extent(
+        low,
+        high,
+        ceiling=high if energy_range or is_unbounded else hot.highest,
+        tolerance=min(_ROUNDING * size, 1e-3 * spread or math.inf),
+        most_bins=min(max(walks.steps_in(walks.chains / _STEPS_A_BIN), _FEWEST_BINS), _MOST_BINS),
+    )
+    path, melted = _Path(walks, extent, hot), walks.kernel.get_states()
+    if low < mean:
+        path.follow(1, rng)
+    if (levels := path.binning.levels) is not None and len(levels) <= FEW_LEVELS:
+        path.binning = Binning.of_levels(extent := extent._replace(ceiling=high), levels)
+    if mean < high == extent.ceiling:
+        walks.kernel.set_states(melted)
+        path.follow(-1, rng)
+    walks.kernel.set_states(path.starts())
+    is_cut = is_unbounded or high < hot.highest
+    profile = path.profile()
+    binning = _intervals(profile, extent) if path.binning.levels is None else path.binning
+    passage = walks.sweep * (_STRIDE * path.stages) ** 2
+    return Overview(binning, profile, _stage(walks), passage, is_cut, is_unbounded)
+
+
+def _stage(walks: Walks) -> int:
+    """Return its steps. The length of a cooling, in spreads, grows as the root of the size."""
+    stages = 40 + 4 * math.sqrt(walks.sweep)
+    wanted = max(_SWEEPS_A_STAGE * walks.sweep, _FEWEST_STEPS_A_STAGE)
+    return max(4, min(wanted, walks.steps_in(_SHARE / stages)))
+
+
+def _walk_freely(walks: Walks) -> tuple[Visits, bool]:
+    """Walk at T = inf in rounds that double, and return one, and whether the energy still rises.
+
+    If it does, the round is an early one, since the chains have strayed too far by the last.
+    """
+    kernel, steps = walks.kernel, 4
+    while not (is_allowed := np.isfinite(kernel.energies)).all():
+        if is_allowed.any() and steps > _stage(walks):
+            kernel.copy_replicas(np.resize(np.flatnonzero(is_allowed), walks.chains))
+        elif walks.used > _END and not is_allowed.any():
+            raise InputError(
+                f"no chain found a feasible state of finite energy in {walks.made:,} steps; give "
+                "one as initial_state, such as the best_state of anneal.solve(problem)"
+            )
+        else:
+            walks.run(steps, Binning(Extent(), np.empty(0), np.zeros(1)))
+            steps = min(2 * steps, walks.steps_in(0.01) + _stage(walks))
+    rounds: list[Visits] = []
+    steps, early = 4, None
+    while True:
+        rounds.append(walks.run(steps, Binning(Extent(), np.empty(0), kernel.energies[:1].copy())))
+        kernel.fit_moves()
+        if len(rounds) > 3 and steps >= 2 * _stage(walks):
+            (before, spread), (now, _) = (rounds[n].mean_and_spread() for n in (-4, -1))
+            if now <= before + spread / 2:
+                return rounds[-1], False
+            early = early or (rounds[-1], kernel.get_states())
+            if walks.used > _HOT_END:
+                kernel.set_states(early[1])
+                return early[0], True
+        steps *= 2
+
+
+class _Path:
+    """Stages at a fixed β each, which lead from T = inf to where the chains freeze."""
+
+    def __init__(self, walks: Walks, extent: Extent, hot: Visits) -> None:
+        self._walks, self._spread = walks, hot.mean_and_spread()[1]
+        self.binning = Binning.of_levels(extent, np.empty(0))
+        self._means_and_betas: list[tuple[float, float]] = []
+        self._states: list[tuple[float, Any]] = []
+        self._lowest, self._highest = math.inf, -math.inf
+        self._note(hot, 0.0)
+
+    @property
+    def stages(self) -> int:
+        return len(self._means_and_betas)
+
+    def follow(self, sign: int, rng: Rng) -> None:
+        """Cool, or with a `sign` of −1 go on to negative temperatures."""
+        walks, beta, spread = self._walks, 0.0, self._spread
+        frozen = min(0.01, 0.1 / walks.sweep)
+        while spread > self.binning.extent.tolerance and not (beta and walks.used > _END):
+            rise = min(_STRIDE / spread, beta or math.inf)
+            # Chains that were left to freeze high up would make ln g seem far too steep.
+            resample(walks.kernel, math.inf, sign / rise, rng)
+            beta += rise
+            visits = walks.run(_stage(walks), self.binning, beta=sign * beta)
+            self._note(visits, sign * beta)
+            spread = visits.mean_and_spread()[1]
+            if visits.changes.sum() < frozen * visits.counts.sum():
+                return
+
+    def _note(self, visits: Visits, beta: float) -> None:
+        kernel, extent = self._walks.kernel, self.binning.extent
+        self._means_and_betas.append((visits.mean_and_spread()[0], beta))
+        self._lowest = min(self._lowest, visits.lowest)
+        self._highest = max(self._highest, visits.highest)
+        if len(within := np.flatnonzero(extent.holds(kernel.energies))):
+            chain = within[len(self._states) % len(within)]
+            self._states.append((kernel.energies[chain], kernel.state(chain)))
+        if self.binning.levels is not None:
+            self.binning = self.binning.refined(visits.sums)
+
+    def starts(self) -> list[Any]:
+        """Return a state for each chain, from all along the path."""
+        if not self._states:
+            low, high, *_ = self.binning.extent
+            raise InputError(
+                f"no state was found with an energy in the range from {low:g} to {high:g}; the "
+                f"chains saw energies from {self._lowest:g} to {self._highest:g}"
+            )
+        ordered = sorted(self._states, key=lambda pair: pair[0])
+        energies = np.array([energy for energy, _ in ordered])
+        # Half by energy and half by stage, much as the visits will be.
+        places = energies + np.linspace(0, np.ptp(energies), len(energies))
+        picks = np.searchsorted(places, np.linspace(places[0], places[-1], self._walks.chains))
+        return [ordered[pick][1] for pick in picks]
+
+    def profile(self) -> Profile:
+        extent = self.binning.extent
+        low, high = max(self._lowest, extent.low), min(self._highest, extent.ceiling)
+        means, betas = np.array(self._means_and_betas).T
+        knots = np.unique(np.clip([low, *means, high], low, high))
+        middles, gaps = (knots[:-1] + knots[1:]) / 2, np.diff(knots)
+        slopes = np.interp(middles, np.sort(means), np.sort(betas)[::-1])
+        paces = np.maximum(abs(slopes), 1 / (self._spread or 1.0))
+        slopes[(middles < means.min()) | (middles > means.max())] = 0  # No stage tells of these.
+        return Profile(knots, np.cumsum([0, *(gaps * slopes)]), np.cumsum([0, *(gaps * paces)]))
+
+
+def _intervals(profile: Profile, extent: Extent) -> Binning:
+    """Return bins of equal length along the profile."""
+    whole = profile.lengths[-1]
+    count = min(max(math.ceil(whole / _LOG_STEP), _FEWEST_BINS), extent.most_bins)
+    edges = np.interp(np.linspace(0, whole, count + 1), profile.lengths, profile.energies)
+    return Binning.of_intervals(extent, np.unique(edges[1:]))

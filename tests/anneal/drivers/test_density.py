@@ -1,0 +1,255 @@
+"""`density_of_states` against enumeration and formulas, and what it says when it falls short."""
+
+import itertools
+import math
+import signal
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import anneal
+from anneal import AnnealWarning, InputError, density_of_states
+from anneal.drivers.density.walks import Walks
+from anneal.plot.density import plot_distribution, plot_thermodynamics
+from benchmarks.densities import TORUS, thermodynamics
+from problems import Coloring
+from problems.ising.lab import LatticeIsing
+from tests.sampled_problems import Packing
+from tests.small_problems import CASES, Dials, Slope
+
+LEVELS = np.array([-32, *range(-24, 25, 4), 32])
+STEPS = 20_000
+quiet = pytest.mark.filterwarnings("ignore::anneal.AnnealWarning")
+
+
+@pytest.fixture(scope="module")
+def torus():
+    return density_of_states(LatticeIsing("square", 4), seed=0)
+
+
+def agrees(density, energies, log_g, temperature):
+    """Five errors, since 16 chains give Student's tails."""
+    exact, found = thermodynamics(energies, log_g, temperature), density.at(temperature)
+    return all(abs(found[key].value - exact[key]) < 5 * found[key].error for key in exact)
+
+
+def test_the_torus_with_no_budget(torus):
+    assert (torus.energies.tolist(), torus.edges, torus.notes) == (LEVELS.tolist(), None, [])
+    assert (abs(torus.log_g - TORUS) < 5 * torus.errors).all()
+    assert torus.is_absolute and torus.errors.max() < 0.03
+    assert all(agrees(torus, LEVELS, TORUS, t) for t in (1, 2.5, 10))
+    assert not agrees(torus, 1.02 * LEVELS, TORUS, 2.5)
+    assert "15 levels from -32 to 32" in repr(torus)
+
+
+def test_the_limits_of_temperature_and_values_per_site(torus):
+    cold, hot = torus.at(0), torus.at(math.inf, per=16)
+    assert cold["entropy"] == pytest.approx((torus.log_g[0], torus.errors[0]))
+    assert (cold["energy"], cold["free_energy"], cold["specific_heat"].value) == ((-32, 0),) * 2 + (
+        0,
+    )
+    assert torus.at(1e-300)["specific_heat"].value == 0
+    assert hot["entropy"].value == pytest.approx(math.log(2))
+    shares, errors = torus.distribution(2.0)
+    exact = np.exp(TORUS - LEVELS / 2 - thermodynamics(LEVELS, TORUS, 2)["log_z"])
+    assert (abs(shares - exact) < 5 * errors).all()
+
+
+@quiet
+@pytest.mark.parametrize("name", ["asymmetric", "several moves", "real ising"])
+def test_small_problems_agree_with_enumeration(name):
+    problem, states = CASES[name][0]()
+    energies = np.array([problem.energy(state) for state in states])
+    levels, counts = np.unique(energies[energies < math.inf].round(9), return_counts=True)
+    given = math.log(27) if name == "several moves" else None
+    density = density_of_states(problem, steps=2 * STEPS, log_state_count=given, seed=0)
+    assert density.energies == pytest.approx(levels)
+    assert agrees(density, levels, np.log(counts), 1.5)
+
+
+def test_constraints_leave_out_the_infeasible_states():
+    plans = [plan for plan in itertools.product((0, 1), repeat=5) if sum(plan) <= 2]
+    energies = -0.7 * np.array(plans) @ np.arange(5)
+    density = density_of_states(Packing(), steps=STEPS, log_state_count=math.log(16), seed=0)
+    assert agrees(density, energies, np.zeros(len(plans)), 2.0)
+
+
+@anneal.compiled
+class Bowl(anneal.Problem):
+    """Two coordinates with no bounds, so that g is constant, ⟨E⟩ = T and the specific heat is 1."""
+
+    def initial_state(self, rng):
+        return 0.0, 0.0
+
+    def neighbour(self, state, rng):
+        width = math.exp(-3 * rng.random())
+        return state[0] + width * rng.normal(), state[1] + width * rng.normal()
+
+    def energy(self, state):
+        return state[0] ** 2 + state[1] ** 2
+
+
+@quiet
+def test_coarse_bins_do_not_bias_continuous_energies():
+    options = {"energy_range": (0, 20), "log_state_count": math.log(20 * math.pi)}
+    density = density_of_states(Bowl(), steps=4e6, bins=4, seed=0, **options)
+    assert density.edges.tolist() == [0, 5, 10, 15, 20]
+    assert (abs(density.log_g - math.log(5 * math.pi)) < 5 * density.errors).all()
+    for temperature in (0.05, 1):
+        found = density.at(temperature)
+        exact = {
+            "log_z": math.log(math.pi * temperature),
+            "energy": temperature,
+            "specific_heat": 1,
+        }
+        assert all(abs(found[key].value - exact[key]) < 5 * found[key].error for key in exact)
+        assert found["specific_heat"].error < 0.03
+    assert density.doubt_at(1) is None
+    assert "highest energies" in density.doubt_at(10)
+    assert density.doubt_at(1e-9)
+
+
+@quiet
+def test_an_energy_with_no_end_gets_a_range_and_a_note():
+    density = density_of_states(Bowl(), steps=2e6, seed=0)
+    assert not density.is_absolute
+    assert "Bowl has no log_state_count" in density.notes[0]
+    assert "kept rising" in density.notes[1]
+    assert density.at(math.inf)["log_z"].value == pytest.approx(0, abs=1e-9)
+
+
+def test_a_range_counts_only_its_own_states():
+    density = density_of_states(LatticeIsing("square", 4), energy_range=(-24, 0), steps=2e5, seed=0)
+    assert density.energies.tolist() == LEVELS[1:8].tolist()
+    assert (abs(density.log_g - TORUS[1:8]) < 5 * density.errors).all()
+    for temperature, end in ((1, "lowest"), (50, "highest")):
+        with pytest.warns(AnnealWarning, match=f"lies at the {end} energies"):
+            density.at(temperature)
+
+
+class Exchange(LatticeIsing):
+    def propose(self, state, rng):
+        return rng.integers(9), rng.integers(9)
+
+    def apply(self, state, move):
+        state[list(move)] = state[list(move[::-1])]
+
+    def delta(self, state, move):
+        self.apply(trial := state.copy(), move)
+        return self.energy(trial) - self.energy(state)
+
+
+@quiet
+def test_a_subclass_with_its_own_moves_inherits_neither_the_count_nor_the_turns():
+    start = [1, 1, *[-1] * 7]
+    density = density_of_states(
+        Exchange("square", 3), initial_state=start, steps=4000, chains=4, seed=0
+    )
+    assert density.energies.tolist() == [-6, -2]
+    assert "has its own apply and propose" in density.notes[0]
+    assert np.exp(density.log_g) == pytest.approx([0.5, 0.5], abs=0.15)
+
+
+class Trapdoor(Slope):
+    """Only a search that starts afresh, or a bound, knows of the state below."""
+
+    lower_bound = -5
+
+
+def test_it_says_when_lower_energies_are_known(monkeypatch):
+    assert "lower_bound, -5" in density_of_states(Trapdoor(), steps=STEPS, seed=0).notes[0]
+    monkeypatch.setattr("anneal.drivers.density.api._search", lambda *_: -5.0)
+    with pytest.warns(AnnealWarning, match="went down to 0, but a search found -5"):
+        density = density_of_states(Trapdoor(), steps=STEPS, seed=0)
+    assert "lowest energies" in density.doubt_at(1)
+
+
+def test_a_short_run_on_a_large_problem_is_doubted():
+    with pytest.warns(AnnealWarning, match="a search found -512.*round trips"):
+        density = density_of_states(LatticeIsing("square", 16), steps=STEPS, seed=0)
+    assert density.doubt_at(1)
+
+
+def test_a_flat_energy_has_one_level():
+    class Flat(Dials):
+        def energy(self, state):
+            return 3
+
+    density = density_of_states(Flat(), steps=STEPS, log_state_count=2.0, seed=0)
+    assert (density.energies.tolist(), density.log_g.tolist()) == ([3], [2.0])
+
+
+@quiet
+def test_the_seed_fixes_the_result_whatever_the_workers_or_the_backend():
+    class Interpreted(Bowl):
+        def energy(self, state):
+            return super().energy(state)
+
+    runs = [
+        density_of_states(problem, steps=STEPS, seed=seed, workers=workers)
+        for problem, seed, workers in [
+            (Bowl(), 1, 1),
+            (Bowl(), 1, 3),
+            (Interpreted(), 1, 1),
+            (Bowl(), 2, 1),
+        ]
+    ]
+    assert [run.compiled for run in runs] == [True, True, False, True]
+    assert runs[0].at(1) == runs[1].at(1) != runs[3].at(1)
+    assert runs[2].log_g == pytest.approx(runs[0].log_g)
+
+
+@quiet
+def test_ctrl_c_returns_what_has_been_measured(monkeypatch):
+    run = Walks.run
+
+    def interrupted(walks, *arguments, **settings):
+        if "top" in settings and "gain" not in settings and walks.used > 0.1:
+            signal.raise_signal(signal.SIGINT)
+        return run(walks, *arguments, **settings)
+
+    monkeypatch.setattr(Walks, "run", interrupted)
+    density = density_of_states(LatticeIsing("square", 4), steps=1e7, seed=0)
+    assert density.interrupted and density.steps < 5e6
+    assert agrees(density, LEVELS, TORUS, 2.5)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"steps": 100}, "steps must be a whole number of at least 16000"),
+        ({"time_limit": 0}, "time_limit must be above zero"),
+        ({"chains": 2}, "chains must be a whole number of at least 4"),
+        ({"workers": 0}, "workers"),
+        ({"bins": [3, 1]}, "edges that rise"),
+        ({"bins": "auto"}, "bins must be a whole number"),
+        ({"bins": 1e9}, "bins must be at most"),
+        ({"energy_range": (2, 1)}, "low below high"),
+        ({"energy_range": 5}, "must be a pair"),
+        ({"log_state_count": math.nan}, "log_state_count"),
+    ],
+)
+def test_bad_input_is_refused_before_any_step(options, message, monkeypatch):
+    monkeypatch.delattr(Walks, "run")
+    with pytest.raises(InputError, match=message):
+        density_of_states(Slope(), **options)
+
+
+def test_other_refusals(torus):
+    with pytest.raises(InputError, match="from 50 to 60; the chains saw energies from 0 to 4.5"):
+        density_of_states(Slope(), energy_range=(50, 60), steps=STEPS)
+    with pytest.raises(InputError, match="needs a number of colours"):
+        density_of_states(Coloring.from_edges([(0, 1)]))
+    with pytest.raises(InputError, match="temperature"):
+        torus.at(-1)
+    with pytest.raises(InputError, match="per must be above zero"):
+        torus.at(1, per=0)
+
+
+def test_the_plots_show_the_estimates(torus):
+    first, *_, heat = plot_thermodynamics(torus, [1, 2, 3], per=16).axes
+    assert first.lines[0].get_ydata().tolist() == torus.log_g.tolist()
+    assert heat.lines[0].get_ydata()[1] == torus.at(2, per=16)["specific_heat"].value
+    plot_distribution(torus, 2, ax := Figure().add_subplot())
+    assert ax.lines[0].get_ydata().sum() == pytest.approx(1, abs=1e-3)
