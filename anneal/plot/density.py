@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from anneal.drivers.density import DensityOfStates
 from anneal.errors import InputError
 from anneal.kernels import Floats
+from anneal.plot.figures import TrueTypeFigure, add_legend
 
 _MOST_MARKERS = 60
 #: A distribution is shown where it is above this share of its peak.
@@ -29,7 +30,7 @@ def plot_distribution(density: DensityOfStates, temperature: float, ax: Axes) ->
     shown = slice(first, last + 1)
     _band(ax, density.energies[shown], shares[shown], errors[shown], f"T = {temperature:.5g}")
     ax.set(xlabel="energy", ylabel="probability")
-    ax.legend()
+    add_legend(ax)
 
 
 def plot_thermodynamics(
@@ -44,7 +45,7 @@ def plot_thermodynamics(
         doubts = map(density.doubt_at, np.ravel(temperatures).tolist())
         raise InputError(f"there is no temperature to draw. {next(doubts, '')}".strip())
     values = [density.at(temperature, per) for temperature in trusted]
-    figure = Figure(figsize=(9, 6.5), layout="constrained")
+    figure = TrueTypeFigure(figsize=(9, 6.5), layout="constrained")
     first, *others = figure.subplots(2, 2).flat
     plot_density(density, first)
     for ax, name in zip(others, ("energy", "entropy", "specific_heat"), strict=True):
