@@ -281,7 +281,8 @@ def test_the_command_writes_json_tables_and_figures(command, tmp_path):
     assert figures >= {"summary.png", "snapshots.png", "binder.pdf", "collapse.pdf"}
 
 
-def test_the_command_builds_a_lattice_from_every_option(command, tmp_path):
+def test_the_command_builds_a_lattice_from_every_option(command, tmp_path, monkeypatch):
+    monkeypatch.setattr("problems.ising.lab.Scan.write", lambda *_: None)
     options = "--lattice kagome --sizes 3x2 --coupling 1,0.7,0.2 --second-coupling 0.1"
     options += " --dilution 0.1 --random-field 0.5 --field-disorder bimodal --disorder-seed 3"
     rest = "--realizations 1 --temperatures 3 --sweeps 64 --workers 1 --output out"
