@@ -131,9 +131,7 @@ class LatticeIsing(SpinModel):
 
     @default_attribute
     def layer_starts(self) -> np.ndarray:
-        """The first spin of each layer along the first axis, and then the number of spins."""
-        firsts = np.arange(self.lattice.size + 1) * (self.lattice.sites // self.lattice.size)
-        return firsts if self._occupied is None else np.searchsorted(self._occupied, firsts)
+        return layer_starts_of(self)
 
     @default_attribute
     def coordinates(self) -> tuple[np.ndarray, ...]:
@@ -252,6 +250,12 @@ class LatticeIsing(SpinModel):
 def interactions_of(model: LatticeIsing) -> Interactions:
     """A subclass may use the options' plain names for its own ends."""
     return model._interactions
+
+
+def layer_starts_of(model: LatticeIsing) -> np.ndarray:
+    """Return the first spin of each layer along the first axis, and then the number of spins."""
+    firsts = np.arange(model.lattice.size + 1) * (model.lattice.sites // model.lattice.size)
+    return firsts if model._occupied is None else np.searchsorted(model._occupied, firsts)
 
 
 def is_spin_graph(model: Any) -> TypeGuard[SpinModel]:
