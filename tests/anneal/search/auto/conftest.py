@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from anneal.drivers import checkpoint
 from anneal.drivers.solve import supervisor
 from anneal.search.auto.plan import Leg, Plan
 from anneal.search.slices import Slicer
@@ -28,7 +29,7 @@ def cut_finely(monkeypatch):
     def cut(most):
         monkeypatch.setattr(Slicer, "run", lambda _, go, steps, *rest: go(int(min(steps, most))))
         monkeypatch.setattr(supervisor, "_CALLBACK_SECONDS", 0)
-        monkeypatch.setattr(supervisor, "_SNAPSHOT_SECONDS", -math.inf)
+        monkeypatch.setattr(checkpoint, "_SNAPSHOT_SECONDS", -math.inf)
 
     return cut
 
