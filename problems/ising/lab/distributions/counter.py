@@ -16,6 +16,7 @@ SUMS = 7
 #: Enough for each value of m or q on 32 × 32 sites. An energy has more sums, and so fewer levels.
 MOST_LEVELS, _MOST_ENERGIES = 1025, 512
 #: Readings wait until they are this many, since a call of NumPy costs as much as a thousand.
+#: Many more at once would leave the cache.
 _BATCH = 4096
 _GRID = ("width", "centre", "is_folded", "resolution")
 _ORDERS = ("magnetization", "staggered_magnetization", "overlap", "order_parameter")
@@ -31,26 +32,40 @@ class Histograms:
     def __init__(self, simulation: Simulation, temperature: float, origin: float) -> None:
         self.simulation, self.origin = simulation, origin
         resolution = 1e-6 * temperature / simulation.sites
+        sums = 1 if simulation.order == "overlap" else SUMS
         self._each = {
-            "energy": Histogram.empty(SUMS, GROUPS, _MOST_ENERGIES, resolution=resolution)
+            "energy": Histogram.empty(sums, GROUPS, _MOST_ENERGIES, resolution=resolution)
         }
+        if sums == 1:  # An overlap is never reweighted, so one bin will do, and saves most room.
+            self._each["one bin"] = Histogram.empty(SUMS, GROUPS, 1)
         signed = ("magnetization", "overlap") if simulation.traits.has_field else ()
         for name in filter(simulation.columns.__contains__, _ORDERS):
             self._each[name] = Histogram.empty(1, GROUPS, MOST_LEVELS, is_folded=name not in signed)
-        #: Each is indexed [column, reading], and has the groups as its last row.
-        self._waiting: list[Floats] = []
+        #: Readings, indexed [column, reading], and the group of each.
+        self._waiting: list[tuple[Floats, np.ndarray]] = []
 
     def add(self, readings: Floats, groups: np.ndarray) -> None:
         """Take signed readings, indexed [column, chain, draw], and the group of each chain."""
-        rows = readings.reshape(len(readings), -1)
-        self._waiting.append(np.vstack([rows, groups.repeat(readings.shape[2])]))
-        if sum(part.shape[1] for part in self._waiting) >= _BATCH:
-            self._count()
+        self._waiting.append(
+            (readings.reshape(len(readings), -1), groups.repeat(readings.shape[2]))
+        )
+        if sum(len(groups) for _, groups in self._waiting) >= _BATCH:
+            rows, groups = self._joined()
+            self._waiting = []
+            for first in range(0, len(groups), 2 * _BATCH):
+                part = slice(first, first + 2 * _BATCH)
+                self._count(rows[:, part], groups[part])
 
-    def _count(self) -> None:
-        *rows, groups = np.hstack(self._waiting) if len(self._waiting) > 1 else self._waiting[0]
-        found, groups = dict(zip(self.simulation.columns, rows, strict=True)), groups.astype(int)
-        found["excess"], self._waiting = found["energy"] - self.origin, []
+    def _joined(self) -> tuple[Floats, np.ndarray]:
+        if len(self._waiting) == 1:
+            return self._waiting[0]
+        rows, groups = zip(*self._waiting, strict=True)
+        return np.hstack(rows), np.hstack(groups)
+
+    def _count(self, rows: Floats, groups: np.ndarray) -> None:
+        found = dict(zip(self.simulation.columns, rows, strict=True))
+        found["excess"] = found["energy"] - self.origin
+        found["one bin"] = np.zeros(len(groups))
         _, order, signed = self.simulation.slow_columns
         size = found["excess"] if order == "energy" else abs(found[order])
         square, last = size * size, size if signed == order else found[signed]
@@ -64,11 +79,12 @@ class Histograms:
         final = copy.copy(self)  # This one may yet be lengthened.
         final._each = copy.deepcopy(self._each)
         if final._waiting:
-            final._count()
+            final._count(*self._joined())
         for histogram in final._each.values():
             histogram.settle()
+        sums = final._each.pop("one bin", final._each["energy"]).sums
         return {
-            "histogram": np.ascontiguousarray(final._each["energy"].sums.T),
+            "histogram": np.ascontiguousarray(sums.T),
             "distributions": {name: self._kept(name, one) for name, one in final._each.items()},
         }
 
@@ -84,7 +100,7 @@ class Histograms:
 
     def export(self) -> dict[str, Any]:
         each = {name: dict(vars(histogram)) for name, histogram in self._each.items()}
-        return {"each": each, "waiting": [np.hstack(self._waiting)] if self._waiting else []}
+        return {"each": each, "waiting": [self._joined()] if self._waiting else []}
 
     def restore(self, data: dict[str, Any]) -> None:
         self._each = {name: Histogram(**copy.deepcopy(one)) for name, one in data["each"].items()}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from anneal.errors import InputError, look_up
+from anneal.errors import InputError, look_up, whole_number
 from anneal.kernels import Floats
 from anneal.statistics import jackknife_error, leave_one_out
 from problems.ising.lab.distributions.counter import MOST_LEVELS
@@ -28,21 +28,23 @@ class Distribution:
     by_realization: Floats
 
 
-def distribution_of(records: Sequence[Mapping[str, Any]], name: str) -> Distribution:
+def distribution_of(
+    records: Sequence[Mapping[str, Any]], name: str, bins: int | None = None
+) -> Distribution:
     """The errors come from a record's groups of readings, or else from the realizations."""
     kept = [_require_counts(record, name) for record in records]
-    histogram = _pooled(kept) if len(kept) > 1 else None
-    values, width = kept[0]["values"], kept[0]["grid"]["width"]
-    counts = kept[0]["counts"].astype(float)
-    if histogram:
-        values, width, counts = histogram.values, histogram.width, histogram.sums[0]
-    if is_mirrored := kept[0]["is_mirrored"]:
+    histogram = _pooled(kept) if len(kept) > 1 else _restored(kept[0])
+    is_mirrored = kept[0]["is_mirrored"]
+    if bins is not None:
+        histogram.coarsen(whole_number("bins", bins, 2) // (2 if is_mirrored else 1))
+    values, counts, width = histogram.values, histogram.sums[0], histogram.width
+    if is_mirrored:
         values, counts = _mirrored(values, counts, width)
     samples = samples_of(counts)
     errors = np.nan_to_num(jackknife_error(samples), nan=np.inf)
-    is_absolute = kept[0]["grid"]["is_folded"] and not is_mirrored
-    each = counts.T if histogram else samples[:1].copy()
-    return Distribution(values.copy(), samples[0].copy(), errors, width, is_absolute, each)
+    is_absolute = histogram.is_folded and not is_mirrored
+    each = counts.T if len(kept) > 1 else samples[:1].copy()
+    return Distribution(values, samples[0].copy(), errors, width, is_absolute, each)
 
 
 def samples_of(counts: Floats) -> Floats:
@@ -60,7 +62,7 @@ def counts_in(record: Mapping[str, Any]) -> Mapping[str, Any]:
     if (square * count - total**2 > 1e-9 * (square * count).max()).any():
         return {}
     energy = {"values": record["origin"] + total / count, "counts": record["histogram"][..., 0].T}
-    return {"energy": energy | {"grid": {"width": 0.0, "is_folded": False}, "is_mirrored": False}}
+    return {"energy": energy | {"grid": {"width": 0.0}, "is_mirrored": False}}
 
 
 def names_in(records: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -77,6 +79,11 @@ def _require_counts(record: Mapping[str, Any], name: str) -> Any:
             f"the {name}; scan it again, into another folder"
         )
     return look_up("distribution", name, found)
+
+
+def _restored(kept: Mapping[str, Any]) -> Histogram:
+    counts = kept["counts"][None].astype(float)
+    return Histogram(kept["values"].copy(), counts, MOST_LEVELS, **kept["grid"])
 
 
 def _pooled(kept: Sequence[Mapping[str, Any]]) -> Histogram:

@@ -21,7 +21,6 @@ _ROUNDING = 1e-10
 #: Uneven levels are believed if they are this few, or if this share of the readings is of levels
 #: that several groups met. Otherwise they are a few draws from a continuum.
 _FEW_LEVELS, _RECURRING = 16, 0.9
-_TABLE = np.arange(4096)
 
 
 @dataclass
@@ -63,15 +62,21 @@ class Histogram:
         if self.width or len(levels) <= _FEW_LEVELS or _spacing(levels):
             return
         if counts[np.count_nonzero(counts, axis=1) > 1].sum() < _RECURRING * counts.sum():
-            self._move_to(self._binned(levels, min(len(levels) // 2, MOST_BINS)))
+            self.coarsen(min(len(levels) // 2, MOST_BINS))
+
+    def coarsen(self, most: int) -> None:
+        """Leave no more than so many values."""
+        if len(self.values) > most:
+            self._move_to(self._binned(self.values, most))
 
     def _find(self, readings: Floats) -> tuple[np.ndarray, np.ndarray]:
         """Return the nearest value to each reading, and the readings whose value is new."""
         values, readings = self.values, self._snapped(readings)
         # A look in a table is several times faster than a search, and nearly always right.
-        step = (values[-1] - values[0]) / _TABLE[-1] or 1.0
-        cells = np.clip((readings - (values[0] - step / 2)) / step, 0, _TABLE[-1]).astype(np.intp)
-        places = _nearest(values, values[0] + step * _TABLE).take(cells)
+        last = 4 * len(values)
+        step = (values[-1] - values[0]) / last or 1.0
+        table = _nearest(values, values[0] + step * np.arange(last + 1))
+        places = table.take(np.clip((readings - values[0]) * (1 / step), 0, last).astype(np.intp))
         tolerance = self._tolerance(values)
         wrong = np.flatnonzero(abs(values.take(places) - readings) > tolerance)
         places[wrong] = _nearest(values, readings[wrong])

@@ -30,10 +30,12 @@ _SYMBOLS = {"size": "L", "temperature": "T", "field": "h"}
 _MOST_CONTRAST = 15
 
 
-def plot_distribution(source: Scan | Point | Iterable[Point], name: str, ax: Any) -> None:
+def plot_distribution(
+    source: Scan | Point | Iterable[Point], name: str, ax: Any, *, bins: int | None = None
+) -> None:
     """Draw a distribution with its errors, at some points or over a scan's largest size."""
     points = _points_of(source)
-    found = [point.distribution(name) for point in points]
+    found = [point.distribution(name, bins) for point in points]
     steps = list(map(_step, found))
     # Probabilities on unlike grids can be compared only as densities.
     is_density = any(one.width for one in found) or len({point.size for point in points}) > 1
@@ -92,7 +94,10 @@ def _shared(points: list[Point]) -> list[str]:
 
 def _label(point: Point, points: list[Point]) -> str:
     own = [key for key in point.place if key not in _shared(points)]
-    return _describe(point, own) + ", not equilibrated" * (not point.equilibrated)
+    label = _describe(point, own)
+    if len(point.records) == 1 and sum(other.place == point.place for other in points) > 1:
+        label += f", realization {point.records[0]['realization']}"
+    return label + ", not equilibrated" * (not point.equilibrated)
 
 
 def _describe(point: Point, keys: list[str]) -> str:

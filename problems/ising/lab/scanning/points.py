@@ -92,9 +92,9 @@ class Point(Mapping[str, Measurement]):
         distances = self.records[0]["correlation"][:, 0].astype(int)
         return Correlation(distances, *_average([r["correlation"].T[1:] for r in self.records]))
 
-    def distribution(self, name: str) -> Distribution:
-        """Return P(E), P(m) or P(q), by the name of the observable."""
-        return distribution_of(self.records, name)
+    def distribution(self, name: str, bins: int | None = None) -> Distribution:
+        """Return P(E), P(m) or P(q), by the name of the observable, in at most so many `bins`."""
+        return distribution_of(self.records, name, bins)
 
     @cached_property
     def has_two_peaks(self) -> bool:

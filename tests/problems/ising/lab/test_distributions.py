@@ -50,6 +50,13 @@ def test_a_magnet_has_its_exact_levels(options):
         assert_follows(point.distribution(name), values, weights)
 
 
+def test_fewer_bins_hold_whole_levels(square):
+    spins, _, weights = enumerated(square.models[3], 3)
+    found = square.point(3, 3).distribution("magnetization", bins=6)
+    assert found.values * 9 == pytest.approx([-9, -3, 3, 9])
+    assert_follows(found, spins.mean(axis=1), weights)
+
+
 def test_chains_that_never_change_sign_give_both_signs_their_due():
     found = lab.scan("square", sizes=[4], temperatures=0.6, kernel="heat-bath", sweeps=400, seed=0)
     m = found.points[0].distribution("magnetization")
@@ -79,6 +86,7 @@ def test_a_glass_has_each_realization_and_their_average(field):
         assert row[row > 0] == pytest.approx(own.probabilities)
     assert average.probabilities == pytest.approx(average.by_realization.mean(axis=0))
     assert point.distribution("energy").width > 0
+    assert point.records[0]["histogram"].nbytes < 2000
 
 
 class TwoPhases(anneal.Problem):
