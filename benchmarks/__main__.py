@@ -33,6 +33,7 @@ MODULES = (
     "ising_lab",
     "long_scans",
     "densities",
+    "distributions",
     "ablations",
 )
 PACKAGES = (

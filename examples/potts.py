@@ -1,4 +1,4 @@
-"""A problem of your own in the Ising lab: the critical point of the three-state Potts model."""
+"""A problem of your own in the Ising lab: Potts models, with two kinds of transition."""
 
 import math
 
@@ -7,18 +7,18 @@ from matplotlib.figure import Figure
 
 import anneal
 from problems.ising import lab
-from problems.ising.lab.plot import plot_observable
+from problems.ising.lab.plot import plot_distribution, plot_observable
 
 
 @anneal.compiled
 class Potts(anneal.Problem):
-    """Each site has one of three colours, and each bond between equal colours has energy −1."""
+    """Each site has one of q colours, and each bond between equal colours has energy −1."""
 
-    def __init__(self, size):
-        self.neighbours = lab.Lattice("square", size).neighbours
+    def __init__(self, size, q=3):
+        self.neighbours, self.q = lab.Lattice("square", size).neighbours, q
 
     def initial_state(self, rng):
-        return rng.integers(0, 3, len(self.neighbours))
+        return rng.integers(0, self.q, len(self.neighbours))
 
     def matches(self, state, site, colour):
         count = 0
@@ -31,7 +31,7 @@ class Potts(anneal.Problem):
 
     def propose(self, state, rng):
         site = rng.integers(len(state))
-        return site, (state[site] + rng.integers(1, 3)) % 3
+        return site, (state[site] + rng.integers(1, self.q)) % self.q
 
     def delta(self, state, move):
         site, colour = move
@@ -42,15 +42,30 @@ class Potts(anneal.Problem):
         state[site] = colour
 
     def order_parameter(self, state):
-        """1 if one colour has every site, and 0 if the three have equal shares."""
-        counts = np.bincount(state, minlength=3)
-        return math.sqrt(max(1.5 * (counts @ counts) / len(state) ** 2 - 0.5, 0))
+        """1 if one colour has every site, and 0 if all have equal shares."""
+        counts = np.bincount(state, minlength=self.q)
+        excess = self.q * (counts * counts).sum() / len(state) ** 2 - 1
+        return math.sqrt(max(excess, 0) / (self.q - 1))
 
 
 if __name__ == "__main__":
     scan = lab.scan(Potts, sizes=[4, 6, 12], temperatures=[0.95, 1.0, 1.06], sweeps=40_000, seed=0)
     print(scan)
     print(f"Exact: Tc = 1 / ln(1 + √3) = {1 / math.log(1 + math.sqrt(3)):.5f}")
-    figure = Figure(layout="constrained")
-    plot_observable(scan, "binder", figure.add_subplot(title="Three-state Potts model"))
+
+    # With ten colours, the transition is of first order: ten ordered phases meet a disordered one.
+    ten = lab.scan(
+        lambda size: Potts(size, q=10),
+        sizes=[8],
+        temperatures=[0.70, 0.72, 0.74],
+        sweeps=50_000,
+        seed=0,
+    )
+    print(ten.notes[0])
+    print(f"Tc = {ten.equal_weight_temperature(8, ratio=10)}")
+    print(f"Exact: Tc = 1 / ln(1 + √10) = {1 / math.log(1 + math.sqrt(10)):.5f}")
+
+    figure = Figure((10, 4), layout="constrained")
+    plot_observable(scan, "binder", figure.add_subplot(121, title="Three colours"))
+    plot_distribution(ten, "energy", figure.add_subplot(122, title="Ten colours"))
     figure.savefig("potts.png")

@@ -25,8 +25,8 @@ _ORDERS = ("magnetization", "staggered_magnetization", "overlap", "order_paramet
 class Histograms:
     """One of the energy, with the sums that reweighting needs, and one of each kind of order.
 
-    Chains that start in order may never change sign. So an order is counted by its size, unless a
-    field both gives it a sign and brings the chains to that sign.
+    Chains in an ordered phase may never change sign. Without a field, both signs of the lab's own
+    orders are equally likely, so these are counted by their size, to be mirrored later.
     """
 
     def __init__(self, simulation: Simulation, temperature: float, origin: float) -> None:
@@ -38,9 +38,9 @@ class Histograms:
         }
         if sums == 1:  # An overlap is never reweighted, so one bin will do, and saves most room.
             self._each["one bin"] = Histogram.empty(SUMS, GROUPS, 1)
-        signed = ("magnetization", "overlap") if simulation.traits.has_field else ()
         for name in filter(simulation.columns.__contains__, _ORDERS):
-            self._each[name] = Histogram.empty(1, GROUPS, MOST_LEVELS, is_folded=name not in signed)
+            is_symmetric = name != "order_parameter" and not simulation.traits.has_field
+            self._each[name] = Histogram.empty(1, GROUPS, MOST_LEVELS, is_folded=is_symmetric)
         #: Readings, indexed [column, reading], and the group of each.
         self._waiting: list[tuple[Floats, np.ndarray]] = []
 
@@ -90,12 +90,15 @@ class Histograms:
 
     def _kept(self, name: str, histogram: Histogram) -> dict[str, Any]:
         counts = histogram.sums[0]
-        is_symmetric = name != "order_parameter" and not self.simulation.traits.has_field
+        # A field brings m and q to their signs. Of the others, the readings must show it.
+        is_watched = histogram.is_folded or name in ("energy", "magnetization", "overlap")
+        met = counts.any(axis=0)
+        sides = counts[histogram.values < 0], counts[histogram.values > 0]
         return {
             "values": histogram.values,
             "counts": counts.astype(np.min_scalar_type(int(counts.max()))),
             "grid": {key: getattr(histogram, key) for key in _GRID},
-            "is_mirrored": histogram.is_folded and is_symmetric,
+            "has_sign": is_watched or all(side.any(axis=0)[met].all() for side in sides),
         }
 
     def export(self) -> dict[str, Any]:

@@ -22,19 +22,25 @@ class Distribution:
     errors: Floats
     #: 0 if the values are exact levels. Otherwise they are the centres of bins this wide.
     width: float
-    #: Whether the values are sizes |x|, of a quantity whose sign is not known.
+    #: Whether the values are sizes |x|, because the readings seldom or never changed sign.
     is_absolute: bool
     #: The probabilities in each realization of the disorder, indexed [realization, value].
     by_realization: Floats
 
 
 def distribution_of(
-    records: Sequence[Mapping[str, Any]], name: str, bins: int | None = None
+    records: Sequence[Mapping[str, Any]],
+    name: str,
+    bins: int | None = None,
+    *,
+    absolute: bool = False,
 ) -> Distribution:
     """The errors come from a record's groups of readings, or else from the realizations."""
     kept = [_require_counts(record, name) for record in records]
+    if is_absolute := absolute or not all(one["has_sign"] for one in kept):
+        kept = list(map(_folded, kept))
     histogram = _pooled(kept) if len(kept) > 1 else _restored(kept[0])
-    is_mirrored = kept[0]["is_mirrored"]
+    is_mirrored = histogram.is_folded and not is_absolute
     if bins is not None:
         histogram.coarsen(whole_number("bins", bins, 2) // (2 if is_mirrored else 1))
     values, counts, width = histogram.values, histogram.sums[0], histogram.width
@@ -42,7 +48,6 @@ def distribution_of(
         values, counts = _mirrored(values, counts, width)
     samples = samples_of(counts)
     errors = np.nan_to_num(jackknife_error(samples), nan=np.inf)
-    is_absolute = histogram.is_folded and not is_mirrored
     each = counts.T if len(kept) > 1 else samples[:1].copy()
     return Distribution(values, samples[0].copy(), errors, width, is_absolute, each)
 
@@ -62,7 +67,7 @@ def counts_in(record: Mapping[str, Any]) -> Mapping[str, Any]:
     if (square * count - total**2 > 1e-9 * (square * count).max()).any():
         return {}
     energy = {"values": record["origin"] + total / count, "counts": record["histogram"][..., 0].T}
-    return {"energy": energy | {"grid": {"width": 0.0}, "is_mirrored": False}}
+    return {"energy": energy | {"grid": {"width": 0.0}, "has_sign": True}}
 
 
 def names_in(records: Sequence[Mapping[str, Any]]) -> list[str]:
@@ -84,6 +89,13 @@ def _require_counts(record: Mapping[str, Any], name: str) -> Any:
 def _restored(kept: Mapping[str, Any]) -> Histogram:
     counts = kept["counts"][None].astype(float)
     return Histogram(kept["values"].copy(), counts, MOST_LEVELS, **kept["grid"])
+
+
+def _folded(kept: Mapping[str, Any]) -> dict[str, Any]:
+    places, groups = np.nonzero(counts := kept["counts"])
+    histogram = Histogram.empty(1, counts.shape[1], MOST_LEVELS, **kept["grid"])
+    histogram.add(abs(kept["values"][places]), groups, [counts[places, groups].astype(float)])
+    return {"values": histogram.values, "counts": histogram.sums[0], "grid": kept["grid"]}
 
 
 def _pooled(kept: Sequence[Mapping[str, Any]]) -> Histogram:

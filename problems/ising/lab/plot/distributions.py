@@ -11,7 +11,7 @@ from matplotlib import colormaps
 
 from anneal.errors import InputError
 from anneal.plot.figures import add_legend
-from problems.ising.lab.distributions.distribution import Distribution, names_in
+from problems.ising.lab.distributions.distribution import Distribution, distribution_of, names_in
 from problems.ising.lab.plot.panels import spread_out
 from problems.ising.lab.scanning.points import Point
 
@@ -36,6 +36,8 @@ def plot_distribution(
     """Draw a distribution with its errors, at some points or over a scan's largest size."""
     points = _points_of(source)
     found = [point.distribution(name, bins) for point in points]
+    if len({one.is_absolute for one in found}) > 1:
+        found = [distribution_of(point.records, name, bins, absolute=True) for point in points]
     steps = list(map(_step, found))
     # Probabilities on unlike grids can be compared only as densities.
     is_density = any(one.width for one in found) or len({point.size for point in points}) > 1

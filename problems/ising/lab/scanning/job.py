@@ -142,6 +142,7 @@ class _ScanJob:
             if stop in stops:
                 for tally, states in zip(self.tallies, self.simulation.states(), strict=True):
                     tally.raw.add_states(states)
+        self.simulation.verify()
         readings = np.concatenate(parts, axis=3) if len(parts) > 1 else parts[0]
         if not np.isfinite(readings).all():
             raise InputError("the energy or the order parameter is not finite")

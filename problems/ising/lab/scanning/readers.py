@@ -61,10 +61,7 @@ class SpinReader:
         }
 
     def read(self, draws: int, thin: int) -> Readings:
-        found = _in_batches(self._read, draws, thin, self._kernel.most_draws)
-        if self._sampler.ladder:
-            self._kernel.verify()
-        return found
+        return _in_batches(self._read, draws, thin, self._kernel.most_draws)
 
     def _read(self, draws: int, thin: int) -> Readings:
         (spins, energies), sites = self._record(draws, thin), self._stencil.size
@@ -126,7 +123,6 @@ class StateReader:
             found = _in_batches(functools.partial(self._follow, order), draws, thin, draws)
         else:
             found = sampler.read(draws, thin, order and functools.partial(self._look, order))
-        sampler.kernel.verify()
         return found | {"energy": found["energy"] / self._sites}
 
     def _follow(self, order: CompiledObservable, draws: int, thin: int) -> Readings:

@@ -185,6 +185,11 @@ class Simulation:
         found = self._reader.read(draws, thin)
         return np.stack([self.by_temperature(found[name]) for name in self.columns], axis=1)
 
+    def verify(self) -> None:
+        """Recount the energies that may drift. That changes their last bits, and so the run."""
+        if self.is_tempered or not self._reads_bits:
+            self.sampler.kernel.verify()
+
     def folded(self, readings: Floats) -> Floats:
         """Return a copy of some readings as they are averaged, which for most is by their size."""
         sizes = abs(readings)

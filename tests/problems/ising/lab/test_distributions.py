@@ -63,13 +63,16 @@ def test_chains_that_never_change_sign_give_both_signs_their_due():
     assert m.probabilities[m.values > 0].sum() == pytest.approx(0.5)
 
 
-def test_a_staggered_order_in_a_field_is_given_by_its_size():
+@pytest.mark.filterwarnings("ignore:.*did not equilibrate")
+def test_a_staggered_order_in_a_field_keeps_its_sign_if_the_chains_change_it():
     model = LatticeIsing("square", 3, periodic=False, coupling=-1, field=0.5)
-    (point,) = lab.scan(model, temperatures=2, sweeps=1000, seed=0).points
+    scan = lab.scan(model, temperatures=[0.5, 2], kernel="heat-bath", sweeps=1000, seed=0)
+    cold, hot = (point.distribution("staggered_magnetization") for point in scan.points)
     spins, _, weights = enumerated(model, 2)
-    found = point.distribution("staggered_magnetization")
-    assert found.is_absolute
-    assert_follows(found, abs(spins @ model.ordered_state()) / 9, weights)
+    assert_follows(hot, spins @ model.ordered_state() / 9, weights)
+    assert cold.is_absolute and cold.values[0] > 0 and cold.probabilities[-1] > 0.9
+    plot_distribution(scan, "staggered_magnetization", ax := Figure().add_subplot())
+    assert "|m_s|" in ax.get_xlabel() and np.nanmin(ax.lines[1].get_xdata()) > 0
 
 
 @pytest.mark.parametrize("field", [0, 0.4])

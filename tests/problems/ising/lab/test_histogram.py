@@ -21,7 +21,7 @@ def record_of(readings, is_mirrored=False, **more):
     histogram = counted(abs(readings) if is_mirrored else readings, is_folded=is_mirrored)
     grid = {"width": histogram.width, "centre": histogram.centre, "is_folded": is_mirrored}
     kept = {"values": histogram.values, "counts": histogram.sums[0], "grid": grid}
-    return {"distributions": {"energy": kept | {"is_mirrored": is_mirrored}}, **more}
+    return {"distributions": {"energy": kept | {"has_sign": True}}, **more}
 
 
 @pytest.mark.parametrize("pieces", [1, 70])

@@ -44,7 +44,7 @@ GLASS = LatticeIsing("square", 3, disorder="gaussian")
 def test_the_draws_are_those_of_an_unchanged_run(model, options):
     scan = partial(lab.scan, model, temperatures=[2, 3], sweeps=1500, seed=0, **options)
     plain, kept = scan(), scan(series=13, configurations=13)
-    assert kept.points[1]["energy"] == pytest.approx(plain.points[1]["energy"])
+    assert kept.as_json() == plain.as_json()
     for number, one in enumerate(kept.points[1].realizations):
         gap = one.series.sweeps[0]
         assert one.series.sweeps.tolist() == list(range(gap, 14 * gap, gap))
