@@ -12,8 +12,13 @@ from anneal.sampling import warm_up as warm_up_module
 from anneal.search import slices
 from anneal.search.ladder import Ladder
 from problems.ising.lab import LatticeIsing
-from problems.ising.lab.scanning.ladders import CompiledLadders
+from problems.ising.lab.scanning.ladders import SpinLadders
 from tests.sampled_problems import Packing, Wells
+
+
+def paired_ladders(ladder):
+    return SpinLadders(ladder, np.array([0]), paired=True)
+
 
 CASES = {
     "tuned widths": (Wells, None, Chains),
@@ -22,7 +27,7 @@ CASES = {
     "space on ladders": (Packing, None, TemperedChains),
     "wolff": (lambda: LatticeIsing("square", 4), "wolff", Chains),
     "hybrid": (lambda: LatticeIsing("square", 4), "hybrid", Chains),
-    "glass": (lambda: LatticeIsing("square", 4, disorder="gaussian"), None, CompiledLadders),
+    "glass": (lambda: LatticeIsing("square", 4, disorder="gaussian"), None, paired_ladders),
 }
 
 
