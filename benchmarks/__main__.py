@@ -31,6 +31,7 @@ MODULES = (
     "error_bars",
     "schedules",
     "ising_lab",
+    "critical_points",
     "long_scans",
     "densities",
     "distributions",

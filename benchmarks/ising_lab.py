@@ -2,7 +2,6 @@
 
 import csv
 import functools
-import json
 import math
 import statistics
 import subprocess
@@ -25,14 +24,7 @@ from problems.ising.lab.scanning.traits import Traits
 
 CRITICAL = lab.exact.CRITICAL_TEMPERATURES
 TC = CRITICAL["square"]
-COMMAND = "ising --lattice square --sizes 8,16,32 --temperatures 2.0:2.6:13"
-OTHER_LATTICES = {
-    "triangular": ([8, 16, 32], np.linspace(3.4, 3.9, 6)),
-    "honeycomb": ([8, 16, 32], np.linspace(1.4, 1.65, 6)),
-    "cubic": ([4, 8, 16], np.linspace(4.3, 4.7, 5)),
-}
 GLASS = lab.LatticeIsing("cubic", 8, disorder="bimodal")
-EXPONENTS = {"nu": 1, "beta_over_nu": 0.125, "gamma_over_nu": 1.75}
 #: By kernel: the replicas, and the sweeps of each on 64 × 64 sites.
 RUNS = {
     "hybrid": (64, 1000),
@@ -69,17 +61,10 @@ print(int(peak) * 1024 / 1e6, time.perf_counter() - began)
 
 
 def accuracy(seeds: int) -> Table:
-    rows = [*_against_kaufman(seeds), _coverage(), *_command(seeds)]
-    for name, (sizes, temperatures) in OTHER_LATTICES.items():
-        scans = [
-            lab.scan(name, sizes=sizes, temperatures=temperatures, seed=s) for s in range(seeds)
-        ]
-        found = [scan.critical_temperature for scan in scans]
-        rows.append(_critical_row(f"Tc, {name}, sizes {sizes}", found, CRITICAL[name]))
+    rows = [*_against_kaufman(seeds), _coverage()]
     method = (
-        f"Default settings, {seeds} seeds. A row shows the first seed's value and, after the "
-        "semicolon, the worst deviation of any seed. Deviations from Kaufman's exact values are "
-        f"counted in error bars. The command is `anneal {COMMAND}`, which uses every core."
+        f"Default settings, {seeds} seeds. Deviations from Kaufman's exact values are counted in "
+        "error bars."
     )
     return Table("Ising lab: accuracy", method, ["Quantity", "Found", "Exact or expected"], rows)
 
@@ -110,30 +95,6 @@ def _coverage() -> list[object]:
     share = statistics.fmean(abs(value - true) < error for value, error in found)
     title = "Specific heat, 4 × 4, T = 2.5, 200 runs of 256 sweeps: within one error"
     return [title, f"{share:.1%}", "68%"]
-
-
-def _command(seeds: int) -> list[list[object]]:
-    def run(seed: int) -> dict:
-        options = [*COMMAND.split(), "--json", "--seed", str(seed)]
-        return json.loads(_python("-m", "anneal", *options))
-
-    outputs, seconds = zip(*(timed(lambda s=s: run(s)) for s in range(seeds)), strict=True)
-    found = [lab.Measurement(**output["critical_temperature"]) for output in outputs]
-    rows = [
-        _critical_row("Tc, square, by the command", found, TC),
-        ["The command's seconds", spread(seconds), ""],
-    ]
-    for name, true in EXPONENTS.items():
-        values = [lab.Measurement(**output["exponents"][name]) for output in outputs]
-        worst = max(abs(value / true - 1) for value, _ in values)
-        rows.append([name.replace("_over_", "/"), f"{values[0]}; {worst:.1%}", true])
-    return rows
-
-
-def _critical_row(title: str, found: list, true: float) -> list[object]:
-    share = max(abs(value / true - 1) for value, _ in found)
-    errors = max(abs(value - true) / error for value, error in found)
-    return [title, f"{found[0]}; {share:.3%}, {errors:.1f} errors", f"{true:.5f}"]
 
 
 def speed(seeds: int) -> Table:

@@ -4,17 +4,18 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 
-def hidden_by_legend(ax):
-    """Return how many pixels of colour lie under the legend. Grey lines only mark values."""
-    figure, legend = ax.figure, ax.get_legend()
-    canvas = FigureCanvasAgg(figure)
-    legend.draw = lambda renderer: None
+def hidden_by_legend(*axes):
+    """Return how many pixels of colour lie under the legends. Grey lines only mark values."""
+    legends, canvas = [ax.get_legend() for ax in axes], FigureCanvasAgg(axes[0].figure)
+    for legend in legends:
+        legend.draw = lambda renderer: None
     canvas.draw()
-    del legend.draw
-    left, bottom, right, top = legend.get_window_extent().extents.round().astype(int)
-    assert left >= 0 and right <= figure.bbox.x1 + 1
-    under = np.asarray(canvas.buffer_rgba())[::-1][max(bottom, 0) : top, left:right, :3]
-    return np.count_nonzero(np.ptp(under, axis=2))
+    pixels, count = np.asarray(canvas.buffer_rgba())[::-1, :, :3], 0
+    for legend in legends:
+        left, bottom, right, top = legend.get_window_extent().extents.round().astype(int)
+        assert left >= 0 and right <= pixels.shape[1]
+        count += np.count_nonzero(np.ptp(pixels[max(bottom, 0) : top, left:right], axis=2))
+    return count
 
 
 def assert_truetype(pdf):

@@ -9,6 +9,7 @@ from problems.ising.lab.dynamics import evolve
 from problems.ising.lab.lattice import CELLS, Lattice, UnitCell
 from problems.ising.lab.measurement import Measurement
 from problems.ising.lab.model import LatticeIsing
+from problems.ising.lab.scaling.transition import Transition
 from problems.ising.lab.scanning.api import scan
 from problems.ising.lab.scanning.points import Point
 from problems.ising.lab.scanning.result import Scan, load_scan
@@ -21,6 +22,7 @@ __all__ = [
     "Measurement",
     "Point",
     "Scan",
+    "Transition",
     "UnitCell",
     "evolve",
     "exact",

@@ -1,4 +1,4 @@
-"""A value with its error."""
+"""What follows from moments and from jackknife samples."""
 
 import numpy as np
 

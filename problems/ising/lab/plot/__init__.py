@@ -1,8 +1,9 @@
 """Pictures of scans and of spins. Each `plot_` function draws on the axes that it is given."""
 
+from problems.ising.lab.plot.critical import plot_collapse, plot_fit
 from problems.ising.lab.plot.distributions import plot_distribution
 from problems.ising.lab.plot.fields import plot_against_field
-from problems.ising.lab.plot.panels import plot_collapse, plot_correlation, plot_observable
+from problems.ising.lab.plot.panels import plot_correlation, plot_observable
 from problems.ising.lab.plot.report import summary_figure
 from problems.ising.lab.plot.spins import animate, plot_snapshot
 
@@ -12,6 +13,7 @@ __all__ = [
     "plot_collapse",
     "plot_correlation",
     "plot_distribution",
+    "plot_fit",
     "plot_observable",
     "plot_snapshot",
     "summary_figure",

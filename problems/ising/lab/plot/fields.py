@@ -32,7 +32,7 @@ def plot_against_field(scan: Scan, name: str, ax: Any) -> None:
         points = [point for point in largest if point.temperature == temperature]
         fields, values = [point.field for point in points], [point[name] for point in points]
         style = {"color": colormaps["plasma"](shade), "marker": "o"}
-        panels._draw_points(
+        panels.draw_points(
             ax, fields, values, points, style | {"label": f"$T$ = {temperature:.4g}"}
         )
         ax.plot(fields, [value for value, _ in values], color=style["color"], lw=0.8)

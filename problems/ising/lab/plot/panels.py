@@ -1,4 +1,4 @@
-"""One plot each: an observable, the data collapse, and the correlation function."""
+"""One plot each: an observable, and the correlation function."""
 
 from __future__ import annotations
 
@@ -10,8 +10,10 @@ from matplotlib import colormaps
 
 from anneal.errors import InputError, look_up
 from anneal.kernels import Floats
+from anneal.plot.figures import add_legend
 from problems.ising.lab import exact
 from problems.ising.lab.model import own_order_parameter
+from problems.ising.lab.scaling.transition import SYMBOLS
 from problems.ising.lab.scanning.points import Point
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ LABELS = {
     "glass_susceptibility": r"Glass susceptibility $N\langle q^2\rangle$",
     "binder": "Binder cumulant $U$",
     "correlation_length": r"Correlation length $\xi$",
+    "correlation_ratio": r"Correlation ratio $\xi/L$",
     "autocorrelation_time": r"Autocorrelation time $\tau$ (sweeps)",
 }
 _MARKERS = "osD^v<>p"
@@ -39,9 +42,9 @@ def plot_observable(scan: Scan, name: str, ax: Any) -> None:
     """Draw points with their errors. Lines are exact where that is known, or else reweighted."""
     look_up("observable", name, {key: key for point in scan.points for key in point})
     grid, keys = scan.grid, {}
-    for size, points, style in _by_size(scan):
+    for size, points, style in by_size(scan):
         points = [point for point in points if name in point]
-        _draw_points(ax, [p.temperature for p in points], [p[name] for p in points], points, style)
+        draw_points(ax, [p.temperature for p in points], [p[name] for p in points], points, style)
         if name in (known := scan.exact[size]):
             ax.plot(grid, known[name], color=style["color"], lw=1)
             keys["exact, finite size"] = "-"
@@ -54,31 +57,13 @@ def plot_observable(scan: Scan, name: str, ax: Any) -> None:
         ax.plot([], [], "x", color="red", label="not equilibrated")
     _draw_infinite(scan, name, grid, ax)
     if critical := scan.critical_temperature:
-        ax.axvline(critical.value, color="0.6", lw=0.8, ls=":", zorder=0)
-        if name == "binder":
-            label, place = f" $T_c$ = {critical}", ax.get_xaxis_transform()
-            ax.text(critical.value, 0.97, label, transform=place, va="top")
+        label = f"$T_c$ = {critical}" if name in SYMBOLS else ""
+        ax.axvline(critical.value, color="0.6", lw=0.8, ls=":", zorder=0, label=label)
     if name in ("correlation_length", "autocorrelation_time") and ax.dataLim.ymax > 0:
         ax.set_yscale("log")
     ax.set_xlabel("Temperature $T$")
     ax.set_ylabel(LABELS.get(name, name), parse_math=name in LABELS)
-    ax.legend(fontsize="x-small", framealpha=0.9)
-
-
-def plot_collapse(scan: Scan, ax: Any) -> None:
-    """Scale the order parameter by the measured Tc and exponents, so that all sizes coincide."""
-    if not scan.transition:
-        raise InputError(" ".join(scan.notes))
-    critical = scan.transition.temperature.value
-    nu, beta = scan.exponents["nu"], scan.exponents["beta_over_nu"]
-    for size, points, style in _by_size(scan):
-        x = [(point.temperature / critical - 1) * size ** (1 / nu.value) for point in points]
-        y = np.array([point[str(point.order)] for point in points]) * size**beta.value
-        _draw_points(ax, x, y, points, style)
-    symbol = "q" if scan.points[0].order == "overlap" else "m"
-    ax.set_xlabel(r"$(T/T_c - 1)\,L^{1/\nu}$")
-    ax.set_ylabel(rf"$\langle|{symbol}|\rangle\,L^{{\beta/\nu}}$")
-    ax.legend(frameon=False, fontsize="small", title=f"$\\nu$ = {nu}\n$\\beta/\\nu$ = {beta}")
+    add_legend(ax, fontsize="x-small")
 
 
 def plot_correlation(scan: Scan, ax: Any) -> None:
@@ -93,7 +78,7 @@ def plot_correlation(scan: Scan, ax: Any) -> None:
         ax.errorbar(distances, values, errors, fmt="o-", ms=3, lw=0.8, color=colour, label=label)
     ax.set(xlabel="Distance $r$", ylabel=f"Correlation $G(r)$ for $L$ = {scan.sizes[-1]}")
     ax.locator_params(axis="x", integer=True)
-    ax.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
+    add_legend(ax)
 
 
 def spread_out(scan: Scan, count: int) -> list[Point]:
@@ -104,7 +89,7 @@ def spread_out(scan: Scan, count: int) -> list[Point]:
     ]
 
 
-def _by_size(scan: Scan) -> Iterator[tuple[int, list[Point], dict[str, Any]]]:
+def by_size(scan: Scan) -> Iterator[tuple[int, list[Point], dict[str, Any]]]:
     shades = np.linspace(0.75, 0.05, len(scan.sizes))
     for index, (size, shade) in enumerate(zip(scan.sizes, shades, strict=True)):
         points = [point for point in scan.points if point.size == size]
@@ -113,11 +98,11 @@ def _by_size(scan: Scan) -> Iterator[tuple[int, list[Point], dict[str, Any]]]:
         yield size, points, style | {"label": f"${symbol}$ = {size}"}
 
 
-def _draw_points(ax: Any, x: Any, measured: Any, points: list[Point], style: Any) -> None:
+def draw_points(ax: Any, x: Any, measured: Any, points: list[Point], style: Any) -> None:
     values, errors = np.reshape(measured, (-1, 2)).T
     errors = np.nan_to_num(errors, posinf=0)
     ax.errorbar(x, values, errors, ls="none", ms=3.5, capsize=2, elinewidth=0.8, **style)
-    doubted = np.array([not point.equilibrated for point in points], bool)
+    doubted = [index for index, point in enumerate(points) if not point.equilibrated]
     ax.plot(np.array(x)[doubted], values[doubted], "x", color="red", ms=9)
 
 

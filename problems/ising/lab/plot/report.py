@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from anneal.plot.figures import TrueTypeFigure
 from anneal.storage import replacing
 from problems.ising.lab.plot import panels
+from problems.ising.lab.plot.critical import plot_collapse, plot_fit
 from problems.ising.lab.plot.distributions import distribution_panels
 from problems.ising.lab.plot.spins import draw_face
 
@@ -26,14 +27,17 @@ def _panels(scan: Scan) -> dict[str, Callable[[Any], None]]:
     """Return the built-in plots that apply, with those of the summary first."""
     point = scan.points[-1]
     susceptibility = next((name for name in _SUSCEPTIBILITIES if name in point), "")
-    names = ["energy", str(point.order), "binder", "specific_heat", susceptibility]
+    ratio = scan.transition.observable if scan.transition else "binder"
+    names = ["energy", str(point.order), ratio, "specific_heat", susceptibility]
     names += ["collapse", "correlation_length", "autocorrelation_time", *panels.LABELS]
     drawn: dict[str, Callable[[Any], None]] = {}
     for name in names:
         if name in point:
             drawn[name] = functools.partial(panels.plot_observable, scan, name)
         elif name == "collapse" and scan.transition and math.isfinite(scan.exponents["nu"].value):
-            drawn[name] = functools.partial(panels.plot_collapse, scan)
+            drawn[name] = functools.partial(plot_collapse, scan)
+    if scan.transition:
+        drawn["fit"] = functools.partial(plot_fit, scan)
     if point.correlation:
         drawn["correlation"] = functools.partial(panels.plot_correlation, scan)
     return drawn
@@ -64,9 +68,10 @@ def save_figures(scan: Scan, folder: Path) -> None:
     if "snapshot" in scan.points[-1].records[0]:
         figures["snapshots.png"] = _snapshots(scan)
     for name, draw in (_panels(scan) | distribution_panels(scan)).items():
-        figures[f"{name}.pdf"] = figure = TrueTypeFigure((5, 3.7), layout="constrained")
-        draw(figure.add_subplot())
-    (folder / "collapse.pdf").unlink(missing_ok=True)  # More points may have undone it.
+        figures[f"{name}.pdf"] = TrueTypeFigure((5, 3.7), layout="constrained")
+        draw(figures[f"{name}.pdf"].add_subplot())
+    for name in "collapse.pdf", "fit.pdf":  # More points may have undone them.
+        (folder / name).unlink(missing_ok=True)
     for name, figure in figures.items():
         with replacing(folder / name) as scratch:
             figure.savefig(scratch, dpi=130)

@@ -3,33 +3,88 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from anneal.kernels import Floats
 from anneal.statistics import leave_one_out
 from problems.ising.lab.measurement import binder
+from problems.ising.lab.scaling.least_squares import jackknife_shifts
 from problems.ising.lab.scanning.points import Point, as_moments
 
 #: Reweighting is believed where it rests on this many independent draws.
 _FEWEST_DRAWS = 50
 _MOST_ITERATIONS = 100
+_STENCIL = np.array([-1, 0, 1])
+
+
+class Expansion(NamedTuple):
+    """An observable near one temperature."""
+
+    #: Its value, and its first two derivatives.
+    terms: Floats
+    #: How far each independent source of error moves them, indexed [source, term]. The last
+    #: source is the curve's bias, and the others are its noise.
+    shifts: Floats
+
+    def moved(self, away: float) -> "Expansion":
+        """Return the same parabola, about a temperature that is `away` higher."""
+        change = np.array([[1, 0, 0], [away, 1, 0], [away**2 / 2, away, 1]])
+        return Expansion(self.terms @ change, self.shifts @ change)
+
+    def descent(self) -> "Expansion":
+        """Return minus the derivative, which has one term fewer."""
+        return Expansion(-self.terms[1:], -self.shifts[:, 1:])
 
 
 class Curves(ABC):
+    has_correlation_ratio = False
+
     def __init__(self, points: Sequence[Point]) -> None:
         """`points` are of one size, in order of temperature."""
         self.points, self.size, self.sites = points, points[0].size, points[0].sites
         self.temperatures = np.array([point.temperature for point in points])
+        self._latest: tuple[bytes, dict[str, Floats]] = b"", {}
 
     def samples(self, temperatures: Floats) -> dict[str, Floats]:
         """Return observables, indexed [sample, temperature]. Sample 0 is of all the data.
 
         They are NaN at a temperature that is out of reach.
         """
-        inside = (temperatures >= self.temperatures[0]) & (temperatures <= self.temperatures[-1])
-        found = self._estimate(temperatures)
-        return {name: np.where(inside, values, np.nan) for name, values in found.items()}
+        key, found = self._latest  # Callers ask for one observable after another.
+        if key != temperatures.tobytes():
+            inside = temperatures == temperatures.clip(*self.temperatures[[0, -1]])
+            found = self._estimate(temperatures)
+            found = {name: np.where(inside, values, np.nan) for name, values in found.items()}
+            self._latest = temperatures.tobytes(), found
+        return found
+
+    def expand(self, temperature: float, name: str) -> Expansion:
+        """Return an observable's parabola, through three temperatures close to this one."""
+        low, high = self.temperatures[[0, -1]]
+        step = min(self._step(temperature), (high - low) / 2)
+        nodes = (np.clip(temperature, low + step, high - step) + step * _STENCIL).clip(low, high)
+        weights = np.linalg.inv(np.vander((nodes - temperature) / step, increasing=True)).T
+        weights *= [1, 1 / step, 2 / step**2]
+        samples = self.samples(nodes)[name]
+        shifts = np.vstack([jackknife_shifts(samples), self._bias(nodes, name)])
+        return Expansion(samples[0] @ weights, shifts @ weights)
+
+    def reaches(self, temperature: float, name: str) -> bool:
+        """Say whether an observable and its noise are known at a temperature."""
+        if not self.temperatures[0] <= temperature <= self.temperatures[-1]:
+            return False
+        noise = np.linalg.norm(self.expand(temperature, name).shifts[:, 0])
+        return bool(0 < noise < np.inf)
+
+    def _step(self, temperature: float) -> float:
+        """Return how far apart the temperatures are that give a derivative."""
+        return 1e-4 * temperature
+
+    def _bias(self, temperatures: Floats, name: str) -> Floats:
+        """Return how far the curve may be off, beyond its noise."""
+        return np.zeros(len(temperatures))
 
     @abstractmethod
     def _estimate(self, temperatures: Floats) -> dict[str, Floats]: ...
@@ -40,6 +95,7 @@ class Curves(ABC):
         found = {"energy": energy, "specific_heat": self.sites * variance / temperatures**2}
         if name := self.points[0].order:
             found |= {name: order, "order_squared": square, "binder": binder(square, fourth)}
+            found["structure_factor"] = self.sites * square
         if name and name != "overlap":
             prefix = "staggered_" if name.startswith("staggered") else ""
             found[prefix + "susceptibility"] = self.sites * (square - signed**2) / temperatures
@@ -145,19 +201,104 @@ class _MultipleHistograms(Curves):
         return self._observables(np.where(is_covered[:, None], found, np.nan), temperatures)
 
 
+class Averaged(Curves):
+    """For disorder. Each realization is reweighted from the two temperatures on either side."""
+
+    def __init__(self, points: Sequence[Point]) -> None:
+        super().__init__(points)
+        self._each = list(map(_SingleHistograms, points))
+
+    def _estimate(self, temperatures: Floats) -> dict[str, Floats]:
+        moments = np.stack(list(map(self._moments, temperatures)), axis=1)
+        counts = leave_one_out(np.ones((len(moments), 1, 1)))
+        return self._observables(leave_one_out(moments) / counts, temperatures)
+
+    def _moments(self, temperature: float) -> Floats:
+        colder = int(np.searchsorted(self.temperatures[1:-1], temperature))
+        pair = slice(colder, colder + 2)
+        (cold, cold_draws), (hot, hot_draws) = (one.at(temperature) for one in self._each[pair])
+        if max(cold_draws, hot_draws) < _FEWEST_DRAWS:
+            return np.full_like(cold, np.nan)
+        # A side counts by its draws, and fades out towards the other so that the curve is smooth.
+        share = np.interp(temperature, self.temperatures[pair], [0, 1])
+        weight = share**2 * hot_draws / (share**2 * hot_draws + (1 - share) ** 2 * cold_draws)
+        return cold + weight * (hot - cold)
+
+
+class _SingleHistograms:
+    """The histogram of each realization at one point, side by side."""
+
+    def __init__(self, point: Point) -> None:
+        parts = [record["histogram"].sum(axis=0) for record in point.records]
+        sums, lengths = np.concatenate(parts), np.array(list(map(len, parts)))
+        self._sums, self._starts, self._lengths = sums, lengths.cumsum() - lengths, lengths
+        self._origins = np.array([record["origin"] for record in point.records])
+        sites = np.repeat([record["sites"] for record in point.records], lengths)
+        self._energies = sites * sums[:, 1] / sums[:, 0]
+        self._temperature = point.temperature
+        times = [record["values"]["autocorrelation_time"][0] for record in point.records]
+        self._draws = point.records[0]["chains"] * point.sweeps / max(np.mean(times), 1)
+
+    def at(self, temperature: float) -> tuple[Floats, float]:
+        """Return each realization's moments, and on how many independent draws they rest."""
+        exponents = (1 / self._temperature - 1 / temperature) * self._energies
+        largest = np.maximum.reduceat(exponents, self._starts).repeat(self._lengths)
+        weights, counts = np.exp(exponents - largest), self._sums[:, 0]
+        sums = np.add.reduceat(weights[:, None] * self._sums, self._starts)
+        squares, totals = np.add.reduceat([weights**2 * counts, counts], self._starts, axis=1)
+        share = np.mean(sums[:, 0] ** 2 / (squares * totals))  # Kish's (1965) effective size.
+        return as_moments(sums, self._origins), float(share * self._draws)
+
+
 class Interpolated(Curves):
-    """For overlaps, which depend on two energies, and for averages over disorder."""
+    """For overlaps, which depend on the energies of two replicas."""
 
     def __init__(self, points: Sequence[Point]) -> None:
         from scipy.interpolate import PchipInterpolator
 
         super().__init__(points)
         moments = np.stack([point.moments() for point in points], axis=1)
+        found = self._observables(moments, self.temperatures)
+        ratios = [point.correlation_ratios() for point in points]
+        self.has_correlation_ratio = all(one is not None for one in ratios)
+        if self.has_correlation_ratio:
+            found["correlation_ratio"] = np.array(ratios).T
+        self._run = {name: np.nan_to_num(values) for name, values in found.items()}
         # Unlike a spline, this cubic never swings past its points (Fritsch and Butland, 1984).
         self._cubics = {
-            name: PchipInterpolator(self.temperatures, np.nan_to_num(values), axis=1)
-            for name, values in self._observables(moments, self.temperatures).items()
+            name: PchipInterpolator(self.temperatures, values, axis=1)
+            for name, values in self._run.items()
         }
 
     def _estimate(self, temperatures: Floats) -> dict[str, Floats]:
         return {name: cubic(temperatures) for name, cubic in self._cubics.items()}
+
+    def _step(self, temperature: float) -> float:
+        """A cubic's own derivatives are noisy, and its second jumps at each point."""
+        middles = (self.temperatures[1:] + self.temperatures[:-1]) / 2
+        return float(np.interp(temperature, middles, np.diff(self.temperatures))) / 2
+
+    def _bias(self, temperatures: Floats, name: str) -> Floats:
+        """Against reweighting, the cubic is off by up to a fifth of what straight lines are."""
+        lines = np.interp(temperatures, self.temperatures, self._run[name][0])
+        return (self.samples(temperatures)[name][0] - lines) / 3
+
+
+def curves_through(points: Sequence[Point]) -> Curves | None:
+    """Return the curves of one size's points, or None if under two have equilibrated.
+
+    Only the realizations count that all of them have.
+    """
+    points = [point for point in points if point.equilibrated]
+    if len(points) < 2:
+        return None
+    shared = set.intersection(*({one["realization"] for one in p.records} for p in points))
+    if not shared:
+        return None
+    for index, point in enumerate(points):
+        if len(point.records) > len(shared):
+            records = [one for one in point.records if one["realization"] in shared]
+            points[index] = Point(point.size, records)
+    if points[0].order == "overlap":
+        return Interpolated(points)
+    return Averaged(points) if len(shared) > 1 else Reweighted(points)

@@ -1,172 +1,171 @@
-"""The critical temperature, where the sizes' cumulants cross (Binder, 1981), and the exponents."""
+"""The critical point of a scan: which sizes are fitted, what is reported, and what is doubted."""
 
-import itertools
 import math
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from anneal.kernels import Floats
-from anneal.statistics import jackknife_error
-from problems.ising.lab.measurement import Measurement, jackknifed
+from anneal.printing import fits_stdout
+from anneal.statistics import Measurement
+from problems.ising.lab.scaling.crossings import Crossing, NoTransition, find_crossings
 from problems.ising.lab.scaling.curves import Curves
+from problems.ising.lab.scaling.fit import Assumptions, ScalingFit
 
-#: Two cumulants differ if they are this many errors apart.
-_SIGNIFICANT = 4
-_GRID = 241
-#: A crossing nears Tc as L^−(1/ν + ω). For the usual models, that power lies in this range.
-_SLOWEST_DRIFT, _FASTEST_DRIFT = 1.5, 3.0
-#: With two sizes no drift can be seen, so the smaller one's cumulant may be off by this over L.
-#: An open edge shifts it further.
-_UNSEEN_CORRECTION, _UNSEEN_OPEN_CORRECTION = 0.05, 0.25
+SYMBOLS = {"binder": "U", "correlation_ratio": "ξ/L"}
+#: A fit with a smaller p-value is bad.
+_LEAST_P = 0.01
+#: Fewer sizes measure no correction.
+_FEWEST_SIZES = 3
 #: N m² grows as L^(γ/ν) at a transition, and not at all in a paramagnet.
 _LEAST_GROWTH = 0.3
 
 
-class NoTransition(Exception):
-    """The data show no critical temperature. The message says why."""
-
-
-class Crossing(NamedTuple):
-    sizes: tuple[int, int]
-    temperature: Measurement
-
-
+@fits_stdout
 class Transition(NamedTuple):
-    #: Its error includes the drift of the crossings with size.
+    #: Its error includes what is not known of the correction to scaling.
     temperature: Measurement
     crossings: list[Crossing]
     #: "nu", "beta_over_nu" and "gamma_over_nu".
     exponents: dict[str, Measurement]
-    #: The part of Tc's error that more sweeps would shrink.
+    #: The part of Tc's error that more sweeps, or more realizations, would shrink.
     statistical_error: float
-    #: The lowest and highest temperature whose data it rests on.
+    #: The temperatures that were run nearest to Tc, beyond its statistical error on either side.
     window: tuple[float, float]
+    #: The ratio that was fitted, "binder" or "correlation_ratio", and at which sizes.
+    observable: str
+    sizes: list[int]
+    #: Its values at Tc by size, to which limit + amplitude × L^−omega was fitted.
+    ratios: dict[int, Measurement]
+    limit: Measurement
+    amplitude: Measurement
+    omega: Measurement
+    chi_squared: float
+    degrees_of_freedom: int
+    #: NaN for two sizes, which leave nothing to test.
+    p_value: float
+    notes: list[str]
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: _plain(value) for name, value in self._asdict().items()}
+
+    def __repr__(self) -> str:
+        return "\n".join(self.summary() + self.notes)
+
+    def summary(self) -> list[str]:
+        symbol, (low, high) = SYMBOLS[self.observable], self.window
+        fit = f"Fit of {symbol} for L = {_listed(self.sizes)}, between T = {low:g} and {high:g}"
+        if self.degrees_of_freedom:
+            fit += f": χ²/dof = {self.chi_squared:.1f}/{self.degrees_of_freedom}"
+            fit += f", p = {self.p_value:.2g}"
+        return [
+            *("Sizes {} and {} cross at {}".format(*sizes, at) for sizes, at in self.crossings),
+            fit,
+            f"Tc = {self.temperature}",
+            *(f"{name.replace('_over_', '/')} = {v}" for name, v in self.exponents.items()),
+            f"omega = {self.omega}",
+            f"{symbol}* = {self.limit}",
+        ]
 
 
-def find_transition(by_size: Mapping[int, Curves], open_edges: bool) -> Transition:
-    """Use the largest size, and two more that each come nearest to half of the one before."""
+def find_transition(
+    by_size: Mapping[int, Curves], name: str, assumed: Assumptions, may_drop: bool = True
+) -> Transition:
+    """Fit the ratio `name`. While the fit is bad, leave out the smallest size if `may_drop`."""
     if len(by_size) < 2:
         raise NoTransition("it needs two sizes, each with two equilibrated temperatures or more")
-    sizes = sorted(by_size)
-    chosen = [sizes.pop()]
-    for kept in (1, 0) if len(sizes) > 1 else (0,):
-        smaller = [size for size in sizes[kept:] if size < chosen[0]]
-        chosen.insert(0, min(smaller, key=lambda size: abs(math.log(2 * size / chosen[0]))))
-    curves = [by_size[size] for size in chosen]
-    roots = {tuple(chosen[-2:]): _cross(*curves[-2:])}
-    if len(curves) == 3:
-        try:
-            roots = {tuple(chosen[:2]): _cross(*curves[:2]), **roots}
-        except NoTransition:  # It has drifted out of the scan.
-            curves = curves[1:]
-    samples, drift = _extrapolate(curves, list(roots.values()), open_edges)
-    value, error = jackknifed(samples)
-    crossings = [Crossing((a, b), jackknifed(root)) for (a, b), root in roots.items()]
-    temperature = Measurement(value, math.hypot(error, drift))
-    exponents = _exponents(curves, samples, drift)
-    if not (exponents["gamma_over_nu"].value > _LEAST_GROWTH and math.isfinite(temperature.error)):
+    crossings = find_crossings(by_size, name)
+    guess, notes = crossings[-1].temperature.value, []
+    curves = [by_size[size] for size in sorted(by_size) if by_size[size].reaches(guess, name)]
+    if len(curves) < 2:
+        raise NoTransition(f"the curves cross near {guess:.4g}; add temperatures there")
+    if absent := sorted(by_size.keys() - {one.size for one in curves}):
+        notes.append(f"The fit leaves out L = {_listed(absent)}, for want of temperatures near Tc.")
+    fit = whole = ScalingFit(curves, name, guess, assumed)
+    while may_drop and fit.p_value < _LEAST_P and len(fit.curves) > _FEWEST_SIZES:
+        fit = ScalingFit(fit.curves[1:], name, guess, assumed)
+    if fit is not whole:
+        notes.append(
+            f"The fit leaves out the sizes below {fit.sizes[0]}; with them, p = "
+            f"{whole.p_value:.1g}."
+        )
+    found = _report(fit, crossings, notes + _doubts(fit))
+    if not (found.temperature.value > 0 and found.exponents["gamma_over_nu"].value > _LEAST_GROWTH):
         raise NoTransition(
-            f"the cumulants cross near {value:.3g}, but no order that grows with size is seen there"
+            f"the curves cross near {guess:.3g}, but no order that grows with size is seen there"
         )
-    used = [value, *(root[0] for root in roots.values())]
-    run = curves[-1].temperatures
-    low = run[run <= min(used)].max(initial=run[0])
-    high = run[run >= max(used)].min(initial=run[-1])
-    return Transition(temperature, crossings, exponents, error, (float(low), float(high)))
+    return found
 
 
-def _cross(small: Curves, large: Curves) -> Floats:
-    """Return jackknife samples of where the larger size's cumulant falls below the smaller's."""
-    pair = f"the Binder cumulants of sizes {small.size} and {large.size}"
-    grid = np.unique(np.concatenate([small.temperatures, large.temperatures]))
-    grid = np.interp(np.linspace(0, len(grid) - 1, _GRID), np.arange(len(grid)), grid)
+def _inflation(fit: ScalingFit) -> float:
+    """Return the factor by which the errors of a bad fit must grow, to explain its χ²."""
+    is_bad = fit.p_value < _LEAST_P
+    return math.sqrt(fit.solution.chi_squared / fit.degrees_of_freedom) if is_bad else 1.0
 
-    def gaps(temperatures: Floats) -> Floats:
-        return large.samples(temperatures)["binder"] - small.samples(temperatures)["binder"]
 
-    gap = gaps(grid)
-    # With disorder the errors are the scatter between realizations, which sweeps hardly lessen.
-    more = "more realizations" if len(large.points[0].records) > 1 else "more sweeps"
-    scores = np.nan_to_num(gap[0] / (jackknife_error(gap) + 1e-9))
-    ordered = np.flatnonzero(scores[: scores.argmin()] > _SIGNIFICANT)
-    if not len(ordered) or scores.min() > -_SIGNIFICANT:
-        if np.isnan(gap[0, scores.argmax() :]).any() and scores.min() >= -_SIGNIFICANT:
-            hint = "the temperatures are too far apart to reweight, so add some between them"
-        elif scores.max() > _SIGNIFICANT >= -scores.min():
-            hint = "try higher temperatures"
-        elif scores.min() < -_SIGNIFICANT:
-            hint = f"try lower temperatures or {more}, if the model orders at all"
-        else:
-            hint = f"they agree within their errors; try other temperatures or {more}"
-        raise NoTransition(f"the scan brackets no crossing of {pair}; {hint}")
-    first = ordered[-1]
-    last = first + int(np.argmax(scores[first:] < -_SIGNIFICANT))
-    fine = np.linspace(grid[first], grid[last], 33)
-    gap = gaps(fine)
-    if np.isnan(gap).any():
-        raise NoTransition(
-            f"{pair} cross between {fine[0]:.4g} and {fine[-1]:.4g}, where the temperatures are "
-            "too far apart to reweight; add some there"
+def _doubts(fit: ScalingFit) -> list[str]:
+    found = []
+    if len(fit.sizes) < _FEWEST_SIZES:
+        found.append(
+            "Two sizes show no correction to scaling, so Tc's error is mostly assumed; add a size."
         )
-    # The length over which the gap is positive is the root, and is stable if noise makes several.
-    left, right = gap[:, :-1], gap[:, 1:]
-    positive = (left.clip(min=0) + right.clip(min=0)) / (np.abs(left) + np.abs(right))
-    return fine[0] + (fine[1] - fine[0]) * positive.sum(axis=1)
-
-
-def _extrapolate(
-    curves: Sequence[Curves], roots: list[Floats], open_edges: bool
-) -> tuple[Floats, float]:
-    """Return samples of Tc after the least drift that is left, and how much more there may be."""
-    if len(roots) == 1:
-        small, large = (_local(one, roots[0][0])[1][0, 0] for one in curves)
-        unseen = _UNSEEN_OPEN_CORRECTION if open_edges else _UNSEEN_CORRECTION
-        return roots[0], float(unseen / curves[0].size / abs(large - small))
-    ratio, step = math.sqrt(curves[2].size / curves[0].size), roots[1] - roots[0]
-    least, most = (1 / (ratio**power - 1) for power in (_FASTEST_DRIFT, _SLOWEST_DRIFT))
-    return roots[1] + least * step, (most - least) * math.hypot(*jackknifed(step))
-
-
-def _local(curves: Curves, temperature: float) -> tuple[Floats, Floats, Floats]:
-    """Return U, |m| and N m² with their first two derivatives, each [quantity, sample]."""
-    low, high = curves.temperatures[[0, -1]]
-    step = min(1e-3 * temperature, (high - low) / 4)
-    centre = min(max(temperature, low + 1.001 * step), high - 1.001 * step)
-    found = curves.samples(centre + step * np.array([-1, 0, 1]))
-    rows = found["binder"], found[str(curves.points[0].order)], found["order_squared"]
-    before, at, after = np.moveaxis(np.array(rows), 2, 0) * np.array([[1], [1], [curves.sites]])
-    slope, bend = (after - before) / (2 * step), (after - 2 * at + before) / step**2
-    return at + slope * (temperature - centre), slope + bend * (temperature - centre), bend
-
-
-def _exponents(curves: Sequence[Curves], samples: Floats, drift: float) -> dict[str, Measurement]:
-    """At Tc, dU/dT grows as L^(1/ν), |m| as L^(−β/ν) and N m² as L^(γ/ν).
-
-    The errors take in that of Tc, and the change in each power from one pair of sizes to the next.
-    """
-    expansions = [_local(one, samples[0]) for one in curves]
-    logs = np.log([one.size for one in curves])
-
-    def powers(shift: Floats | float, among: slice = slice(None)) -> Floats:
-        scaling = [
-            [-(slope + bend * shift)[0], *(at + slope * shift)[1:]]
-            for at, slope, bend in expansions[among]
-        ]
-        centred = logs[among] - logs[among].mean()
-        with np.errstate(all="ignore"):  # Noise may give a slope the wrong sign.
-            fit = np.tensordot(centred / (centred @ centred), np.log(scaling), 1)
-            return np.array([1 / fit[0], -fit[1], fit[2]])
-
-    found = powers(samples - samples[0])
-    from_drift = (powers(drift / 100) - powers(0.0))[:, 0] * 100
-    pairs = [powers(0.0, slice(i, i + 2))[:, 0] for i in range(len(curves) - 1)]
-    from_size = sum((b - a for a, b in itertools.pairwise(pairs)), np.zeros(3))
-    errors = np.sqrt(jackknife_error(found.T) ** 2 + from_drift**2 + from_size**2)
-    return {
-        name: Measurement(float(value), float(error))
-        for name, value, error in zip(
-            ("nu", "beta_over_nu", "gamma_over_nu"), found[:, 0], errors, strict=True
+    if (factor := _inflation(fit)) > 1:
+        found.append(
+            f"The fit is bad, so its errors are multiplied by {factor:.2g}. The sizes may be too "
+            "small, or the transition of first order."
         )
+    critical = fit.temperature.value
+    if not all(one.temperatures[0] <= critical <= one.temperatures[-1] for one in fit.curves):
+        found.append("Tc lies outside the temperatures that were run; add some around it.")
+    return found
+
+
+def _report(fit: ScalingFit, crossings: list[Crossing], notes: list[str]) -> Transition:
+    factor = _inflation(fit)
+
+    def widened(found: Measurement) -> Measurement:
+        return Measurement(found.value, factor * found.error)
+
+    order = fit.power(str(fit.curves[0].points[0].order))
+    slope = fit.power(fit.name, of_slope=True)
+    exponents = {
+        "nu": Measurement(1 / slope.value, slope.error / slope.value**2),
+        "beta_over_nu": Measurement(-order.value, order.error),
+        "gamma_over_nu": fit.power("structure_factor"),
     }
+    return Transition(
+        temperature=widened(fit.temperature),
+        crossings=crossings,
+        exponents={name: widened(value) for name, value in exponents.items()},
+        statistical_error=fit.statistical_error,
+        window=_window(fit),
+        observable=fit.name,
+        sizes=fit.sizes,
+        ratios=fit.ratios,
+        limit=widened(fit.limit),
+        amplitude=widened(fit.amplitude),
+        omega=widened(fit.omega),
+        chi_squared=fit.solution.chi_squared,
+        degrees_of_freedom=fit.degrees_of_freedom,
+        p_value=fit.p_value,
+        notes=notes,
+    )
+
+
+def _window(fit: ScalingFit) -> tuple[float, float]:
+    runs, reach = [one.temperatures for one in fit.curves], fit.statistical_error
+    low, high = fit.temperature.value - reach, fit.temperature.value + reach
+    return (
+        float(min(run[:-1][run[:-1] <= low].max(initial=run[0]) for run in runs)),
+        float(max(run[1:][run[1:] >= high].min(initial=run[-1]) for run in runs)),
+    )
+
+
+def _listed(sizes: list[int]) -> str:
+    return ", ".join(map(str, sizes))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Measurement | Crossing):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {str(name): _plain(part) for name, part in value.items()}
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value

@@ -40,8 +40,9 @@ class About(NamedTuple):
         )
 
     @property
-    def has_open_edges(self) -> bool:
-        return not all(options["periodic"] for options in self.lattices.values())
+    def may_have_edges(self) -> bool:
+        """False only for lattices that are known to be periodic."""
+        return {options["periodic"] for options in self.lattices.values()} != {True}
 
     def rebuilt(self, size: int) -> LatticeIsing | None:
         options = self.lattices.get(str(size))

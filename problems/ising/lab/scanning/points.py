@@ -170,7 +170,7 @@ def largest_error(record: PointData) -> float:
     return float(max(record["values"][name or "energy"][1] for name in ("energy", record["order"])))
 
 
-def as_moments(sums: Floats, origin: float) -> Floats:
+def as_moments(sums: Floats, origin: float | Floats) -> Floats:
     """Turn a histogram's sums, on the last axis, into e, its variance, |m|, m², m⁴ and m."""
     means = sums[..., 1:] / sums[..., :1]
     means[..., 1] -= means[..., 0] ** 2

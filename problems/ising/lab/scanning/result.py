@@ -3,7 +3,7 @@
 import copy
 import html
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,11 @@ from anneal.printing import fits_stdout, printable, text_table
 from problems.ising.lab.distributions.peaks import equal_weight_temperature, remarks_on_peaks
 from problems.ising.lab.exact import known
 from problems.ising.lab.measurement import Measurement, jackknifed
-from problems.ising.lab.scaling.curves import Curves, Interpolated, Reweighted
-from problems.ising.lab.scaling.transition import NoTransition, Transition, find_transition
+from problems.ising.lab.scaling.choices import chosen_curves, chosen_ratio
+from problems.ising.lab.scaling.crossings import NoTransition
+from problems.ising.lab.scaling.curves import Curves, curves_through
+from problems.ising.lab.scaling.fit import Assumptions
+from problems.ising.lab.scaling.transition import Transition, find_transition
 from problems.ising.lab.scanning.about import About
 from problems.ising.lab.scanning.family import Member
 from problems.ising.lab.scanning.frames import data_frame
@@ -98,15 +101,8 @@ class Scan:
     def curves(self) -> dict[int, Curves]:
         """For each size with two equilibrated temperatures or more, the curves through them."""
         self._require_one_field()
-        count = min((len(point.records) for point in self.points), default=0)
-        found: dict[int, Curves] = {}
-        for size in self.sizes:
-            points = [Point(size, p.records[:count]) for p in self.points if p.size == size]
-            points = [point for point in points if point.equilibrated]
-            if len(points) > 1:
-                has_one_energy = points[0].order != "overlap" and count == 1
-                found[size] = (Reweighted if has_one_energy else Interpolated)(points)
-        return found
+        found = (curves_through([p for p in self.points if p.size == size]) for size in self.sizes)
+        return {curves.size: curves for curves in found if curves}
 
     @cached_property
     def grid(self) -> Floats:
@@ -141,32 +137,60 @@ class Scan:
         points = [point for point in self.points if point.size == size]
         return equal_weight_temperature(points, real_number("ratio", ratio, 1e-6))
 
+    def fit(
+        self,
+        *,
+        sizes: Iterable[int] | None = None,
+        window: tuple[float, float] | None = None,
+        omega: float | None = None,
+        observable: str | None = None,
+    ) -> Transition:
+        """Fit the critical point again, with choices of your own. The scan's own fit stays.
+
+        Args:
+            sizes: Those to fit. None is then left out for a bad fit.
+            window: The lowest and the highest temperature whose points are used.
+            omega: The exponent of the correction to scaling, if you know it.
+            observable: "binder", or for a glass "correlation_ratio".
+        """
+        omega = None if omega is None else real_number("omega", omega, 0.01)
+        curves = chosen_curves(self.curves, sizes, window)
+        try:
+            self._require_fitness(curves.keys() if sizes is not None else self.sizes)
+            assumed = Assumptions(self._about.may_have_edges, omega)
+            return find_transition(curves, chosen_ratio(curves, observable), assumed, sizes is None)
+        except NoTransition as reason:
+            raise InputError(f"No critical temperature: {reason}.") from None
+
+    def _require_fitness(self, sizes: Collection[int]) -> None:
+        points = [point for point in self.points if point.size in sizes]
+        orders = {point.order for point in points}
+        if None in orders:
+            raise NoTransition("the problem has no method order_parameter(state)")
+        if len(orders) > 1:
+            raise NoTransition("some sizes are frustrated and some are not; use even sizes only")
+        if self._about.is_polarised and orders == {"magnetization"}:
+            raise NoTransition("a ferromagnet in a field has no transition")
+        for point in points if self._about.is_random else ():
+            if len(point.records) < _FEWEST_REALIZATIONS:
+                raise NoTransition(
+                    f"it needs {_FEWEST_REALIZATIONS} realizations of the disorder or more, and "
+                    f"size {point.size} at T = {point.temperature:g} has {len(point.records)}"
+                )
+
     @cached_property
     def _finding(self) -> Transition | str:
-        orders = {point.order for point in self.points}
-        fewest = min((len(point.records) for point in self.points), default=0)
+        """The scan's own fit, or a sentence on why there is none."""
         if self._has_many_fields:
-            return "each field has its own, in scan.at_field(h)"
-        if None in orders:
-            return "the problem has no method order_parameter(state)"
-        if len(orders) > 1:
-            return "some sizes are frustrated and some are not; use even sizes only"
-        if self._about.is_polarised and orders == {"magnetization"}:
-            return "a ferromagnet in a field has no transition"
-        if self._about.is_random and fewest < _FEWEST_REALIZATIONS:
-            short = min(self.points, key=lambda point: len(point.records))
-            return (
-                f"it needs {_FEWEST_REALIZATIONS} realizations of the disorder or more, and size "
-                f"{short.size} at T = {short.temperature:g} has {fewest}"
-            )
+            return "No critical temperature: each field has its own, in scan.at_field(h)."
         try:
-            return find_transition(self.curves, self._about.has_open_edges)
-        except NoTransition as reason:
+            return self.fit()
+        except InputError as reason:
             return str(reason)
 
     @property
     def transition(self) -> Transition | None:
-        """Tc, the crossings and the exponents, or None, for which `notes` gives the reason."""
+        """Tc, the exponents and their fit, or None, for which `notes` gives the reason."""
         return None if isinstance(self._finding, str) else self._finding
 
     @property
@@ -211,12 +235,8 @@ class Scan:
         if self._has_many_fields:
             return []
         if isinstance(self._finding, str):
-            return [f"No critical temperature: {self._finding}."]
-        found = []
-        if len(self._finding.crossings) == 1:
-            found.append(
-                "One crossing shows no drift, so Tc's error holds a guess; add a larger size."
-            )
+            return [self._finding]
+        found = list(self._finding.notes)
         about = self._about
         if about.has_field and not (about.is_polarised or about.is_random or about.lattices):
             found.append(
@@ -244,6 +264,7 @@ class Scan:
         return {
             "critical_temperature": critical._asdict() if critical else None,
             "exponents": {name: value._asdict() for name, value in self.exponents.items()},
+            "transition": self.transition.as_json() if self.transition else None,
         }
 
     def write(self, folder: str | os.PathLike[str]) -> None:
@@ -267,13 +288,7 @@ class Scan:
             size, *place = point.place.values()
             rows.append([str(size), *(f"{value:.6g}" for value in place), *values, mark])
         lines = [printable(self.title), text_table(rows, left=len(rows[0])), ""]
-        for crossing in self.transition.crossings if self.transition else ():
-            lines.append(
-                "Sizes {} and {} cross at {}".format(*crossing.sizes, crossing.temperature)
-            )
-        if self.transition:
-            lines.append(f"Tc = {self.critical_temperature}")
-            lines += [f"{name.replace('_over_', '/')} = {v}" for name, v in self.exponents.items()]
+        lines += self.transition.summary() if self.transition else []
         for part in self._parts if self._has_many_fields else ():
             if part.transition:
                 lines.append(f"At h = {part.fields[0]:g}, Tc = {part.critical_temperature}")

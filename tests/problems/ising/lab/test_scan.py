@@ -14,6 +14,7 @@ import anneal
 from problems import Ising
 from problems.ising import lab
 from problems.ising.lab import LatticeIsing, exact
+from tests.pictures import assert_truetype
 
 STORED = Path(__file__).parents[3] / "stored" / "ising-scan"
 
@@ -48,7 +49,8 @@ def test_points_and_curves_agree_with_the_exact_answers(square):
 
 def test_the_critical_point_is_found_and_its_error_holds_the_drift(square):
     assert_near(square.critical_temperature, exact.CRITICAL_TEMPERATURES["square"])
-    assert square.critical_temperature.error > 3 * square.transition.crossings[-1].temperature.error
+    fit = square.transition
+    assert fit.temperature.error > fit.statistical_error > fit.crossings[-1].temperature.error
     for name, expected in {"nu": 1, "beta_over_nu": 0.125, "gamma_over_nu": 1.75}.items():
         assert abs(square.exponents[name].value - expected) < 2 * square.exponents[name].error
         assert square.exponents[name].value == pytest.approx(expected, rel=0.15)
@@ -278,7 +280,8 @@ def test_the_command_writes_json_tables_and_figures(command, tmp_path):
         found["points"][0]["energy"]["value"],
     )
     figures = {path.name for path in (tmp_path / "out" / "figures").iterdir()}
-    assert figures >= {"summary.png", "snapshots.png", "binder.pdf", "collapse.pdf"}
+    assert figures >= {"summary.png", "snapshots.png", "binder.pdf", "collapse.pdf", "fit.pdf"}
+    assert_truetype((tmp_path / "out" / "figures" / "binder.pdf").read_bytes())
 
 
 def test_the_command_builds_a_lattice_from_every_option(command, tmp_path, monkeypatch):
