@@ -21,7 +21,7 @@ LATTICE = {
 }
 #: Those that a lattice has had only since then, and so must give up to a subclass.
 LATER = {
-    *("coordinates", "correlation", "is_random", "layer_starts", "snapshot", "title", "with_field"),
+    *("coordinates", "correlation", "is_random", "snapshot", "title", "with_field"),
     *("dilution", "field_disorder", "random_field", "second_coupling"),
 }
 NAMES = {

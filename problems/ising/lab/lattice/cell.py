@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from anneal.errors import InputError, whole_number
+from anneal.errors import InputError, warn, whole_number
 from anneal.kernels import Floats
 from problems.ising.terms import real_array
 
@@ -44,7 +44,7 @@ class UnitCell:
         bonds: Each once, as (site, other site, offset in cells), or with a direction as well.
             By default they join the nearest sites, and parallel bonds share a direction.
         second_bonds: The same for `second_coupling`. By default they join the nearest sites that
-            have no bond.
+            have no bond, and [] says that there are none.
         block: Lay the sites out, row by row, in a block of this shape. A lattice's size then
             counts sites and not cells.
         name: For titles and messages.
@@ -69,7 +69,15 @@ class UnitCell:
         )
         own["block"] = None if self.block is None else self._checked_block()
         self._require_apart()
-        own["bonds"] = self._bonds("bonds", self.bonds, ())
+        is_by_distance, own["bonds"] = self.bonds is None, self._bonds("bonds", self.bonds, ())
+        if not self.bonds:
+            raise InputError("bonds must list one or more bonds, or be None for the nearest sites")
+        if is_by_distance and self._falls_apart():
+            warn(
+                f"the nearest sites of the {self.name} lattice are {self.bond_length:g} apart, and "
+                "bonds of that length leave it in separate pieces; if other distances should be "
+                f"equal, give them to {_TOLERANCE:.1%}, or else list the bonds"
+            )
         own["second_bonds"] = self._bonds("second_bonds", self.second_bonds, self.bonds)
 
     @property
@@ -122,13 +130,19 @@ class UnitCell:
                 "each site once"
             )
 
+    def _falls_apart(self) -> bool:
+        """Paths must lead to every site of the cell, and on from it along every axis."""
+        ends = np.eye(len(self.positions))
+        paths = [[*(ends[other] - ends[site]), *offset] for site, other, offset, _ in self.bonds]
+        return bool(np.linalg.matrix_rank(paths) < len(ends) - 1 + self.axes)
+
     def _bonds(self, name: str, given: Any, taken: Sequence[Bond]) -> tuple[Bond, ...]:
         seen = {bond.one_way() for bond in taken}
         if given is None:
             return self._directed(self._nearest(name, seen))
-        if not isinstance(given, Iterable) or not (bonds := [*map(self._checked_bond, given)]):
-            raise InputError(f"{name} must list one or more bonds, not {given!r}")
-        for bond in bonds:
+        if not isinstance(given, Iterable):
+            raise InputError(f"{name} must be a list of bonds, not {given!r}")
+        for bond in (bonds := [*map(self._checked_bond, given)]):
             if bond.one_way() in seen:
                 raise InputError(f"the bond {bond[:3]} is there twice; give it once, from one end")
             seen.add(bond.one_way())
@@ -179,7 +193,8 @@ class UnitCell:
             np.ptp(positions @ np.linalg.pinv(vectors), axis=0) + longest / self.heights
         )
         if np.prod(2 * reach + 1) * len(positions) ** 2 > _MOST_PAIRS:
-            raise InputError(f"this cell is too large or too skewed to search; list its {name}")
+            advice = f"list its {name}" + ", or give [] for none" * bool(taken)
+            raise InputError(f"this cell is too large or too skewed to search; {advice}")
         offsets = np.indices(2 * reach.astype(int) + 1).reshape(self.axes, -1).T - reach.astype(int)
         gaps = positions[None, :, None] - positions[:, None, None] + offsets @ vectors
         lengths = np.linalg.norm(gaps, axis=3)

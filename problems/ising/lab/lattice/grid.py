@@ -35,7 +35,7 @@ class BondSteps(NamedTuple):
     @functools.lru_cache
     def of(period: tuple[int, ...], bonds: tuple[Bond, ...]) -> "BondSteps":
         places = np.argwhere(np.ones(period))
-        ahead, behind = (int(np.bincount([bond[end] for bond in bonds]).max()) for end in (0, 1))
+        ahead, behind = (int(np.bincount([b[end] for b in bonds] or [0]).max()) for end in (0, 1))
         steps = np.zeros((ahead + behind, len(period), len(places)), int)
         directions, origins = np.full((2, len(places), ahead + behind), -1)
         for site, other, offset, direction in bonds:
@@ -67,7 +67,11 @@ class Lattice:
     def __post_init__(self) -> None:
         if isinstance(self.name, Mapping):
             vars(self)["name"] = _from_json(self.name)
-        sides = self._checked_sides()
+        if isinstance(self.periodic, tuple | list | np.ndarray):
+            raise InputError(
+                f"periodic is True or False for all of the axes, not {self.periodic!r:.60}"
+            )
+        vars(self)["periodic"], sides = bool(self.periodic), self._checked_sides()
         vars(self).update(size=sides[0], _unequal_sides=sides if len(set(sides)) > 1 else ())
         for side, period in zip(sides, self.cell.period, strict=False):
             if self.periodic and side % period:

@@ -151,14 +151,16 @@ def _weight(name: str, value: Any, minimum: float = -np.inf) -> float:
 def _coupling(name: str, given: Any, bonds: tuple[Bond, ...]) -> Coupling:
     """Equal couplings become one number, so that a model has one description."""
     if not (isinstance(given, tuple | list) or np.ndim(given) == 1):
-        return _weight(name, given)
-    if len(given) != (count := 1 + max(bond.direction for bond in bonds)):
+        if (value := _weight(name, given)) and not bonds:
+            raise InputError(f"{name} is {value:g}, but the cell has no such bonds; list some")
+        return value
+    if len(given) != (count := 1 + max((bond.direction for bond in bonds), default=0)):
         raise InputError(
             f"{name} must be one number, or a list of {count} with one for each direction of "
             f"this lattice's bonds, not {given!r:.60}"
         )
     values = tuple(_weight(name, value) for value in given)
-    return values if len(set(values)) > 1 else values[0]
+    return values if len(set(values)) > 1 else _coupling(name, values[0], bonds)
 
 
 def _shown(coupling: Coupling) -> str:

@@ -15,6 +15,7 @@ from matplotlib.transforms import Affine2D
 from anneal.errors import InputError
 from anneal.storage import replacing, require_writable
 from problems.ising.lab.lattice import CELLS, Lattice, UnitCell
+from problems.ising.lab.model import by_site
 
 _DOWN_VACANT_UP = ListedColormap(["#1d3557", "white", "#f4d58d"])
 _MOST_PIXELS, _MOST_DISCS = 1024, 2**14
@@ -24,47 +25,56 @@ def draw_face(model: Any, face: np.ndarray, ax: Any) -> Any:
     """Draw `lattice.face` with the first coordinate running down, as an array is printed.
 
     A rectangular grid is an image. Other sites are discs, or a sheared image if they are many.
+    A lattice of one axis is a band, with a row for each site of its cell.
     A stored scan may have no model, and then it is taken for a square grid.
     """
     cell = CELLS["square"] if model is None else model.lattice.cell
+    within = math.prod(cell.period[cell.axes :])
+    ax.set(xticks=[], yticks=[])
+    if cell.axes == 1:
+        band = face.reshape(-1, within)[:: math.ceil(face.size / within / _MOST_PIXELS)].T
+        return _draw_image(band, band.shape[1] / within / 8, ax)
     plane = _plane(cell)
     # From one entry of the face to the next, on average.
     vectors = np.array(cell.vectors) / np.c_[list(cell.period[: cell.axes])] @ plane
-    within = math.prod(cell.period[cell.axes :])
-    down, across = vectors[-2] if cell.axes > 1 else np.zeros(2), vectors[-1] / within
-    is_grid = len(cell.positions) == 1 and abs(down @ across) < 1e-9 * across @ across
-    ax.set(xticks=[], yticks=[])
-    if not is_grid and face.size <= _MOST_DISCS:
-        sides = (*[2] * cell.axes, len(face), face.shape[1] // within)[-cell.axes :]
+    down, across = vectors[-2], vectors[-1] / within
+    step = math.ceil(max(face.shape) / _MOST_PIXELS)
+    shown = face[::step, ::step]
+    if len(cell.positions) == 1 and abs(down @ across) < 1e-9 * across @ across:
+        return _draw_image(shown, math.hypot(*down) / math.hypot(*across), ax)
+    if face.size <= _MOST_DISCS:
+        sides = (*[2] * (cell.axes - 2), len(face), face.shape[1] // within)
         centres = Lattice(cell, sides, periodic=False).positions[: face.size] @ plane
         return _draw_discs(centres, face.ravel(), cell.bond_length, ax)
-    step = -(-max(face.shape) // _MOST_PIXELS)
-    shown = face[::step, ::step]
-    image = ax.imshow(shown, _DOWN_VACANT_UP, vmin=-1, vmax=1, interpolation="nearest")
-    if len(face) == 1:
-        ax.set_aspect(shown.size / 8)
-    elif is_grid:
-        ax.set_aspect(np.linalg.norm(down) / np.linalg.norm(across))
-    else:
-        shear = Affine2D(np.transpose([[*across, 0], [*down, 0], [0, 0, 1]]))
-        image.set_transform(shear + ax.transData)
-        corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * shown.shape[::-1] - 0.5
-        _frame(shear.transform(corners), 0, ax)
+    image = _draw_image(shown, 1, ax)
+    shear = Affine2D(np.transpose([[*across, 0], [*down, 0], [0, 0, 1]]))
+    image.set_transform(shear + ax.transData)
+    corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * shown.shape[::-1] - 0.5
+    _frame(shear.transform(corners), 0, ax)
     return image
 
 
 def _plane(cell: UnitCell) -> np.ndarray:
     """Return the matrix that takes a position to the picture's x and y."""
-    components = len(cell.vectors[0])
-    if components == 2 == cell.axes:
+    if len(cell.vectors[0]) == 2:
         return np.eye(2)[::-1]
     # The last vector runs across, and what it leaves of the one before runs down.
-    spans = [*cell.vectors[:-3:-1], np.subtract(cell.positions[-1], cell.positions[0])]
-    plane, lengths = np.linalg.qr(np.transpose(spans[:2]))
-    return np.pad(plane * np.sign(lengths.diagonal()), ((0, 0), (0, 2 - plane.shape[1])))
+    plane, lengths = np.linalg.qr(np.transpose(cell.vectors[:-3:-1]))
+    return plane * np.sign(lengths.diagonal())
 
 
-def _draw_discs(centres: np.ndarray, spins: np.ndarray, width: float, ax: Any) -> Any:
+def _draw_image(spins: np.ndarray, aspect: float, ax: Any) -> Any:
+    return ax.imshow(
+        spins, _DOWN_VACANT_UP, vmin=-1, vmax=1, interpolation="nearest", aspect=aspect
+    )
+
+
+def _draw_discs(centres: np.ndarray, spins: np.ndarray, bond: float, ax: Any) -> Any:
+    """Sites may look closer than a bond is long. One that is right behind another is hidden."""
+    from scipy.spatial import KDTree
+
+    gaps = KDTree(centres).query(centres, 8)[0]
+    width = gaps[gaps > bond / 10].min(initial=bond)
     discs = EllipseCollection(
         width, width, 0, units="xy", offsets=centres, offset_transform=ax.transData, lw=0
     )
@@ -80,7 +90,7 @@ def _frame(points: np.ndarray, margin: float, ax: Any) -> None:
 
 def plot_snapshot(model: Any, state: Any, ax: Any) -> Any:
     """Draw the spins where they lie, light for up and white if vacant. Of a cube, one face."""
-    spins = model._by_site(model.validate_state(state))  # A subclass may have its own `decode`.
+    spins = by_site(model, model.validate_state(state))  # A subclass may have its own `decode`.
     return draw_face(model, model.lattice.face(spins), ax)
 
 

@@ -89,8 +89,12 @@ class Point(Mapping[str, Measurement]):
     def correlation(self) -> Correlation | None:
         if "correlation" not in self.records[0]:
             return None
-        distances = self.records[0]["correlation"][:, 0].astype(int)
-        return Correlation(distances, *_average([r["correlation"].T[1:] for r in self.records]))
+        tables = np.stack([record["correlation"] for record in self.records], axis=1)
+        # With vacancies, only some realizations may have two spins at a distance.
+        known = [list(rows[~np.isnan(rows[:, 1]), 1:]) for rows in tables]
+        fewest = min(2, len(self.records))
+        means = [_average(rows) if len(rows) >= fewest else (math.nan,) * 2 for rows in known]
+        return Correlation(tables[:, 0, 0].astype(int), *np.transpose(means))
 
     def distribution(self, name: str, bins: int | None = None) -> Distribution:
         """Return P(E), P(m) or P(q), by the name of the observable, in at most so many `bins`."""

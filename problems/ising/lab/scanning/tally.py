@@ -161,7 +161,8 @@ class Tally:
 
     def correlation(self) -> Floats:
         """Return a row for each of the lattice's distances: itself, the value and the error."""
-        means = [_mean(row) for row in self._looked("correlation")]
+        rows = self._looked("correlation")  # Vacancies may leave a distance with no pair of spins.
+        means = [(math.nan, math.nan) if np.isnan(row).any() else _mean(row) for row in rows]
         return np.column_stack([self.simulation.model.lattice.distances, means])
 
     def of(self, column: str) -> Floats:

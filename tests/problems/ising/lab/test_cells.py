@@ -3,6 +3,7 @@
 import collections
 import hashlib
 import json
+import warnings
 
 import networkx as nx
 import numpy as np
@@ -93,6 +94,30 @@ def test_the_five_lattices_of_the_first_release_have_its_sites_bonds_and_disorde
             found += [repr(model), repr(lattice), model.options, model.identity(), lattice.shape]
             found += [lattice.neighbours.tolist(), lattice.bonds.tolist(), drawn.tolist()]
     assert hashlib.sha256(json.dumps(found).encode()).hexdigest()[:16] == "4c06b2f40ef7fdd0"
+
+
+@pytest.mark.parametrize(
+    ("vectors", "positions"),
+    [([(1, 0), (0.5, 0.87)], None), ([[1]], [[0], [0.4]]), ([(1, 0)], [(0, 0), (0, 2)])],
+)
+def test_nearest_sites_that_leave_the_lattice_in_pieces_are_pointed_out(vectors, positions):
+    with pytest.warns(anneal.AnnealWarning, match="separate pieces"):
+        cell = UnitCell(vectors, positions)
+    assert not nx.is_connected(Lattice(cell, 4).to_networkx())
+    with warnings.catch_warnings(action="error"):
+        UnitCell(vectors, positions, cell.bonds)
+        for whole in (*CELLS.values(), FCC, LADDER):
+            UnitCell(whole.vectors, whole.positions)
+
+
+def test_a_cell_may_have_no_second_bonds():
+    cell = UnitCell(PLANE, second_bonds=[])
+    assert UnitCell(**cell.as_json()) == cell
+    assert Lattice(cell, 3).second_bonds.shape == (0, 2)
+    assert LatticeIsing(cell, 3).energy(np.ones(9)) == -18
+    for coupling in 0.5, [0.5]:
+        with pytest.raises(anneal.InputError, match="no such bonds"):
+            LatticeIsing(cell, 3, second_coupling=coupling)
 
 
 def test_a_cell_is_rebuilt_from_its_json():

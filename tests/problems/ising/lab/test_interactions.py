@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 import anneal
-from problems.ising.lab import CELLS, LatticeIsing, UnitCell, exact
+from problems.ising.lab import CELLS, LatticeIsing, UnitCell, evolve, exact, scan
+from problems.ising.lab.model import layer_starts_of
 from problems.ising.lab.plot import plot_snapshot
 from problems.ising.model import stencil_of
 
@@ -110,7 +111,7 @@ def test_vacancies_are_as_many_as_asked_and_lie_anywhere():
     filled = np.array([model.realization(n).decode(np.ones(27, np.int8)) for n in range(400)])
     assert set(filled.sum(axis=(1, 2, 3))) == {27}
     assert abs(filled.mean(axis=0) - 0.75).max() < 4.5 * (0.75 * 0.25 / 400) ** 0.5
-    assert np.diff(model.layer_starts).tolist() == filled[0].sum(axis=(1, 2)).tolist()
+    assert np.diff(layer_starts_of(model)).tolist() == filled[0].sum(axis=(1, 2)).tolist()
     np.testing.assert_equal(model.coordinates, np.nonzero(filled[0])[:2])
     state = model.initial_state(anneal.Rng(0))
     assert (model.validate_state(model.decode(state)) == state).all()
@@ -137,7 +138,7 @@ def test_each_kind_of_randomness_leaves_the_others_alone(name):
     assert np.ptp(abs(both - first)[both != first]) > 0
 
 
-@pytest.mark.parametrize("cell", ["kagome", UnitCell([(1, 0), (0.3, 1)], name="square")])
+@pytest.mark.parametrize("cell", ["kagome", UnitCell([(1, 0), (0.28, 0.96)], name="square")])
 def test_options_rebuild_the_model_in_any_field(cell):
     def facts(model):
         return model.identity(), repr(model), model.title, stencil_of(model)
@@ -169,6 +170,20 @@ def test_correlation_is_over_pairs_of_spins_at_one_place_in_their_cells(periodic
     np.testing.assert_allclose(
         model.correlation(states), [p.sum() / abs(p).sum() for p in products]
     )
+
+
+@pytest.mark.filterwarnings("ignore::anneal.AnnealWarning")
+@pytest.mark.parametrize("count", [1, 6])
+def test_a_scan_averages_a_correlation_over_the_realizations_that_have_the_distance(count):
+    model = LatticeIsing("chain", 8, dilution=0.6)
+    point = scan(model, temperatures=1.5, sweeps=500, realizations=count, seed=0).points[0]
+    true = []
+    for each in map(model.realization, range(count)):
+        weights = np.exp([-each.energy(state) / 1.5 for state in every_state(each)])
+        true.append(weights @ [each.correlation([s]) for s in every_state(each)] / weights.sum())
+    true = np.ma.masked_invalid(true)
+    assert true.mask.any()
+    np.testing.assert_allclose(point.correlation.values, true.mean(0).filled(np.nan), atol=0.03)
 
 
 @pytest.mark.parametrize("sides", [(3, 4), (2, 5), (5, 2)])
@@ -203,6 +218,30 @@ def test_a_snapshot_has_each_spin_at_its_place(name):
     assert discs.get_array().tolist() == model.decode(state).ravel().tolist()
 
 
+def test_discs_that_are_seen_from_above_do_not_overlap():
+    model = LatticeIsing(UnitCell(np.eye(3), [(0, 0, 0), (0.5, 0.5, 0.5)]), 3)
+    discs = plot_snapshot(model, np.ones(54), Figure().add_subplot())
+    assert discs.get_widths() == pytest.approx(0.5**0.5)
+
+
+def test_a_long_ladder_is_a_band_with_a_row_for_each_leg():
+    model = LatticeIsing(UnitCell([(1, 0)], [(0, 0), (0, 1)]), 2000)
+    image = plot_snapshot(model, np.tile([1, -1], 2000), Figure().add_subplot())
+    assert image.get_array().tolist() == [[1] * 1000, [-1] * 1000]
+
+
+def test_evolve_follows_the_master_equation():
+    model, runs = LatticeIsing("kagome", 2, dilution=0.3, coupling=(1, -1, 1), field=0.3), 400
+    states, size = every_state(model), model.sweep_size
+    energies = np.array([model.energy(state) for state in states])
+    is_flip = states @ states.T == size - 2
+    rates = is_flip * np.minimum(1, np.exp((energies[:, None] - energies) / 2)) / (size + 1)
+    sweep = np.linalg.matrix_power(rates + np.diag(1 - rates.sum(axis=1)), size)
+    true = np.array([sweep[-1], sweep[-1] @ sweep]) @ states
+    found = np.mean([[*evolve(model, 2, [1, 2], start=states[-1], seed=k)] for k in range(runs)], 0)
+    assert (abs(found - true) < 4 * np.sqrt((1 - true**2) / runs)).all()
+
+
 def test_a_subclass_may_have_the_name_of_an_option_that_it_does_not_use():
     class Own(LatticeIsing):
         pass
@@ -219,6 +258,7 @@ def test_a_subclass_may_have_the_name_of_an_option_that_it_does_not_use():
     ("options", "message"),
     [
         ({"size": (4, 4, 4)}, "a list of 2"),
+        ({"periodic": (True, False)}, "for all of the axes"),
         ({"size": (4, 1)}, "at least 2"),
         ({"lattice": "honeycomb", "size": (4, 5)}, "even size"),
         ({"lattice": {"sides": 3}}, "UnitCell's arguments"),
