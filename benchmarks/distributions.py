@@ -27,7 +27,7 @@ def _scan(model: Any, **options: Any) -> lab.Scan:
 
 def potts(seeds: int) -> Table:
     ten = functools.partial(Potts, q=10)
-    options = {"sizes": [16], "temperatures": [0.702, 0.708], "sweeps": 600_000, "workers": 2}
+    options = {"sizes": [16], "temperatures": [0.704, 0.71], "sweeps": 600_000, "workers": 2}
     rows = []
     for seed in range(seeds):
         scan, seconds = timed(functools.partial(_scan, ten, seed=seed, **options))
@@ -36,7 +36,7 @@ def potts(seeds: int) -> Table:
         peaked = sum(point.has_two_peaks for point in scan.points)
         rows.append([seed, f"{peaked} of 2", *cells, f"{seconds:.0f}"])
     method = (
-        "The Potts model of `examples/potts.py` with q = 10 and L = 16, at T = 0.702 and 0.708, "
+        "The Potts model of `examples/potts.py` with q = 10 and L = 16, at T = 0.704 and 0.71, "
         f"for 600,000 sweeps on two cores. The exact Tc is {POTTS_TC:.5f}, and the target is 1%."
     )
     header = ["Seed", "Points with two peaks", "T of equal weights", "From Tc"]
@@ -73,12 +73,14 @@ class TwoHumps(anneal.Problem):
         return state[0]
 
     def equal_weight_temperature(self) -> float:
-        """The level at the bottom of the dip is shared between the peaks."""
+        """A parabola through its three lowest levels places the dip."""
 
         def excess(temperature: float) -> float:
             weights = softmax(self.log_g - self.levels / temperature)
             dip = 30 + int(weights[30:60].argmin())
-            return weights[:dip].sum() + weights[dip] / 2 - 0.5
+            left, middle, right = weights[dip - 1 : dip + 2]
+            share = 0.5 + (left - right) / (2 * (left - 2 * middle + right))
+            return weights[:dip].sum() + share * middle - 0.5
 
         return float(brentq(excess, 0.95, 1.05))
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 #: and has this much of the probability on either side.
 _SHALLOWEST, _ERRORS, _LIGHTEST = 0.8, 3.0, 0.01
 #: P(E) is looked at in so many places, and is blurred over at least a few of them.
-_PLACES, _BLURRED_PLACES = 120, 3
+_PLACES, _BLURRED_PLACES = 240, 6
 #: Of an average over disorder, whose own peaks may be mere scatter, so many realizations vote.
 _VOTERS = 8
 
@@ -59,7 +59,8 @@ class EnergyProfile:
 
     def _shifts(self, dip: float, ratio: float) -> Floats:
         """Find the change of 1/T by Newton's method. The slope is the latent heat."""
-        sides = np.column_stack([self.energies < dip, self.energies >= dip])
+        lower = np.clip((dip - self.energies) / self._blur + 0.5, 0, 1)  # A level on it is shared.
+        sides = np.column_stack([lower, 1 - lower])
         shifts = np.zeros(len(self.samples))
         with np.errstate(divide="ignore", invalid="ignore"):  # One group may hold a whole peak.
             for _ in range(20):
