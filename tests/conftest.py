@@ -1,12 +1,25 @@
 import csv
+import functools
+import gc
+import math
+import os
 import signal
+import sys
+from importlib import metadata
 from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
-from anneal.cli import main
-from benchmarks.common import DATA
+# Set before NumPy loads. The tests already fill the cores, and idle threads of BLAS spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# The tests start hundreds of processes, each of which would otherwise parse the packages again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# The collector would go through the compiler's and pytest's many objects again and again.
+gc.set_threshold(50_000)
+
+from anneal.cli import main  # noqa: E402
+from benchmarks.common import DATA  # noqa: E402
 
 # Seeded, so that a pass or a failure repeats, and untimed, since a first call may compile.
 settings.register_profile("anneal", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -16,6 +29,33 @@ settings.load_profile("anneal")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SHARED = DATA.parent
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def formats_are_listed_once():
+    """Each `anneal.read` would ask every installed package. A plug-in's test adds to the path."""
+    listed = functools.cache(lambda group, _: metadata.entry_points(group=group))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            "anneal.storage.formats.entry_points", lambda group: listed(group, tuple(sys.path))
+        )
+        yield
+
+
+@pytest.fixture
+def no_snapshots(monkeypatch):
+    """A run copies itself only to save. Other copies, for after an exception, slow a short one."""
+    monkeypatch.setattr("anneal.drivers.checkpoint._SNAPSHOT_SECONDS", -math.inf)
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """The report of `compare` gets no figures, which take seconds to draw."""
+    monkeypatch.setattr("anneal.bench.report._sections", lambda *_: [])
 
 
 @pytest.fixture(scope="session")

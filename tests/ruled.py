@@ -82,6 +82,18 @@ def noise(*parts):
     return math.sin(total * total) ** 2
 
 
+class Nearest(anneal.Problem):
+    """The point nearest the origin, beyond x = 1. A subclass gives the moves."""
+
+    @anneal.cost
+    def distance(self, point):
+        return point[0] ** 2 + point[1] ** 2
+
+    @anneal.constraint
+    def beyond(self, point):
+        return 1 - point[0]
+
+
 class Everything(anneal.Problem):
     """Every space and every kind of part, in whole numbers. It compiles, and starts feasible."""
 

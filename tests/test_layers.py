@@ -2,6 +2,7 @@
 
 import ast
 import collections
+import functools
 import graphlib
 import importlib
 import re
@@ -15,6 +16,12 @@ FILES = sorted(
 )
 
 
+@functools.cache
+def parsed(file):
+    return ast.parse(file.read_text("utf-8"))
+
+
+@functools.cache
 def layers():
     """Read the rank of each part of `anneal` from the table in the docs."""
     rows = re.findall(
@@ -25,7 +32,7 @@ def layers():
 
 def imports(file):
     """Yield (module, name) for each import that runs, wherever in the file it stands."""
-    pending = [ast.parse(file.read_text("utf-8"))]
+    pending = [parsed(file)]
     while pending:
         node = pending.pop()
         if isinstance(node, ast.Import):
@@ -86,7 +93,7 @@ def test_problems_has_no_import_circle():
 def test_no_two_classes_share_a_name():
     homes = collections.defaultdict(list)
     for file in FILES:
-        for node in ast.parse(file.read_text("utf-8")).body:
+        for node in parsed(file).body:
             if isinstance(node, ast.ClassDef):
                 homes[node.name].append(module_of(file))
     assert homes["Kernel"] == ["anneal.kernels.base"]

@@ -56,7 +56,9 @@ class Parts(Hasher):
         #: The parts that hold something with no readable contents, such as a connection.
         self.opaque: set[str] = set()
         self._root, self._packages = root, set(_packages(root))
-        self._unused = _unused_members(root) if isinstance(root, Problem) else set()
+        self._unused: set[str] = set()
+        if isinstance(root, Problem) and any(map(self._follows, type(root).__mro__)):
+            self._unused = _unused_members(root)  # It is slow, and our own code is never read.
         #: By id, what has been taken apart or queued, under which name.
         self._named: dict[Any, tuple[str, Any]] = {}
         self._pending = collections.deque([("self", root, frozenset[str]())])

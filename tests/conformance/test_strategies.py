@@ -34,6 +34,7 @@ CLUSTERS = ("hybrid", "wolff", "swendsen-wang")
 #: Each is compiled for one kernel only, which saves time.
 RULED = {"rules": "guided", "few rules": "metropolis"}
 STEPS, REPLICAS = 6000, 4
+_WHOLE = {}
 
 
 @pytest.fixture(
@@ -54,26 +55,33 @@ def solve(request, monkeypatch):
     return functools.partial(lambda **given: anneal.solve(PROBLEMS[name](), **given), **options)
 
 
-def test_the_result_is_fresh_and_within_its_budget(solve):
-    result = solve()
-    assert result.best_energy == result.problem.energy(result.best_state)
-    assert result.best_energy <= result.trace.best.min() + 1e-9
-    assert STEPS - REPLICAS < result.steps <= STEPS and result.stop_reason == "steps"
-    assert result.kernel == solve.keywords["kernel"] and result.algorithms
-    assert solve.keywords["method"] in (result.method, "auto")
+@pytest.fixture
+def whole(solve, request):
+    """The unbroken run, which the tests of a case share."""
+    if (case := request.node.callspec.id) not in _WHOLE:
+        _WHOLE[case] = solve()
+    return _WHOLE[case]
 
 
-def test_neither_the_clock_nor_the_workers_change_a_result(solve, monkeypatch):
-    whole = solve()
+def test_the_result_is_fresh_and_within_its_budget(solve, whole):
+    assert whole.best_energy == whole.problem.energy(whole.best_state)
+    assert whole.best_energy <= whole.trace.best.min() + 1e-9
+    assert STEPS - REPLICAS < whole.steps <= STEPS and whole.stop_reason == "steps"
+    assert whole.kernel == solve.keywords["kernel"] and whole.algorithms
+    assert solve.keywords["method"] in (whole.method, "auto")
+
+
+def test_neither_the_clock_nor_the_workers_change_a_result(solve, whole, monkeypatch):
     target = float(np.median(whole.trace.best))
     stopped = solve(target=target)
-    monkeypatch.setattr(slices, "SLICE_SECONDS", 1e-5)
+    lengths = itertools.cycle([1, 2, 7, 1, 31, 67])  # As an erratic clock would cut them.
+    monkeypatch.setattr(slices.Slicer, "room", lambda *_: next(lengths))
     assert course(solve(workers=3)) == course(whole)
     assert course(solve(workers=3, target=target)) == course(stopped)
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one(solve, tmp_path):
-    whole, file = solve(), tmp_path / "run"
+def test_a_resumed_run_ends_as_an_unbroken_one(solve, whole, no_snapshots, tmp_path):
+    file = tmp_path / "run"
     for calls in (2, 3):
         count = itertools.count(1)
         part = solve(checkpoint=file, workers=2, callback=lambda _: next(count) >= calls)  # noqa: B023
@@ -81,7 +89,6 @@ def test_a_resumed_run_ends_as_an_unbroken_one(solve, tmp_path):
     assert course(solve(checkpoint=file)) == course(whole) == course(solve(checkpoint=file))
 
 
-def test_a_start_is_never_lost(solve):
-    good = solve()
-    melted = solve(steps=200, initial_state=good.best_state, temperatures=(1e6, 1e5))
-    assert melted.best_energy <= good.best_energy + 1e-9
+def test_a_start_is_never_lost(solve, whole):
+    melted = solve(steps=200, initial_state=whole.best_state, temperatures=(1e6, 1e5))
+    assert melted.best_energy <= whole.best_energy + 1e-9

@@ -120,7 +120,7 @@ def test_a_schedule_with_the_wrong_signature_is_refused():
         compare(Bits(), lambda start, progress: start)
 
 
-def test_a_folder_is_extended_by_only_what_is_missing(tmp_path):
+def test_a_folder_is_extended_by_only_what_is_missing(no_figures, tmp_path):
     first = compare(output=tmp_path, seed=None, runs=2)
     told = []
     options = {"schedules": ["linear", "lam"], "callback": lambda *now: told.append(now)}
@@ -173,7 +173,7 @@ def test_the_report_keeps_names_as_text_and_shows_errors(tmp_path):
             assert next(csv.DictReader(file))["problem"].startswith("'=1+<script>")
 
 
-def test_a_folder_of_the_first_format_opens_and_extends(tmp_path):
+def test_a_folder_of_the_first_format_opens_and_extends(no_figures, tmp_path):
     folder = shutil.copytree(STORED, tmp_path / "old")
     old = outcomes(load(folder))
     assert len(old) == 6 and {row[3] for row in old if row[0] == "TSP"} == {14}

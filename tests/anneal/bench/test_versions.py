@@ -16,11 +16,7 @@ from problems import Ising
 from tests.toys import Rugged
 
 STORED = Path(__file__).parents[2] / "stored"
-
-
-@pytest.fixture(autouse=True)
-def no_figures(monkeypatch):
-    monkeypatch.setattr("anneal.bench.report._sections", lambda *_: [])
+pytestmark = pytest.mark.usefixtures("no_figures")
 
 
 def compare(folder, schedules=("geometric", "linear"), problem=None, **options):

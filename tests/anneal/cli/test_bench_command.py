@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -69,7 +69,7 @@ def references():
 
 
 @pytest.fixture
-def reference(command, references):
+def reference(command, references, no_figures):
     if not references:
         assert command(*RACE, "--workers", 1, "--output", "reference").status == 0
         references += rows("reference")
@@ -102,19 +102,23 @@ def test_a_stopped_command_resumes_to_the_same_table(command, reference, number,
     assert all(file.stat().st_mtime_ns == written for file, written in saved.items())
 
 
+def kill_a_worker():
+    try:
+        os.kill(hanging_process(), signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
+    finally:
+        Path("hold").unlink()
+
+
 def test_dask_gives_the_same_table_though_a_worker_is_killed(command, reference):
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with distributed.LocalCluster(n_workers=2, **options) as cluster:
         assert command(*RACE, "--runs", 2, "--workers", 1, "--output", "out").status == 0
         Path("hold").touch()
-        arguments = [*map(str, RACE), "--scheduler", cluster.scheduler_address, "--output", "out"]
-        with subprocess.Popen([sys.executable, "-m", "anneal", *arguments]) as process:
-            try:
-                os.kill(hanging_process(), signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
-            finally:
-                Path("hold").unlink()
-        assert process.returncode == 0
+        with ThreadPoolExecutor(1) as aside:
+            killed = aside.submit(kill_a_worker)
+            ran = command(*RACE, "--scheduler", cluster.scheduler_address, "--output", "out")
+        assert (ran.status, killed.exception()) == (0, None)
     assert rows("out") == reference
 
 

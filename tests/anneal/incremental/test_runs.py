@@ -14,7 +14,16 @@ from anneal.native import streams
 from anneal.search import Annealing
 from anneal.spaces import Box, Choices, Groups, Lists, Permutation, Product, Subset
 from anneal.states import freeze
-from tests.ruled import Everything, constraint, cost, every_state, feasible_states, noise, stated
+from tests.ruled import (
+    Everything,
+    Nearest,
+    constraint,
+    cost,
+    every_state,
+    feasible_states,
+    noise,
+    stated,
+)
 from tests.toys import course
 
 pytestmark = pytest.mark.filterwarnings("ignore:no feasible state")
@@ -195,7 +204,7 @@ def test_compare_scores_the_best_feasible_state(kernel):
 # A problem's own moves.
 
 
-class Walk(anneal.Problem):
+class Walk(Nearest):
     """It tunes the width of its moves, and how often each is made."""
 
     def __init__(self):
@@ -219,14 +228,6 @@ class Walk(anneal.Problem):
     def tune(self, temperature, acceptance):
         self.width *= 0.6 + acceptance
         self.move_weights = {"step": 9, "flip": 1}
-
-    @anneal.cost
-    def distance(self, point):
-        return point[0] ** 2 + point[1] ** 2
-
-    @anneal.constraint
-    def beyond(self, point):
-        return 1 - point[0]
 
 
 @both_kernels

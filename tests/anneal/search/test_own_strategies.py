@@ -40,7 +40,7 @@ OWN = {
 @pytest.mark.parametrize("make", [Rugged, lambda: TSP.random(30, 0)], ids=["own", "tsp"])
 @pytest.mark.parametrize("method", OWN.values(), ids=OWN)
 def test_a_strategy_is_copied_sliced_and_resumed_without_change(
-    make, method, tmp_path, monkeypatch
+    make, method, no_snapshots, tmp_path, monkeypatch
 ):
     def solve(**options):
         return anneal.solve(make(), method=method, steps=9000, stages=30, seed=0, **options)

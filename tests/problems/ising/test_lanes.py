@@ -241,18 +241,17 @@ def test_a_sweep_of_the_largest_changes_does_not_overflow(field):
     assert kernel.energies.tolist() == [0]
 
 
-def test_a_run_is_the_same_on_a_processor_without_wide_vectors():
+def test_a_run_is_the_same_on_a_processor_without_wide_vectors(capsys):
     program = (
         "import numpy as np, anneal, problems\n"
         "weights = np.triu(np.random.default_rng(0).integers(-1, 2, (60, 60)), 1)\n"
         "result = anneal.solve(problems.MaxCut(weights), steps=10**6, seed=0)\n"
         "print(result.best_state.tolist(), result.trace.energy.tolist())"
     )
-    here, generic = (
-        subprocess.check_output([sys.executable, "-c", program], env=os.environ | settings)
-        for settings in ({}, {"NUMBA_CPU_NAME": "generic"})
-    )
-    assert here == generic
+    settings = os.environ | {"NUMBA_CPU_NAME": "generic"}
+    generic = subprocess.check_output([sys.executable, "-c", program], env=settings, text=True)
+    exec(program, {})
+    assert capsys.readouterr().out == generic
 
 
 def test_restarts_that_are_asked_for_are_made():

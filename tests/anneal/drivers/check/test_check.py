@@ -59,7 +59,7 @@ def found(report):
 
 @pytest.mark.parametrize(("size", "make", "kind", "method", "spoils"), PLANTED)
 def test_a_planted_fault_is_found_and_nothing_else(size, make, kind, method, spoils):
-    report = anneal.check(make(size), purpose="solve", time_limit=8)
+    report = anneal.check(make(size), purpose="solve", time_limit=4)
     assert found(report) == [(kind, method, spoils)]
     assert report.ok == (spoils == "sampling")
     assert "To mend it" in str(report)

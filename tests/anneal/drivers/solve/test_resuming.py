@@ -21,7 +21,10 @@ from tests.anneal.drivers.solve.half_way import RUNS, Glass, facts, graph
 from tests.anneal.drivers.solve.test_checkpoint import Tuned
 from tests.toys import Parabola, course
 
-pytestmark = pytest.mark.filterwarnings("ignore::anneal.AnnealWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::anneal.AnnealWarning"),
+    pytest.mark.usefixtures("no_snapshots"),
+]
 
 STORED = Path(__file__).parents[3] / "stored" / "half-way-1"
 RESULTS = json.loads((STORED / "results.json").read_text())

@@ -14,6 +14,7 @@ from anneal.kernels.compiled_walker import CompiledWalker
 from anneal.native import stopwatch
 from anneal.search import Restarts
 from tests.anneal.kernels.test_shares import CompiledIdling
+from tests.ruled import Nearest
 from tests.toys import Bits, Rugged, course
 
 
@@ -118,7 +119,7 @@ def test_a_nested_auto_gives_way_to_a_schedule():
     assert (result.trace.temperature == 7).all()
 
 
-class Narrowing(anneal.Problem):
+class Narrowing(Nearest):
     def __init__(self):
         self.width, self.scales = 4.0, np.ones(2)
 
@@ -131,14 +132,6 @@ class Narrowing(anneal.Problem):
     def tune(self, temperature, acceptance):
         self.width *= 0.6 + acceptance
         self.scales[0] *= 0.99
-
-    @anneal.cost
-    def distance(self, point):
-        return point[0] ** 2 + point[1] ** 2
-
-    @anneal.constraint
-    def beyond(self, point):
-        return 1 - point[0]
 
 
 @anneal.compiled

@@ -2,7 +2,6 @@ import math
 
 import pytest
 
-from anneal.drivers import checkpoint
 from anneal.drivers.solve import supervisor
 from anneal.search.auto.plan import Leg, Plan
 from anneal.search.slices import Slicer
@@ -29,11 +28,10 @@ def cut_finely(monkeypatch):
     def cut(most):
         monkeypatch.setattr(Slicer, "run", lambda _, go, steps, *rest: go(int(min(steps, most))))
         monkeypatch.setattr(supervisor, "_CALLBACK_SECONDS", 0)
-        monkeypatch.setattr(checkpoint, "_SNAPSHOT_SECONDS", -math.inf)
 
     return cut
 
 
 @pytest.fixture(autouse=True)
-def one_process(monkeypatch):
+def one_process(monkeypatch, no_snapshots):
     monkeypatch.setattr("anneal.kernels.processes._START_AFTER_SECONDS", math.inf)
