@@ -32,6 +32,7 @@ MODULES = (
     "schedules",
     "ising_lab",
     "critical_points",
+    "readings",
     "long_scans",
     "densities",
     "distributions",

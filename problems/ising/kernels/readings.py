@@ -70,11 +70,14 @@ def unpack_state(spins: np.ndarray, replica: int, draw: int, state: np.ndarray) 
 
 
 @jit
-def mix_lanes(spins: np.ndarray, targets: np.ndarray, mixed: np.ndarray) -> None:
+def mix_lanes(
+    spins: np.ndarray, targets: np.ndarray, starts: np.ndarray, mixed: np.ndarray
+) -> None:
     """Add each replica's bits, modulo two, into the lanes of `mixed` that its target names.
 
-    `targets` holds masks, indexed [block of `mixed`, draw, replica]. A table for each byte of a
-    word moves eight lanes at once (the method of the four Russians).
+    `targets` holds masks, indexed [block of `mixed`, draw, replica]. Each block's words begin as
+    its entry of `starts`. A table for each byte of a word moves eight lanes at once (the method of
+    the four Russians). With one block, `mixed` may be `spins` itself.
     """
     spins, targets, mixed = borrow(spins), borrow(targets), borrow(mixed)
     tables = stack_words(8 * 256)
@@ -90,7 +93,7 @@ def mix_lanes(spins: np.ndarray, targets: np.ndarray, mixed: np.ndarray) -> None
                             more[value] = known[value] ^ masks[8 * octet + bit]
                 words, sums = spins[old, draw], mixed[new, draw]
                 for site in range(len(words)):
-                    word, total = words[site], sums[site]
+                    word, total = words[site], sums[site] if old else starts[new]
                     for octet in range(8):
                         value = (word >> np.uint64(8 * octet)) & np.uint64(255)
                         total ^= tables[np.uint64(256 * octet) + value]

@@ -15,6 +15,7 @@ import pytest
 
 import anneal
 from anneal.contract import Description
+from anneal.kernels import CompiledObservable
 from anneal.kernels.compiled_walker import CompiledWalker
 from anneal.kernels.metropolis import MetropolisKernel
 from anneal.native import streams
@@ -132,6 +133,18 @@ class CompiledDrift(Drift):
 @anneal.compiled
 class CompiledBits(Bits):
     pass
+
+
+@pytest.mark.parametrize("weights", [[1, -2, 3], [0.5, -2.0, 3.0], [1, 2]])
+def test_vectors_of_any_types_have_a_product(weights):
+    class Weighed(anneal.Problem):
+        def total(self, state):
+            return state @ self.weights + np.dot(self.weights, state) + state @ state
+
+    problem, state = Weighed(), np.array([4, 0, 5])
+    problem.weights = np.array(weights)
+    found = CompiledObservable.of(problem, "total", [state])
+    assert found(state) == problem.total(state) if len(weights) == 3 else found is None
 
 
 @pytest.mark.parametrize(("plain", "fast"), [(Taxed, CompiledTaxed), (Drift, CompiledDrift)])
@@ -299,6 +312,7 @@ from typing import NamedTuple
 from unittest.mock import Mock
 import numpy as np
 import anneal
+from anneal.kernels import CompiledObservable
 
 GLOBAL = {global_}
 TABLE = np.array([0, {table}])

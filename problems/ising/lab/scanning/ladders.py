@@ -86,18 +86,18 @@ class SpinLadders(TemperedChains):
 
 
 def _in_lanes(spins: np.ndarray, replicas: np.ndarray) -> np.ndarray:
-    """Move the `replicas`, indexed [first or partner, chain, draw], to their lanes."""
+    """Move the `replicas`, indexed [copy, chain, draw], to their lanes. It spoils `spins`."""
     copies, chains, draws = replicas.shape
     lanes = np.arange(copies * chains, dtype=np.uint64)
     blocks = np.arange(math.ceil(len(lanes) / LANES))
     masks = (lanes // LANES == blocks[:, None]).astype(np.uint64) << lanes % LANES
     # The first of a pair goes to both lanes, and its partner to the second alone.
     masks = masks.reshape(len(blocks), copies, chains, 1)
-    products = masks[:, 1:].sum(axis=(1, 2))
+    products = masks[:, 1:].sum(axis=(1, 2, 3))  # They start set, to end so where two bits agree.
     masks[:, 0] = masks.sum(axis=1)
     targets = np.zeros((len(blocks), draws, len(spins) * LANES), np.uint64)
     targets[:, np.arange(draws), replicas] = masks
-    # A product is 1 where the two bits agree, so its lane starts set.
-    mixed = np.broadcast_to(products[:, None], (len(blocks), *spins.shape[1:])).copy()
-    mix_lanes(spins, targets, mixed)
+    is_one_block = len(spins) == len(blocks) == 1
+    mixed = spins if is_one_block else np.empty((len(blocks), *spins.shape[1:]), np.uint64)
+    mix_lanes(spins, targets, products, mixed)
     return mixed

@@ -115,6 +115,15 @@ def test_layers_may_differ_in_length(model, pattern):
     assert assert_reads_its_states(model, [2.0], pattern, kernel="heat-bath").wave_of
 
 
+def test_clusters_follow_their_lanes_through_swaps_in_machine_code(monkeypatch):
+    model = LatticeIsing("square", 4, random_field=0.5)
+    compiled = started(model, [1.5, 2.0])
+    assert compiled.sampler.kernel.flip_clusters and compiled.sampler.kernel.can_temper
+    readings = compiled.read(20, thin := 16 * compiled.stride)
+    monkeypatch.setattr(samplers.SamplingKernel, "can_temper", False)
+    np.testing.assert_allclose(started(model, [1.5, 2.0]).read(20, thin), readings, atol=1e-12)
+
+
 def test_an_unfrustrated_model_among_frustrated_ones_is_read_as_they_are():
     model, traits = (
         LatticeIsing("square", 4, coupling=-1),
@@ -220,8 +229,8 @@ def test_an_order_parameter_stays_in_python_unless_machine_code_agrees(method):
 def test_machine_code_that_differs_later_is_an_error():
     class Late(LatticeIsing):
         def order_parameter(self, state):
-            return 2 ** -int(state[0] == state[1] == -1)
+            return 2 ** -int(state.min() > 0)
 
-    run = started(Late("square", 4), [1e9], kernel="heat-bath")
+    run = started(Late("square", 4, field=9, disorder="bimodal"), [0.1])
     with pytest.raises(anneal.CompileError, match="the order_parameter 0.0, but Python gives 0.5"):
-        run._reader._order._confirm(-np.ones(16, int), run._reader._order(-np.ones(16, int)))
+        run.read(8, run.stride * 16)
