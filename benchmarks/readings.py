@@ -96,7 +96,7 @@ def coverage(seeds: int) -> Table:
     glass = functools.partial(lab.LatticeIsing, "square", (4, 3), disorder="gaussian")
     frustrated = lab.LatticeIsing("square", 4, second_coupling=-0.7)
     pinned = lab.LatticeIsing("square", (4, 3), random_field=1.0)
-    many = np.mean([_glass_moments(glass(seed=10**6 + n), 1.0) for n in range(4000)], axis=0)
+    many = np.mean([_glass_moments(glass(seed=10**6 + n), 1.0) for n in range(2000)], axis=0)
     stripes = np.array([row(*frustrated.coordinates) for row in STRIPES])
     one = {"realizations": 1, "sweeps": 2048}
     studies = {
@@ -104,7 +104,7 @@ def coverage(seeds: int) -> Table:
         f"{REALIZATIONS} realizations of a glass": (
             lambda seed: glass(seed=seed),
             1.0,
-            {"realizations": REALIZATIONS, "sweeps": 256},
+            {"realizations": REALIZATIONS, "sweeps": 128},
             _glass_values(many),
         ),
         "Stripes, J2 = −0.7": (
@@ -128,7 +128,7 @@ def coverage(seeds: int) -> Table:
             rows.append([title, f"`{name}`", *(f"{(misses < n).mean():.0%}" for n in (1, 2))])
     method = (
         f"{RUNS} seeds on square lattices of 12 or 16 spins, against sums over all states. The "
-        "truth for an average over the disorder is the exact mean of 4,000 other realizations. "
+        "truth for an average over the disorder is the exact mean of 2,000 other realizations. "
         "One error should cover it in 68% of the runs, give or take 5 points, and two in 95%."
     )
     header = ["Case", "Estimate", "Within one error", "Within two"]

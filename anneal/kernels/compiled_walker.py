@@ -29,7 +29,7 @@ class CompiledWalker(CompiledMethods, Walker):
         )
         # Machine code is cached by these, and the same code serves all probabilities.
         self._forms = tuple(kind._replace(probability=0.0) for kind in self.kinds)
-        self._walk = self.program.entry(_build_walk, self._forms, self.constrained)
+        self._walk = self.program.entry(build_walk, self._forms, self.constrained)
         self._energy = self.program.entry(_build_energy)
         self._largest_confirmed = 0.0
 
@@ -114,7 +114,7 @@ def compiled_backend(
     return backend, lend, prepare((lambda state: None) if in_place else lambda state: state)
 
 
-def _build_walk(program: Program, kinds: Sequence[MoveKind], constrained: bool) -> Function:
+def build_walk(program: Program, kinds: Sequence[MoveKind], constrained: bool) -> Function:
     backend, lend, give_back = compiled_backend(program, kinds, constrained)
     loop, as_record = build_loop(backend, kinds, constrained), program.as_record
 

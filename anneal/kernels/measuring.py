@@ -8,7 +8,7 @@ import numpy as np
 
 from anneal.contract import MoveKind
 from anneal.kernels.base import Floats, Kernel
-from anneal.kernels.compiled_walker import CompiledWalker, _build_walk
+from anneal.kernels.compiled_walker import CompiledWalker, build_walk
 from anneal.kernels.cross_check import confirm_size
 from anneal.kernels.loop import Function
 from anneal.kernels.metropolis import MetropolisKernel
@@ -89,8 +89,7 @@ class _MeasuringWalker(CompiledWalker):
         self, walker: CompiledWalker, observable: CompiledObservable, readings: Floats
     ) -> None:
         vars(self).update(vars(walker))
-        forms = tuple(kind._replace(probability=0.0) for kind in self.kinds)
-        settings = forms, self.constrained, observable.program.key, observable._settings
+        settings = self._forms, self.constrained, observable.program.key, observable._settings
         entry = self.program.entry(_build_walks, *settings, measured=observable.program)
         self._walk = functools.partial(entry, observable.fields, readings)
 
@@ -131,7 +130,7 @@ def _build_walks(
     settings: tuple[str, bool],
     measured: Program,
 ) -> Function:
-    walk, size = _build_walk(program, kinds, constrained), _build_size(measured, *settings)
+    walk, size = build_walk(program, kinds, constrained), _build_size(measured, *settings)
     for part in (walk, size):  # The linker tells functions apart by name.
         part.__qualname__ += f"_{fingerprint(program.key, kinds, constrained, key, settings)}"
     walk, size, in_place = internal(walk), internal(size), kinds[0].apply is not None

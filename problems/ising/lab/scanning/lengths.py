@@ -25,12 +25,14 @@ def _unit(layers: int, layer_spacing: float) -> float:
 
 
 def _lengths(excess: Measurement, layers: int, layer_spacing: float) -> dict[str, Measurement]:
-    """Turn an excess into ξ and ξ/L. The error is the upper one, which is finite at ξ = 0."""
-    unit, square = _unit(layers, layer_spacing), np.maximum(excess.value, 0)
-    value, upper = unit * math.sqrt(square), unit * math.sqrt(square + excess.error)
+    """Turn an excess into ξ and ξ/L, with an error that is finite at ξ = 0 too."""
+    square = float(np.maximum(excess.value, 0))
+    squares = np.array([square - excess.error, square, square + excess.error])
+    lower, value, upper = (_unit(layers, layer_spacing) * np.sqrt(squares.clip(0))).tolist()
+    error = max(upper - value, (upper - lower) / 2)
     return {
-        "correlation_length": Measurement(value, upper - value),
-        "correlation_ratio": Measurement(value / layers, (upper - value) / layers),
+        "correlation_length": Measurement(value, error),
+        "correlation_ratio": Measurement(value / layers, error / layers),
     }
 
 
