@@ -15,10 +15,9 @@ from hypothesis import settings
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # The tests start hundreds of processes, each of which would otherwise parse the packages again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-# The collector would go through the compiler's and pytest's many objects again and again.
-gc.set_threshold(50_000)
 
 from anneal.cli import main  # noqa: E402
+from anneal.garbage import without_collecting  # noqa: E402
 from benchmarks.common import DATA  # noqa: E402
 
 # Seeded, so that a pass or a failure repeats, and untimed, since a first call may compile.
@@ -31,8 +30,13 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 SHARED = DATA.parent
 
 
-def pytest_collection_finish():
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Spare the collector from going through the modules' and pytest's objects again and again."""
+    with without_collecting():
+        collected = yield
     gc.freeze()
+    return collected
 
 
 @pytest.fixture(scope="session", autouse=True)
