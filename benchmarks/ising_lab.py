@@ -16,7 +16,7 @@ from anneal.statistics import effective_sample_size
 from benchmarks.common import DATA, Table, spread, timed
 from problems.ising import lab
 from problems.ising.kernels import SAMPLERS
-from problems.ising.lab.scanning.goal import Goal
+from problems.ising.lab.scanning.goal import PointGoal
 from problems.ising.lab.scanning.job import ScanOptions, Task, run_job
 from problems.ising.lab.scanning.simulation import Simulation
 from problems.ising.lab.scanning.stored import Place
@@ -161,7 +161,7 @@ def _glass_kernel(seed: int) -> float:
 
 def _glass_scan(seed: int) -> float:
     kernel, temperatures = SAMPLERS["heat-bath"], [1.0, 1.2, 1.5, 2.0]
-    place, goal = Place(None, 8, 0, tuple(temperatures)), Goal(8192, None, 8192)
+    place, goal = Place(None, 8, 0, tuple(temperatures)), PointGoal(8192, None, 8192)
     task = Task(place, kernel, Traits.of(GLASS), goal, ScanOptions(seed, {}))
     run_job(GLASS, task)  # It imports SciPy.
     delivery, seconds = timed(lambda: run_job(GLASS, task))

@@ -12,7 +12,7 @@ from scipy.integrate import quad
 from benchmarks.common import Table, timed
 from problems import Ising
 from problems.ising import lab
-from problems.ising.lab.plot import fields, report
+from problems.ising.lab.plot import report
 
 SEEDS = 100
 KILLED = {
@@ -26,7 +26,7 @@ KILLED = {
 
 
 def _without_figures() -> None:
-    report.save_figures = fields.save_figures = lambda *_: None
+    report.save_figures = lambda *_: None
 
 
 def _scan(case: str, output: str | None) -> lab.Scan:
@@ -40,6 +40,9 @@ def killed(seeds: int) -> Table:
     _without_figures()
     rows = []
     for case in KILLED:
+        # The children inherit what a first use of a folder works out, as they do compiled code.
+        with tempfile.TemporaryDirectory() as folder:
+            _scan(case, folder)
         whole, seconds = timed(partial(_scan, case, None))
         kills, same = 0, 0
         for seed in range(seeds):

@@ -54,7 +54,7 @@ class Checkpoint:
     def __init__(self, path: Path, call: Call, interval: float) -> None:
         from anneal.identity import identify  # Most runs have no checkpoint.
 
-        _require_storable(call.problem)
+        require_storable(call.problem)
         self.path, self._driver, self._interval = path, call.driver, interval
         self._known = {"problem": identify(call.problem)}
         if call.observables is not None:
@@ -134,7 +134,8 @@ class Checkpoint:
         self._due = now + max(self._interval, _REST * (now - began - _QUICK_SAVE_SECONDS))
 
 
-def _require_storable(problem: Problem) -> None:
+def require_storable(problem: Problem) -> None:
+    """Refuse a problem whose states a checkpoint could not hold and give back."""
     advice = (
         f"give {type(problem).__name__} methods state_to_data(state) and state_from_data(data), "
         "which convert to and from numbers, strings, arrays, lists, tuples and dicts"

@@ -23,7 +23,7 @@ def run_batch(
     value_of: Callable[[Finished], Any],
     collect: Callable[[ResultFolder], T],
     report: Callable[[T], object],
-    more: Callable[[T], Jobs] = lambda result: {},
+    more: Callable[[T], Jobs] | None = None,
     total: int | None = None,
     callback: Callable[[int, int], object] | None = None,
     progress: bool = False,
@@ -66,9 +66,11 @@ def run_batch(
 
     try:
         run(jobs)
-        while jobs := more(result := collect(folder)):
+        result = collect(folder)
+        while more and (jobs := more(result)):
             in_all += len(jobs)
             run(jobs)
+            result = collect(folder)
         report(result)
     except BaseException as error:
         if folder:

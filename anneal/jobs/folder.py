@@ -48,7 +48,7 @@ class ResultFolder(Mapping[Key, Any]):
         self.notes: dict[str, Any] = {}
         self._kind, self._outputs, self._version = kind, outputs, version
         self._results: dict[Key, Any] = {}
-        #: Those that can't be written.
+        #: Those that are not written, for want of a folder or of plain data.
         self._checkpoints: dict[Key, Any] = {}
         self._stack = contextlib.ExitStack()
 
@@ -75,11 +75,7 @@ class ResultFolder(Mapping[Key, Any]):
     def _refuse_foreign_files(self, path: Path) -> None:
         if path.exists() and not path.is_dir():
             raise InputError(f"{path}: this is a file; give the name of a folder")
-        taken = [
-            name
-            for name in (_RESULTS, _CHECKPOINTS, *self._outputs)
-            if os.path.lexists(path / name)
-        ]
+        taken = [name for name in (_RESULTS, *self._outputs) if os.path.lexists(path / name)]
         if taken and not (path / _MANIFEST).exists():
             raise InputError(
                 f"{path}: it holds no {self._kind}, and its {taken[0]} would be overwritten; "

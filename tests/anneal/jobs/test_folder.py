@@ -68,3 +68,14 @@ def test_a_later_format_is_refused(started):
     manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 2'))
     with pytest.raises(anneal.InputError, match="upgrade"):
         ResultFolder(started, "scan").read()
+
+
+def test_checkpoints_leave_a_users_own_alone(tmp_path):
+    (tmp_path / "checkpoints").mkdir()
+    (tmp_path / "checkpoints" / "mine.npz").write_text("mine")
+    with ResultFolder(tmp_path, "scan") as folder:
+        folder.save_checkpoint((1,), {"steps": 5})
+        with pytest.warns(anneal.AnnealWarning, match="only finished results are saved"):
+            folder.save_checkpoint((2,), odd := object())
+        assert [folder.checkpoint((key,)) for key in (1, 2, 3)] == [{"steps": 5}, odd, None]
+    assert (tmp_path / "checkpoints" / "mine.npz").read_text() == "mine"

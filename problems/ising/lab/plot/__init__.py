@@ -2,8 +2,7 @@
 
 from problems.ising.lab.plot.critical import plot_collapse, plot_fit
 from problems.ising.lab.plot.distributions import plot_distribution
-from problems.ising.lab.plot.fields import plot_against_field
-from problems.ising.lab.plot.panels import plot_correlation, plot_observable
+from problems.ising.lab.plot.panels import plot_against_field, plot_correlation, plot_observable
 from problems.ising.lab.plot.report import summary_figure
 from problems.ising.lab.plot.spins import animate, plot_snapshot
 

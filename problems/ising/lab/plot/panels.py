@@ -1,4 +1,4 @@
-"""One plot each: an observable, and the correlation function."""
+"""One plot each: an observable by temperature or by field, and the correlation function."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ _MARKERS = "osD^v<>p"
 
 def plot_observable(scan: Scan, name: str, ax: Any) -> None:
     """Draw points with their errors. Lines are exact where that is known, or else reweighted."""
-    look_up("observable", name, {key: key for point in scan.points for key in point})
+    _label_observable(scan, name, ax)
     grid, keys = scan.grid, {}
     for size, points, style in by_size(scan):
         points = [point for point in points if name in point]
@@ -62,20 +62,33 @@ def plot_observable(scan: Scan, name: str, ax: Any) -> None:
     if name in ("correlation_length", "autocorrelation_time") and ax.dataLim.ymax > 0:
         ax.set_yscale("log")
     ax.set_xlabel("Temperature $T$")
-    ax.set_ylabel(LABELS.get(name, name), parse_math=name in LABELS)
     add_legend(ax, fontsize="x-small")
+
+
+def plot_against_field(scan: Scan, name: str, ax: Any) -> None:
+    """Draw an observable of the largest size, at up to seven temperatures."""
+    if not scan.fields:
+        raise InputError("this scan is not over the field; give scan some fields")
+    _label_observable(scan, name, ax)
+    largest = [point for point in scan.points if point.size == scan.sizes[-1] and name in point]
+    for temperature, style in _by_temperature(sorted({point.temperature for point in largest})):
+        points = [point for point in largest if point.temperature == temperature]
+        fields, measured = [point.field for point in points], [point[name] for point in points]
+        draw_points(ax, fields, measured, points, style | {"marker": "o"})
+        ax.plot(fields, [value for value, _ in measured], color=style["color"], lw=0.8)
+    ax.set_xlabel(f"Field $h$, for {_size_label(scan.points[-1])}")
+    add_legend(ax)
 
 
 def plot_correlation(scan: Scan, ax: Any) -> None:
     """Draw the correlation function of the largest size, at up to seven temperatures."""
     if not scan.points[-1].correlation:
         raise InputError("only a lattice of spins has a correlation function")
-    points = spread_out(scan, 7)
-    for point, shade in zip(points, np.linspace(0, 0.85, len(points)), strict=True):
-        colour, label = colormaps["plasma"](shade), f"$T$ = {point.temperature:.4g}"
+    for temperature, style in _by_temperature([p.temperature for p in _largest(scan)]):
+        point = scan.point(scan.sizes[-1], temperature)
         distances, values, errors = np.array(point.correlation)
         errors = np.nan_to_num(errors, posinf=0)
-        ax.errorbar(distances, values, errors, fmt="o-", ms=3, lw=0.8, color=colour, label=label)
+        ax.errorbar(distances, values, errors, fmt="o-", ms=3, lw=0.8, **style)
     ax.set(xlabel="Distance $r$", ylabel=f"Correlation $G(r)$ for $L$ = {scan.sizes[-1]}")
     ax.locator_params(axis="x", integer=True)
     add_legend(ax)
@@ -83,19 +96,40 @@ def plot_correlation(scan: Scan, ax: Any) -> None:
 
 def spread_out(scan: Scan, count: int) -> list[Point]:
     """Return up to `count` points of the largest size, from the coldest to the hottest."""
-    points = [point for point in scan.points if point.size == scan.sizes[-1]]
-    return [
-        points[i] for i in np.unique(np.linspace(0, len(points) - 1, count).round().astype(int))
-    ]
+    return _evenly(_largest(scan), count)
+
+
+def _largest(scan: Scan) -> list[Point]:
+    if len(scan.fields) > 1:
+        raise InputError("the scan has several fields; choose one with scan.at_field(h)")
+    return [point for point in scan.points if point.size == scan.sizes[-1]]
+
+
+def _evenly(items: list[Any], count: int) -> list[Any]:
+    return [items[i] for i in np.unique(np.linspace(0, len(items) - 1, count).round().astype(int))]
+
+
+def _by_temperature(temperatures: list[float]) -> Iterator[tuple[float, dict[str, Any]]]:
+    chosen = _evenly(temperatures, 7)
+    for one, shade in zip(chosen, np.linspace(0, 0.85, len(chosen)), strict=True):
+        yield one, {"color": colormaps["plasma"](shade), "label": f"$T$ = {one:.4g}"}
+
+
+def _label_observable(scan: Scan, name: str, ax: Any) -> None:
+    look_up("observable", name, {key: key for point in scan.points for key in point})
+    ax.set_ylabel(LABELS.get(name, name), parse_math=name in LABELS)
+
+
+def _size_label(point: Point) -> str:
+    return f"${'N' if point.size == point.sites else 'L'}$ = {point.size}"
 
 
 def by_size(scan: Scan) -> Iterator[tuple[int, list[Point], dict[str, Any]]]:
     shades = np.linspace(0.75, 0.05, len(scan.sizes))
     for index, (size, shade) in enumerate(zip(scan.sizes, shades, strict=True)):
         points = [point for point in scan.points if point.size == size]
-        symbol = "N" if size == points[0].sites else "L"
         style = {"color": colormaps["viridis"](shade), "marker": _MARKERS[index % len(_MARKERS)]}
-        yield size, points, style | {"label": f"${symbol}$ = {size}"}
+        yield size, points, style | {"label": _size_label(points[0])}
 
 
 def draw_points(ax: Any, x: Any, measured: Any, points: list[Point], style: Any) -> None:

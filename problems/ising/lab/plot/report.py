@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from problems.ising.lab.scanning.result import Scan
 
 _SUSCEPTIBILITIES = ("glass_susceptibility", "staggered_susceptibility", "susceptibility")
+#: The figures that more points, or a second field, may do away with.
+_PASSING = {"collapse.pdf", "fit.pdf", "correlation.pdf", "snapshots.png"}
+_PASSING |= {f"distribution_{name}.pdf" for name in panels.LABELS}
 
 
 def _panels(scan: Scan) -> dict[str, Callable[[Any], None]]:
@@ -30,6 +33,9 @@ def _panels(scan: Scan) -> dict[str, Callable[[Any], None]]:
     ratio = scan.transition.observable if scan.transition else "binder"
     names = ["energy", str(point.order), ratio, "specific_heat", susceptibility]
     names += ["collapse", "correlation_length", "autocorrelation_time", *panels.LABELS]
+    if len(scan.fields) > 1:
+        names = [name for name in ("signed_magnetization", *names) if name in point]
+        return {name: functools.partial(panels.plot_against_field, scan, name) for name in names}
     drawn: dict[str, Callable[[Any], None]] = {}
     for name in names:
         if name in point:
@@ -65,12 +71,15 @@ def _snapshots(scan: Scan) -> Figure:
 
 def save_figures(scan: Scan, folder: Path) -> None:
     figures: dict[str, Figure] = {"summary.png": summary_figure(scan)}
-    if "snapshot" in scan.points[-1].records[0]:
-        figures["snapshots.png"] = _snapshots(scan)
-    for name, draw in (_panels(scan) | distribution_panels(scan)).items():
+    drawn = _panels(scan)
+    if len(scan.fields) <= 1:
+        drawn |= distribution_panels(scan)
+        if "snapshot" in scan.points[-1].records[0]:
+            figures["snapshots.png"] = _snapshots(scan)
+    for name, draw in drawn.items():
         figures[f"{name}.pdf"] = TrueTypeFigure((5, 3.7), layout="constrained")
         draw(figures[f"{name}.pdf"].add_subplot())
-    for name in "collapse.pdf", "fit.pdf":  # More points may have undone them.
+    for name in _PASSING - figures.keys():
         (folder / name).unlink(missing_ok=True)
     for name, figure in figures.items():
         with replacing(folder / name) as scratch:

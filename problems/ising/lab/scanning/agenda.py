@@ -8,7 +8,7 @@ from typing import Any
 from anneal import InputError
 from anneal.jobs import Finished, Jobs, ResultFolder
 from problems.ising.lab.scanning.family import Family
-from problems.ising.lab.scanning.goal import Goal
+from problems.ising.lab.scanning.goal import PointGoal
 from problems.ising.lab.scanning.job import ScanOptions, Task
 from problems.ising.lab.scanning.points import PointData, describe
 from problems.ising.lab.scanning.result import Scan
@@ -30,8 +30,7 @@ class Agenda:
         options: ScanOptions,
     ) -> None:
         self._folder, self._family, self._simulations = folder, family, simulations
-        self._options = options
-        self._sweeps, self._precision = folder.settings["sweeps"], folder.settings["precision"]
+        self._options, self._precision = options, options.precision
         # The plan is in the folder, since a round that was cut short would else be planned anew.
         precision, rows = folder.notes.get("plan", (None, []))
         #: Sweeps by field, size and temperature.
@@ -62,13 +61,17 @@ class Agenda:
                 missing = tuple(sorted(wanted.difference(*known)))
                 new = [missing] if simulation.is_tempered else [(t,) for t in missing]
                 for group in (*known, *new):
-                    if wanted.intersection(group):
-                        yield Place(field, size, number, group)
+                    place = Place(field, size, number, group)
+                    if wanted.intersection(group) or self._planned(place):
+                        yield place
 
-    def _goal(self, place: Place) -> Goal:
-        planned = max(self._plan.get((place.field, place.size, t), 0) for t in place.temperatures)
+    def _planned(self, place: Place) -> int:
+        each = (self._plan.get((place.field, place.size, t), 0) for t in place.temperatures)
+        return max(each, default=0)
+
+    def _goal(self, place: Place) -> PointGoal:
         default = self._simulations[place.size].default_sweeps
-        return Goal(self._sweeps, self._precision, default, planned)
+        return PointGoal(self._options.sweeps, self._precision, default, self._planned(place))
 
     def further_jobs(self, whole: Scan) -> Jobs:
         """Lengthen the points that Tc rests on, if it is less precise than was asked."""
@@ -77,6 +80,10 @@ class Agenda:
         before = dict(self._plan)
         for scan in whole.by_field():
             if not scan.transition or scan.transition.statistical_error <= self._precision:
+                continue
+            # No sweeps at these sizes would make up for another, which only its own call can build.
+            field = scan.points[0].field
+            if any((field, size) not in self._family.models for size in scan.transition.sizes):
                 continue
             shortfall = scan.transition.statistical_error / self._precision
             growth = min(max(1.2 * shortfall**2, _LEAST_GROWTH), _MOST_GROWTH)
@@ -94,18 +101,18 @@ class Agenda:
 
     def take(self, finished: Finished) -> dict[int, list[PointData]]:
         """Return what the folder is to hold at a finished job's place."""
-        place, delivery = finished.key, finished.value
+        place, result = finished.key, finished.value
         if finished.error is not None:
             where = describe(place.size, place.temperatures[0], place.field)
             error = InputError(f"the point of {where} failed: {finished.error}")
             error.add_note(finished.traceback)
             raise error
-        if delivery.checkpoint:  # It goes first, since the result can be made from it again.
-            self._folder.save_checkpoint(place, delivery.checkpoint)
+        if result.checkpoint:  # It goes first, since the result can be made from it again.
+            self._folder.save_checkpoint(place, result.checkpoint)
         seed = self._family.seed_of(place.size, place.realization)
         label = {"field": place.field, "realization": place.realization, "seed": seed}
-        records = [record | label for record in delivery.records]
-        return {**self._folder.get(place, {}), delivery.run: records}
+        records = [record | label for record in result.records]
+        return {**self._folder.get(place, {}), result.run: records}
 
 
 class _Jobs(Mapping[Place, Any]):

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,18 @@ from numpy.typing import ArrayLike
 
 from anneal import InputError, Problem
 from anneal.errors import real_number, warn, whole_number
-from anneal.jobs import Pool, ResultFolder, run_batch
+from anneal.jobs import Pool, require_storable, run_batch
 from anneal.native import resolve_seed
 from anneal.sampling import Observables, checked_observables
 from problems.ising.lab.model import has_stencil
-from problems.ising.lab.scanning.about import note
 from problems.ising.lab.scanning.agenda import Agenda
+from problems.ising.lab.scanning.agreement import agree
 from problems.ising.lab.scanning.family import Family
-from problems.ising.lab.scanning.identities import identities, model_name
 from problems.ising.lab.scanning.job import ScanOptions, run_job
 from problems.ising.lab.scanning.raw import RawRequest
 from problems.ising.lab.scanning.result import Scan
 from problems.ising.lab.scanning.simulation import Simulation, sampling_kernel
-from problems.ising.lab.scanning.stored import latest, results_in, rounded, scan_folder
+from problems.ising.lab.scanning.stored import rounded, scan_folder
 from problems.ising.lab.scanning.traits import Traits
 from problems.ising.model import stencil_of
 from problems.ising.terms import real_array
@@ -30,7 +29,9 @@ from problems.ising.terms import real_array
 MOST_VALUES, MOST_RECORDS, MOST_BYTES = 500, 20_000, 4 * 2**30
 #: For each stored weight: the model's own, and what it takes to draw and lay out a realization.
 _BYTES_AN_ENTRY = 56
-_BUILT_IN = {
+#: No observable of a user's may have these names. The set can't grow, as programs would break, so a
+#: user's observable takes the place of any other built-in one that has its name.
+_RESERVED = {
     *("energy", "specific_heat", "binder", "correlation_length", "autocorrelation_time"),
     *("magnetization", "signed_magnetization", "staggered_magnetization", "order_parameter"),
     *("susceptibility", "staggered_susceptibility", "overlap", "glass_susceptibility"),
@@ -97,12 +98,13 @@ def scan(
     precision = None if precision is None else real_number("precision", precision, 1e-12)
     interval = real_number("checkpoint_interval", checkpoint_interval, 0, finite=False)
     observables = checked_observables(
-        observables, _BUILT_IN | ({"field"} if each_field[0] is not None else set())
+        observables, _RESERVED if fields is None else _RESERVED | {"field"}
     )
     raw = RawRequest.checked(series, configurations)
     pool = Pool(executor, 1 if executor is None and workers is None else workers)
     folder = scan_folder(output)
-    seed = resolve_seed(folder.peek().get("seed") if seed is None else seed)
+    earlier = folder.peek()
+    seed = resolve_seed(earlier.get("seed") if seed is None else seed)
     family = Family(model, sizes, each_field, realizations, seed)
     if (count := len(family.models) * len(temperatures) * family.realizations) > MOST_RECORDS:
         raise InputError(
@@ -116,22 +118,13 @@ def scan(
     raw.require_room(simulations.values(), count // len(simulations), sweeps, MOST_BYTES)
     if output is not None:
         raw.require_storable(simulations[min(simulations)])
+    may_go_on = output is not None or bool(precision and not family.is_random)
+    may_go_on = may_go_on and _can_be_saved(simulations[min(simulations)].model, output)
+    seconds = interval if may_go_on and output is not None else math.inf
+    options = ScanOptions(seed, observables, sweeps, precision, seconds, may_go_on, raw, pattern)
 
     with folder, pool:
-        raw.require_as_before(folder)
-        _require_same_use(folder, pattern)
-        _require_alike(folder, family, simulations)
-        settings = {"model": model_name(family), "seed": seed, "kernel": kernel}
-        settings["list of observables"] = sorted(observables)
-        settings |= {} if output is None else identities(family, observables, pattern)
-        folder.require(settings)
-        note(family, folder.notes)
-        _agree_on_traits(folder, simulations)
-        folder.record(settings | {"sweeps": sweeps, "precision": precision, "raw data": raw})
-        may_lengthen = output is not None or bool(precision and not family.is_random)
-        options = ScanOptions(
-            seed, observables, math.inf if output is None else interval, may_lengthen, raw, pattern
-        )
+        agree(folder, family, simulations, options, kernel)
         agenda = Agenda(folder, family, simulations, options)
         return run_batch(
             run_job,
@@ -145,6 +138,16 @@ def scan(
             callback=callback,
             progress=progress,
         )
+
+
+def _can_be_saved(model: Problem, output: str | os.PathLike[str] | None) -> bool:
+    try:
+        require_storable(model)
+    except InputError as reason:
+        if output is not None:
+            warn(f"only finished points are saved, since {reason}")
+        return False
+    return True
 
 
 def _report(result: Scan, output: str | os.PathLike[str] | None) -> None:
@@ -190,43 +193,3 @@ def _simulation(
             f"{need / 2**30:.1f} GiB, and the limit is {MOST_BYTES // 2**30}"
         )
     return simulation
-
-
-def _agree_on_traits(folder: ResultFolder, simulations: Mapping[int, Simulation]) -> None:
-    """Later realizations and fields must be run and read as the first were."""
-    noted = folder.notes.setdefault("traits", {})
-    for size, simulation in simulations.items():
-        ours = [name for name, holds in simulation.traits._asdict().items() if holds]
-        if new := set(ours) - set(noted.setdefault(str(size), ours)):
-            raise InputError(
-                f"{folder.path}: a new model of size {size} {min(new).replace('_', ' ')}, unlike "
-                "those that it holds, so they can't be measured alike; name another folder"
-            )
-
-
-def _require_same_use(folder: ResultFolder, pattern: Any) -> None:
-    if folder.settings and ("pattern" in folder.settings) != (pattern is not None):
-        had, advice = ("a", "give it again") if pattern is None else ("no", "leave it out")
-        raise InputError(
-            f"{folder.path}: its scan has {had} pattern; {advice}, or name another folder"
-        )
-
-
-def _require_alike(
-    folder: ResultFolder, family: Family, simulations: Mapping[int, Simulation]
-) -> None:
-    """Refuse new points that would not measure what the folder's do, which identities can miss."""
-    for place, results in results_in(folder).items():
-        if (place.field is None) != (family.fields[0] is None):
-            advice = "leave out fields" if place.field is None else "give fields"
-            kind = "not " * (place.field is None)
-            raise InputError(
-                f"{folder.path}: its scan is {kind}over the field; {advice}, or name another folder"
-            )
-        # The bonds of an `Ising` are known again whether or not its class has an order parameter.
-        theirs, ours = latest(results)[0]["order"], simulations[max(simulations)].order
-        if theirs != ours and "order_parameter" in (theirs, ours):
-            raise InputError(
-                f"{folder.path}: its points are of the {theirs or 'energy alone'}, and "
-                f"this scan measures the {ours or 'energy alone'}; name another folder"
-            )

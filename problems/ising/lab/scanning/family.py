@@ -2,13 +2,13 @@
 
 import functools
 import inspect
-import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from anneal import InputError, Problem
 from anneal.errors import whole_number
-from anneal.files import archive
+from anneal.files import digest
 from anneal.jobs import identify
 from anneal.native import streams
 from problems.ising.lab.lattice import UnitCell
@@ -46,31 +46,30 @@ class Family:
         count = None if realizations is None else whole_number("realizations", realizations, 1)
         self._seed, self.fields = seed, fields
         self.maker, self.sizes = _maker(model, sizes)
-        #: The first realization of each. The largest is refused before any other is built.
-        self.models: dict[Member, Any] = {}
-        if not self.maker.is_seeded and (count or 1) > 1:
-            self._look_for_disorder(self.sizes[0], fields[0])
-        for size in self.sizes:
-            for field in fields:
-                self.models[field, size] = made = self._build(field, size, 0)
-                require_countable(made, None if sizes is None else size)
-                if sum(map(count_sites, self.models.values())) > MOST_SITES:
-                    raise InputError(
-                        "these models together would not fit in memory; scan fewer at a time"
-                    )
+        #: The first realization of each.
+        self.models = self._first_models(has_sides=sizes is not None)
+        draws_itself = any(map(_draws_itself, self.models.values()))
+        # A seed with a default is ours to give only if nothing else makes the realizations.
+        if (count or 1) > 1 and not (draws_itself or self.maker.is_seeded):
+            if "seed" not in self.maker.parameters:
+                raise _no_disorder()
+            self.maker.seed_name = "seed"
+            self.models = self._first_models(has_sides=True)
         #: Whether the results are averages over realizations.
-        self.is_random = self.maker.is_seeded or _draws_itself(
-            self.models[fields[0], self.sizes[0]]
-        )
+        self.is_random = self.maker.is_seeded or draws_itself
         self.realizations = count or (_DEFAULT_REALIZATIONS if self.is_random else 1)
 
-    def _look_for_disorder(self, size: int, field: float | None) -> None:
-        """A seed with a default is ours to give only if nothing else makes the realizations."""
-        if _draws_itself(self.maker(size, field, None)):
-            return
-        if "seed" not in self.maker.parameters:
-            raise _no_disorder()
-        self.maker.seed_name = "seed"
+    def _first_models(self, has_sides: bool) -> dict[Member, Any]:
+        """The largest is refused before any other is built."""
+        models, sites = {}, 0
+        for size, field in itertools.product(self.sizes, self.fields):
+            models[field, size] = made = self._build(field, size, 0)
+            require_countable(made, size if has_sides else None)
+            if (sites := sites + count_sites(made)) > MOST_SITES:
+                raise InputError(
+                    "these models together would not fit in memory; scan fewer at a time"
+                )
+        return models
 
     def seed_of(self, size: int, realization: int) -> int | None:
         """Return what the user's function is given. Its 32 bits suit any random generator."""
@@ -93,43 +92,50 @@ class Family:
 
         This builds, and so checks, all that a function makes.
         """
-        found = {}
-        for size in self.sizes:
-            each = [self._traits_of((field, size)) for field in self.fields]
-            each.append(Traits(**dict.fromkeys(noted.get(str(size), ()), True)))
-            over_field = Traits(has_field=self.fields[0] is not None)
-            found[size] = functools.reduce(operator.or_, each, over_field)
+        over_field = Traits(has_field=self.fields[0] is not None)
+        found = {
+            size: over_field | Traits(**dict.fromkeys(noted.get(str(size), ()), True))
+            for size in self.sizes
+        }
+        differs = self.realizations == 1 or not self.maker.is_seeded
+        for (field, size), first in self.models.items():
+            found[size] |= Traits.of(first)
+            for other in self._other_realizations(field, size):
+                differs = differs or _fingerprint(other) != _fingerprint(first)
+                found[size] |= Traits.of(other)
+        if not differs:
+            raise _no_disorder()
         return found
 
-    def _traits_of(self, member: Member) -> Traits:
-        first = self.models[member]
-        found = Traits.of(first)
+    def _other_realizations(self, field: float | None, size: int) -> Iterator[Any]:
         if not self.maker.is_seeded:
-            return found
-        known, differs = _fingerprint(first), self.realizations == 1
-        if _fingerprint(self._build(*member, 0)) != known:
+            return
+        first = self.models[field, size]
+        if _fingerprint(self._build(field, size, 0)) != _fingerprint(first):
             raise InputError(
                 "the function made two different models from one size and seed; draw all of its "
                 "random numbers from the seed, as with np.random.default_rng(seed)"
             )
         for number in range(1, self.realizations):
-            if type(other := self._build(*member, number)) is not type(first):
+            other = self._build(field, size, number)
+            # By name, since the function may define the class anew for each seed.
+            if (kind := type(other).__name__) != type(first).__name__:
                 raise InputError(
                     f"the function must make one kind of problem, and has made both "
-                    f"{type(first).__name__} and {type(other).__name__}"
+                    f"{type(first).__name__} and {kind}"
                 )
-            differs, found = differs or _fingerprint(other) != known, found | Traits.of(other)
-        # A small model may well have no defect in any realization.
-        if not differs and member[1] == self.sizes[0]:
-            raise _no_disorder()
-        return found
+            yield other
 
 
 class Maker:
     """Calls the user's function with a size, and with the seed and the field if it takes them."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self.function, parameters = function, inspect.signature(function).parameters
+        try:
+            self._signature = inspect.signature(function)
+        except (ValueError, TypeError):  # One that is written in C may not tell.
+            self._signature = inspect.signature(lambda size: None)
+        self.function, parameters = function, self._signature.parameters
         self.parameters = list(parameters)
         variadic = inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD
         needed = [
@@ -155,7 +161,12 @@ class Maker:
         given: dict[str, Any] = {self.seed_name: seed} if self.seed_name else {}
         if takes_field := field is not None and "field" in self.parameters:
             given["field"] = field
-        if not isinstance(made := self.function(size, **given), Problem):
+        by_position = [
+            given.pop(name)
+            for name, parameter in self._signature.parameters.items()
+            if name in given and parameter.kind is parameter.POSITIONAL_ONLY
+        ]
+        if not isinstance(made := self.function(size, *by_position, **given), Problem):
             raise InputError(f"the function must return a problem, not a {type(made).__name__}")
         if is_spin_graph(made):
             require_spins(made)
@@ -203,7 +214,7 @@ def _draws_itself(model: Problem) -> bool:
 
 def _fingerprint(model: Any) -> str:
     """A lattice's identity holds its seed, even if nothing was drawn from it."""
-    return archive.digest(tuple(stencil_of(model))) if has_stencil(model) else identify(model)
+    return digest(tuple(stencil_of(model))) if has_stencil(model) else identify(model)
 
 
 def _no_disorder() -> InputError:

@@ -9,7 +9,7 @@ from problems.ising.lab.scanning.points import PointData, largest_error
 MOST_GROWTH, _MOST_GROWTH_FOR_PRECISION = 16, 4096
 
 
-class Goal(NamedTuple):
+class PointGoal(NamedTuple):
     """`sweeps` and `precision` are the arguments of `scan`. All lengths are a chain's sweeps."""
 
     sweeps: int | None
@@ -23,6 +23,10 @@ class Goal(NamedTuple):
     def most(self) -> int:
         growth = _MOST_GROWTH_FOR_PRECISION if self.precision else MOST_GROWTH
         return self.sweeps or growth * self.default
+
+    @property
+    def most_warm_up(self) -> int:
+        return self.sweeps or MOST_GROWTH * self.default
 
     @property
     def fewest(self) -> int:

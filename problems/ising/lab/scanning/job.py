@@ -17,7 +17,7 @@ from anneal.jobs import Paused
 from anneal.kernels import Floats, Kernel
 from anneal.native import Streams, streams
 from anneal.sampling import SETTLED_TIMES, Observables, WarmUp
-from problems.ising.lab.scanning.goal import MOST_GROWTH, Goal
+from problems.ising.lab.scanning.goal import MOST_GROWTH, PointGoal
 from problems.ising.lab.scanning.points import PointData
 from problems.ising.lab.scanning.raw import NO_RAW_DATA, RawRequest
 from problems.ising.lab.scanning.simulation import Simulation
@@ -39,6 +39,8 @@ class ScanOptions(NamedTuple):
 
     seed: int
     observables: Observables
+    sweeps: int | None = None
+    precision: float | None = None
     #: The length of a leg.
     seconds: float = math.inf
     #: Whether a finished job may be wanted again, for more sweeps.
@@ -51,13 +53,13 @@ class Task(NamedTuple):
     place: Place
     kernel: type[Kernel]
     traits: Traits
-    goal: Goal
+    goal: PointGoal
     options: ScanOptions
     #: The results that the place has had. One that replaces them gets this as its number.
     runs: int = 0
 
 
-class Delivery(NamedTuple):
+class JobResult(NamedTuple):
     #: The result's number. A run that was lengthened keeps its own.
     run: int
     #: One for each temperature.
@@ -65,19 +67,23 @@ class Delivery(NamedTuple):
     checkpoint: dict[str, Any] | None
 
 
-def run_job(source: Any, task: Task, checkpoint: dict[str, Any] | None = None) -> Delivery | Paused:
+def run_job(
+    source: Any, task: Task, checkpoint: dict[str, Any] | None = None
+) -> JobResult | Paused:
     """Run one leg. `source` makes the model, or is the model whose disorder is to be redrawn."""
+    began = time.monotonic()
     model: Any = source if isinstance(source, Problem) else source()
     if model is source and task.place.realization:
         model = model.realization(task.place.realization)
     job = _ScanJob(model, task)
     if checkpoint and not job.restore(checkpoint):
         warn("a point starts again, as another version of its kernel or of anneal saved its chains")
-    deadline = time.monotonic() + task.options.seconds
+    ready = time.monotonic()  # A leg that was shorter than its own start would hardly advance.
+    deadline = ready + max(task.options.seconds, ready - began)
     while not (records := job.advance()):
         if time.monotonic() >= deadline:
             return Paused(job.export())
-    return Delivery(job.run, records, job.export() if task.options.keeps_checkpoints else None)
+    return JobResult(job.run, records, job.export() if task.options.keeps_checkpoints else None)
 
 
 def _streams(seed: int, place: Place, count: int) -> Streams:
@@ -98,7 +104,8 @@ class _ScanJob:
         self.thin = simulation.stride * simulation.sites
         #: The autocorrelation times that each chain must span.
         self.times = max(SETTLED_TIMES, _TOTAL_TIMES / simulation.chains)
-        self.most_warm_up = task.goal.sweeps or MOST_GROWTH * task.goal.default
+        #: The limit on the warm-up's sweeps, in the call that ended it.
+        self.most_warm_up = self.goal.most_warm_up
         self.warm_up = self._new_warm_up()
         #: The latest energies, indexed [temperature, chain, draw], which give tallies their origin.
         self.energies = np.zeros((len(task.place.temperatures), simulation.chains, 0))
@@ -110,6 +117,7 @@ class _ScanJob:
         """Do a short piece of work, and return the results if none is left."""
         if not self.warm_up.is_done:
             self.warm_up.advance()
+            self.most_warm_up = self.goal.most_warm_up
         elif not self.tallies or self._is_too_long():
             self._try(self.goal.first_try)
         elif draws := self.tallies[0].draws_due:
@@ -123,7 +131,7 @@ class _ScanJob:
         return None
 
     def _new_warm_up(self) -> WarmUp:
-        simulation, most = self.simulation, self.most_warm_up * self.simulation.sites
+        simulation, most = self.simulation, self.goal.most_warm_up * self.simulation.sites
         columns = sorted(set(map(simulation.columns.index, simulation.slow_columns)))
 
         def watch(draws: int, thin: int) -> dict[int, Floats]:
@@ -177,7 +185,8 @@ class _ScanJob:
         is_warm = self.discarded >= _WARM_TIMES * slowest
         if made >= wanted:
             # A warm-up that an earlier call cut short is made up for, by this try's own sweeps.
-            if is_warm or not self.task.runs or self.discarded >= made:
+            was_cut = self.task.runs or self.most_warm_up < goal.most_warm_up
+            if is_warm or not was_cut or self.discarded >= made:
                 return False
             sweeps = min(self.asked, goal.most)
         elif wanted == goal.fewest:
@@ -222,7 +231,6 @@ class _ScanJob:
             return False
         for name in _SAVED:
             setattr(self, name, data[name])
-        self.warm_up = self._new_warm_up()
         self.warm_up.restore(data["warm_up"])
         self.tallies = [Tally.restored(self.simulation, one) for one in data["tallies"]]
         return True

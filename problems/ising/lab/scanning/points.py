@@ -58,7 +58,7 @@ class Point(Mapping[str, Measurement]):
             for name in first["values"]
             if all(name in record["values"] for record in records)  # An older one may lack some.
         }
-        if len(records) > 1:  # The cumulant is of the averaged moments.
+        if len(records) > 1 and self.order:  # The cumulant is of the averaged moments.
             self._values["binder"] = jackknifed(binder(*self.moments().T[3:5]))
         self._has_waves = all("waves" in record for record in records)
         if self._has_waves and len(records) > 1:
@@ -89,7 +89,8 @@ class Point(Mapping[str, Measurement]):
     def correlation(self) -> Correlation | None:
         if "correlation" not in self.records[0]:
             return None
-        tables = np.stack([record["correlation"] for record in self.records], axis=1)
+        shared = min(len(record["correlation"]) for record in self.records)  # Sides may differ.
+        tables = np.stack([record["correlation"][:shared] for record in self.records], axis=1)
         # With vacancies, only some realizations may have two spins at a distance.
         known = [list(rows[~np.isnan(rows[:, 1]), 1:]) for rows in tables]
         fewest = min(2, len(self.records))

@@ -217,11 +217,11 @@ class Scan:
         found = []
         if rough := sum(max(map(largest_error, p.records)) > precision for p in self.points):
             found.append(
-                f"{rough} of {len(self.points)} points ran out of sweeps for the precision."
+                f"{rough} of {len(self.points)} points need more sweeps for the precision."
             )
         transitions = [] if self._about.is_random else [part.transition for part in self.by_field()]
         if any(one and one.statistical_error > precision for one in transitions):
-            found.append("Tc's statistical error is above the precision, for want of sweeps.")
+            found.append("Tc needs more sweeps for the precision, at all of its sizes.")
         return found
 
     @property
@@ -269,11 +269,11 @@ class Scan:
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Write the tables and the figures into a folder."""
-        from problems.ising.lab.plot import fields, report
+        from problems.ising.lab.plot import report
 
         figures = make_folder(Path(folder) / "figures")
         write_tables(self, Path(folder))
-        (fields if self._has_many_fields else report).save_figures(self, figures)
+        report.save_figures(self, figures)
 
     def __repr__(self) -> str:
         orders = sorted({point.order for point in self.points if point.order})

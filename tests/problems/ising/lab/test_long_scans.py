@@ -15,7 +15,7 @@ from anneal.jobs import ResultFolder
 from problems.ising import lab
 from problems.ising.lab import LatticeIsing, exact
 from problems.ising.lab.scanning import job
-from problems.ising.lab.scanning.goal import Goal
+from problems.ising.lab.scanning.goal import PointGoal
 from problems.ising.lab.scanning.simulation import Simulation
 
 STORED = Path(__file__).parents[3] / "stored"
@@ -149,6 +149,16 @@ def test_a_run_that_was_too_long_can_be_given_up(draws, legs_of, tmp_path):
     assert (found.points[0].sweeps, found.replaced) == (1024, first.points)
 
 
+@pytest.mark.parametrize("pieces", [3, 30], ids=["in the warm-up", "after it"])
+def test_a_killed_call_does_not_limit_the_next_ones_warm_up(pieces, draws, legs_of, tmp_path):
+    options = SQUARE | {"sizes": [16], "temperatures": [2.3], "kernel": "heat-bath"}
+    draws.left = pieces
+    with pytest.raises(Killed):
+        lab.scan(**options, sweeps=100 if pieces > 3 else 300, output=tmp_path, **legs_of(8))
+    draws.left = np.inf
+    assert lab.scan(**options, sweeps=3000, output=tmp_path).points[0].equilibrated
+
+
 def test_a_point_of_format_1_is_run_again_and_its_result_is_kept(tmp_path):
     folder = shutil.copytree(STORED / "ising-scan", tmp_path / "scan")
     old = lab.load_scan(folder)
@@ -194,14 +204,15 @@ def test_a_state_that_cannot_be_stored_costs_only_the_checkpoints(tmp_path):
         def energy(self, state):
             return state.value
 
-    options = {"temperatures": 1, "sweeps": 2000, "seed": 0}
-    with pytest.warns(anneal.AnnealWarning, match="only finished results are saved"):
+    options = {"temperatures": 1, "sweeps": 1000, "seed": 0}
+    with pytest.warns(anneal.AnnealWarning, match="only finished points are saved"):
         found = lab.scan(Boxed(), **options, output=tmp_path, checkpoint_interval=0)
+    assert not (tmp_path / "checkpoints").exists()
     assert found.points == lab.scan(Boxed(), **options).points == lab.load_scan(tmp_path).points
 
 
 def test_a_precision_is_spent_near_the_crossing_and_resumes_exactly(monkeypatch, tmp_path):
-    monkeypatch.setattr(Goal, "first_try", property(lambda goal: max(goal.fewest, 1024)))
+    monkeypatch.setattr(PointGoal, "first_try", property(lambda goal: max(goal.fewest, 1024)))
     options = {"sizes": [4, 8], "temperatures": [1.6, 2.15, 2.25, 2.35, 3.2], "seed": 0}
     options |= {"model": "square", "kernel": "heat-bath"}
     plain = lab.scan(**options)

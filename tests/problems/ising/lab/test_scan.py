@@ -171,7 +171,7 @@ def test_a_precision_is_reached_or_else_reported():
     options = {"sizes": [4], "temperatures": [2.5], "seed": 0, "kernel": "heat-bath"}
     (point,) = lab.scan("square", precision=7e-4, **options).points
     assert 3e-4 < point["energy"].error <= 7e-4
-    with pytest.warns(anneal.AnnealWarning, match="ran out of sweeps"):
+    with pytest.warns(anneal.AnnealWarning, match="need more sweeps"):
         assert lab.scan("square", precision=1e-6, sweeps=1000, **options).points[0].sweeps == 1000
 
 

@@ -76,6 +76,47 @@ def test_a_folder_refuses_a_realization_of_another_kind(no_figures, tmp_path):
         lab.scan(make, realizations=3, output=tmp_path, **options)
     assert len(lab.scan(make, realizations=1, output=tmp_path, **options).points[0].records) == 2
 
+    options |= {"output": tmp_path / "frustrated"}
+    lab.scan(make, realizations=3, **options)
+    found = lab.scan(make, realizations=1, **options | {"temperatures": 3})
+    assert [point.order for point in found.points] == ["overlap"] * 2
+
+
+def with_its_own_class(size, seed):
+    weights = np.random.default_rng(seed).random(size)
+
+    class Switches(anneal.Problem):
+        def initial_state(self, rng):
+            return np.zeros(size, int)
+
+        def neighbour(self, state, rng):
+            return state ^ (np.arange(size) == rng.integers(size))
+
+        def energy(self, state):
+            return weights @ state
+
+    return Switches()
+
+
+@pytest.mark.filterwarnings("ignore::anneal.AnnealWarning")
+@pytest.mark.parametrize(
+    ("model", "fields"),
+    [
+        (lambda size, s, /: ring(size, s), None),
+        (with_its_own_class, None),
+        (lambda size, seed: LatticeIsing("chain", size + 4 * (seed % 2)), None),
+        ({4: LatticeIsing("square", 4, dilution=0.2)}.__getitem__, None),
+        (lambda size, field: LatticeIsing("square", size, random_field=field), [0, 1]),
+        (lambda size, seed, field: ring(size, 0, fields=field * (1 + seed % 2)), [0, 1]),
+    ],
+)
+def test_any_function_that_makes_disorder_is_averaged(model, fields):
+    found = lab.scan(model, sizes=4, temperatures=3, fields=fields, sweeps=40, realizations=2)
+    for point in found.points:
+        assert len(point.realizations) == 2
+        assert ("binder" in point) == bool(point.order)
+        assert not point.correlation or point.correlation.values[0] == pytest.approx(1, abs=0.3)
+
 
 def test_a_seed_with_a_default_is_given_only_for_realizations():
     def make(size, seed=7):
