@@ -14,6 +14,8 @@ from anneal.multicanonical import HIGHEST, LOWEST, WeightTable, no_visits, unwei
 _CELLS_A_BIN = 4
 #: So many intervals at most are added at an end at once.
 _MOST_ADDED = 32
+#: For each known level, about so many more may be guessed.
+_MOST_GUESSES = 2
 
 
 class Extent(NamedTuple):
@@ -46,7 +48,7 @@ class Binning:
 
     @classmethod
     def of_levels(cls, extent: Extent, levels: Floats) -> Self:
-        origins = levels if len(levels) else np.array([min(extent.ceiling, 0.0)])
+        origins = _filled(levels) if len(levels) else np.array([min(extent.ceiling, 0.0)])
         edges = (origins[:-1] + origins[1:]) / 2
         if extent.ceiling < extent.high:
             lump = extent.ceiling + 2 * extent.tolerance
@@ -110,6 +112,15 @@ class Binning:
             low=extent.low - extent.tolerance,
             high=extent.high + extent.tolerance,
         )
+
+
+def _filled(levels: Floats) -> Floats:
+    """Add guesses in the wide gaps, or a chain would stay at the top of any levels in them."""
+    if len(gaps := np.diff(levels)) < 2:
+        return levels
+    usual = max(np.median(gaps), gaps.mean() / _MOST_GUESSES)
+    places = np.cumsum([0, *np.maximum(np.round(gaps / usual), 1)])
+    return np.interp(np.arange(places[-1] + 1), places, levels)
 
 
 def _further(edge: float, step: float, energy: float) -> Floats:

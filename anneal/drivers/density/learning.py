@@ -67,7 +67,7 @@ def learn(walks: Walks, overview: Overview) -> FrozenWeights:
         last_visit[visits.counts.any(axis=0)] = time
         lowest, highest = min(lowest, visits.lowest), max(highest, visits.highest)
         trips += visits.round_trips if bottom < top else 1
-        if len(refined := binning.refined(visits.sums)) != len(binning):
+        if (refined := binning.refined(visits.sums)) is not binning:
             parents, trips = binning.of(refined.origins), 0
             log_g, last_visit = log_g[parents], last_visit[parents]
         binning = refined
@@ -87,7 +87,9 @@ def _shares(binning: Binning, profile: Profile, is_seen: NDArray[np.bool_]) -> F
     also gets the shares of any gap or empty bins beside it.
     """
     shares = np.full(len(binning), _MIXTURE[0] / len(binning))
-    if len(seen := np.flatnonzero(is_seen | (binning.levels is not None))) > 1:
+    if binning.levels is not None:
+        is_seen = is_seen | np.isin(binning.origins, binning.levels)
+    if len(seen := np.flatnonzero(is_seen)) > 1:
         energies = binning.origins[seen]
         lengths = np.interp(energies, profile.energies, profile.lengths)
         for part, scale in zip(_MIXTURE[1:], (energies, lengths), strict=True):

@@ -13,7 +13,7 @@ from anneal.native import Rng
 from anneal.search.resampling import resample
 
 #: Of the budget: what the cooling should take, and where the walk at T = inf and the survey end.
-_SHARE, _HOT_END, _END = 0.06, 0.04, 0.2
+_SHARE, _HOT_END, _END = 0.06, 0.04, 0.12
 _SWEEPS_A_STAGE, _FEWEST_STEPS_A_STAGE = 32, 128
 #: Each stage moves the mean energy by so much of its spread.
 _STRIDE = 0.5
@@ -64,26 +64,26 @@ def survey(
         tolerance=min(_ROUNDING * size, 1e-3 * spread or math.inf),
         most_bins=min(max(walks.steps_in(walks.chains / _STEPS_A_BIN), _FEWEST_BINS), _MOST_BINS),
     )
-    path, melted = _Path(walks, extent, hot), walks.kernel.get_states()
+    path, melted = _Path(walks, extent, hot, rng), walks.kernel.get_states()
     if low < mean:
-        path.follow(1, rng)
+        path.follow(1)
     if (levels := path.binning.levels) is not None and len(levels) <= FEW_LEVELS:
         path.binning = Binning.of_levels(extent := extent._replace(ceiling=high), levels)
     if mean < high == extent.ceiling:
         walks.kernel.set_states(melted)
-        path.follow(-1, rng)
+        path.follow(-1)
     walks.kernel.set_states(path.starts())
     is_cut = is_unbounded or high < hot.highest
     profile = path.profile()
     binning = _intervals(profile, extent) if path.binning.levels is None else path.binning
-    passage = walks.sweep * (_STRIDE * path.stages) ** 2
+    passage = walks.sweep * (_STRIDE * len(path.out)) ** 2
     return Overview(binning, profile, _stage(walks), passage, is_cut, is_unbounded)
 
 
 def _stage(walks: Walks) -> int:
     """Return its steps. The length of a cooling, in spreads, grows as the root of the size."""
-    stages = 40 + 4 * math.sqrt(walks.sweep)
-    wanted = max(_SWEEPS_A_STAGE * walks.sweep, _FEWEST_STEPS_A_STAGE)
+    stages = 60 + 6 * math.sqrt(walks.sweep)
+    wanted = max(max(_SWEEPS_A_STAGE, walks.sweep // 2) * walks.sweep, _FEWEST_STEPS_A_STAGE)
     return max(4, min(wanted, walks.steps_in(_SHARE / stages)))
 
 
@@ -121,38 +121,42 @@ def _walk_freely(walks: Walks) -> tuple[Visits, bool]:
 
 
 class _Path:
-    """Stages at a fixed β each, which lead from T = inf to where the chains freeze."""
+    """Stages at a fixed β each, which lead from T = inf to where the chains freeze, and back."""
 
-    def __init__(self, walks: Walks, extent: Extent, hot: Visits) -> None:
-        self._walks, self._spread = walks, hot.mean_and_spread()[1]
+    def __init__(self, walks: Walks, extent: Extent, hot: Visits, rng: Rng) -> None:
+        self._walks, self._rng, self._beta = walks, rng, 0.0
+        mean, self._spread = hot.mean_and_spread()
         self.binning = Binning.of_levels(extent, np.empty(0))
-        self._means_and_betas: list[tuple[float, float]] = []
+        #: The mean energy and the β of each stage, on the ways out and on the ways back.
+        self.out, self._back = [(mean, 0.0)], [(mean, 0.0)]
         self._states: list[tuple[float, Any]] = []
         self._lowest, self._highest = math.inf, -math.inf
-        self._note(hot, 0.0)
+        self._note(hot)
 
-    @property
-    def stages(self) -> int:
-        return len(self._means_and_betas)
-
-    def follow(self, sign: int, rng: Rng) -> None:
-        """Cool, or with a `sign` of −1 go on to negative temperatures."""
-        walks, beta, spread = self._walks, 0.0, self._spread
-        frozen = min(0.01, 0.1 / walks.sweep)
-        while spread > self.binning.extent.tolerance and not (beta and walks.used > _END):
-            rise = min(_STRIDE / spread, beta or math.inf)
-            # Chains that were left to freeze high up would make ln g seem far too steep.
-            resample(walks.kernel, math.inf, sign / rise, rng)
-            beta += rise
-            visits = walks.run(_stage(walks), self.binning, beta=sign * beta)
-            self._note(visits, sign * beta)
+    def follow(self, sign: int) -> None:
+        """Cool, or with a `sign` of −1 go to negative temperatures, and then return."""
+        walks, spread, first = self._walks, self._spread, len(self.out)
+        frozen, self._beta = min(0.01, 0.1 / walks.sweep), 0.0
+        while spread > self.binning.extent.tolerance and not (self._beta and walks.used > _END):
+            rise = min(_STRIDE / spread, abs(self._beta) or math.inf)
+            visits = self._stage_at(self._beta + sign * rise, self.out)
             spread = visits.mean_and_spread()[1]
             if visits.changes.sum() < frozen * visits.counts.sum():
-                return
+                break
+        self._back += self.out[first:][-1:]
+        for _, beta in self.out[first:-1][::-1]:
+            self._stage_at(beta, self._back)
 
-    def _note(self, visits: Visits, beta: float) -> None:
+    def _stage_at(self, beta: float, way: list[tuple[float, float]]) -> Visits:
+        # Chains that were left to freeze high up would make ln g seem far too steep.
+        resample(self._walks.kernel, math.inf, 1 / (beta - self._beta), self._rng)
+        self._note(visits := self._walks.run(_stage(self._walks), self.binning, beta=beta))
+        way.append((visits.mean_and_spread()[0], beta))
+        self._beta = beta
+        return visits
+
+    def _note(self, visits: Visits) -> None:
         kernel, extent = self._walks.kernel, self.binning.extent
-        self._means_and_betas.append((visits.mean_and_spread()[0], beta))
         self._lowest = min(self._lowest, visits.lowest)
         self._highest = max(self._highest, visits.highest)
         if len(within := np.flatnonzero(extent.holds(kernel.energies))):
@@ -179,10 +183,15 @@ class _Path:
     def profile(self) -> Profile:
         extent = self.binning.extent
         low, high = max(self._lowest, extent.low), min(self._highest, extent.ceiling)
-        means, betas = np.array(self._means_and_betas).T
+        ways = [np.array(way).T for way in (self.out, self._back)]
+        means = np.concatenate([means for means, _ in ways])
         knots = np.unique(np.clip([low, *means, high], low, high))
         middles, gaps = (knots[:-1] + knots[1:]) / 2, np.diff(knots)
-        slopes = np.interp(middles, np.sort(means), np.sort(betas)[::-1])
+        # The chains lag behind the temperature, most of all at a first-order transition, but the
+        # two ways lag to opposite sides.
+        slopes = np.mean(
+            [np.interp(middles, np.sort(e), np.sort(b)[::-1]) for e, b in ways], axis=0
+        )
         paces = np.maximum(abs(slopes), 1 / (self._spread or 1.0))
         slopes[(middles < means.min()) | (middles > means.max())] = 0  # No stage tells of these.
         return Profile(knots, np.cumsum([0, *(gaps * slopes)]), np.cumsum([0, *(gaps * paces)]))
