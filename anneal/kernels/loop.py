@@ -15,7 +15,7 @@ from anneal.native.generic import present
 Function = Callable[..., Any]
 
 #: One turn in so many is skipped. Sweeps that never skip can split the states into closed classes.
-TURNS_A_SKIP = 16
+TURNS_A_SKIP = 8
 
 
 class Backend(NamedTuple):
