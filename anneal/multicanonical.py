@@ -5,17 +5,22 @@ visits every bin equally often (Berg and Neuhaus, 1992).
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from anneal.native import inline
 
+__all__ = ["CHANGES", "DWELL", "LANES", "PLACE", "WeightTable", "bin_of", "note_stay", "one_of"]
+
+#: A problem's `weighted_sweep` moves so many chains at once.
+LANES = 8
 #: The columns of `WeightTable.sums`. An offset is an energy less its bin's origin.
 VISITS, OFFSETS, SQUARES, LOWEST, HIGHEST = range(5)
 #: The entries of `WeightTable.counts`: the steps that are yet to be entered, the moves that changed
 #: the energy, the passages from one end to the other, the latest end (−1 or 1, and at first 0), and
-#: the place at which to propose next, if places take turns.
+#: the place that a sweep has come to.
 DWELL, CHANGES, PASSAGES, END, PLACE = range(5)
 
 
@@ -48,6 +53,23 @@ class WeightTable(NamedTuple):
     def written(self) -> tuple[Any, ...]:
         """The arrays that a walk changes."""
         return self.log_weights, self.sums, self.counts
+
+    def take_over(self, done: "WeightTable") -> None:
+        """Become what a walk has made of a copy."""
+        for mine, theirs in zip(self.written, done.written, strict=True):
+            mine[:] = theirs
+
+
+def stacked(tables: Sequence[WeightTable]) -> WeightTable:
+    """Return one table for several chains, in which the arrays that they write have a row each."""
+    log_weights, sums, counts = map(np.array, zip(*(each.written for each in tables), strict=True))
+    return tables[0]._replace(log_weights=log_weights, sums=sums, counts=counts)
+
+
+@inline
+def one_of(tables: WeightTable, row: int) -> WeightTable:
+    """Return a view of one chain's table among `stacked` ones."""
+    return WeightTable(*tables[:-3], tables.log_weights[row], tables.sums[row], tables.counts[row])
 
 
 def no_visits(bins: int) -> np.ndarray:
@@ -86,9 +108,9 @@ def is_within(table: WeightTable, energy: float) -> bool:
 
 
 @inline
-def discourage(table: WeightTable, here: int) -> None:
+def discourage(table: WeightTable, here: int, steps: int) -> None:
     """Lower the weight of the bin that a chain is in (Wang and Landau, 2001)."""
-    table.log_weights[here] -= table.gain / table.shares[here]
+    table.log_weights[here] -= steps * table.gain / table.shares[here]
 
 
 @inline
@@ -107,10 +129,24 @@ def enter_visits(table: WeightTable, energy: float, here: int, steps: int) -> No
 def move_on(table: WeightTable, energy: float, here: int, steps: int, after: float) -> int:
     """Leave an energy after so many steps at it, and return the bin of the next."""
     enter_visits(table, energy, here, steps)
-    counts, there = table.counts, bin_of(table, after)
-    counts[CHANGES] += 1
-    if not table.bottom < there < table.top:
-        end = -1 if there <= table.bottom else 1
-        counts[PASSAGES] += counts[END] == -end
-        counts[END] = end
+    table.counts[CHANGES] += 1
+    there = bin_of(table, after)
+    _note_any_end(table, there)
     return there
+
+
+@inline
+def note_stay(table: WeightTable, energy: float, here: int, steps: int) -> None:
+    """Do all the bookkeeping for a chain that is looked at only once in so many steps."""
+    enter_visits(table, energy, here, steps)
+    _note_any_end(table, here)
+    if table.gain:
+        discourage(table, here, steps)
+
+
+@inline
+def _note_any_end(table: WeightTable, here: int) -> None:
+    if not table.bottom < here < table.top:
+        end = -1 if here <= table.bottom else 1
+        table.counts[PASSAGES] += table.counts[END] == -end
+        table.counts[END] = end

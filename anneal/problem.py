@@ -51,8 +51,7 @@ class Problem(Generic[State]):
     - `tune(temperature, acceptance)`: called between stages, on the run's own copy of the problem.
     - `sweep_size`: the steps that touch each part of a state once. By default, the state's length.
     - `log_state_count`: ln of the number of states, which fixes the constant in ln Z.
-    - `propose_in_turn(state, place, rng)`: a move at one place, from 0 up to `sweep_size`, that is
-      as likely as its reverse there. `density_of_states` then sweeps in order, which mixes sooner.
+    - `weighted_sweep(states, energies, tables, draws)`: tuned steps for `density_of_states`.
     - `plot(state, ax)`: draws a state on Matplotlib axes.
     - `state_to_data(state)` and `state_from_data(data)`: for a checkpoint of an unusual state.
     - `identity()`: the numbers and arrays by which a checkpoint knows its problem again.

@@ -88,11 +88,12 @@ class Description:
         return members.changed_since(self.problem, author, roots) if author else []
 
     @cached_property
-    def takes_turns(self) -> bool:
-        """Whether it has a `propose_in_turn` that was written for its one kind of move."""
-        has_one = members.defines(self.problem, "propose_in_turn") and not self.is_incremental
-        is_plain = has_one and [kind.propose for kind in self.moves] == ["propose"]
-        return is_plain and not self._replaced_since("propose_in_turn", ("propose", "apply"))
+    def has_weighted_sweep(self) -> bool:
+        """Whether it has a `weighted_sweep` that was written for its present energy and moves."""
+        author = members.owner(self.problem, "weighted_sweep")
+        if author is None or not members.defines(self.problem, "weighted_sweep"):
+            return False
+        return self.compiled and not members.changed_since(self.problem, author, self._methods)
 
     @cached_property
     def moves(self) -> tuple[MoveKind, ...]:

@@ -38,7 +38,7 @@ class WeightedReplica(SamplingReplica):
             table = self.table
             table.counts[DWELL] += 1
             if table.gain:
-                discourage(table, bin_of(table, self.cost))
+                discourage(table, bin_of(table, self.cost), 1)
         return 1
 
     def is_allowed(self) -> bool:

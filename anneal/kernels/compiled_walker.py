@@ -22,11 +22,9 @@ _TRIAL_STEPS = 64
 
 
 class CompiledWalker(CompiledMethods, Walker):
-    def __init__(self, description: Description, further_methods: Sequence[str] = ()) -> None:
+    def __init__(self, description: Description) -> None:
         Walker.__init__(self, description)
-        CompiledMethods.__init__(
-            self, self.problem, [*description.search_methods, *further_methods]
-        )
+        CompiledMethods.__init__(self, self.problem, description.search_methods)
         # Machine code is cached by these, and the same code serves all probabilities.
         self._forms = tuple(kind._replace(probability=0.0) for kind in self.kinds)
         self._walk = self.program.entry(build_walk, self._forms, self.constrained)

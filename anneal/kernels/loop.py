@@ -9,13 +9,10 @@ from anneal.contract import MoveKind
 from anneal.errors import ProblemError
 from anneal.kernels.acceptance import accepts, table_accepts
 from anneal.kernels.stretch import file_stage
-from anneal.multicanonical import DWELL, PLACE, WeightTable, bin_of, discourage, move_on
+from anneal.multicanonical import DWELL, WeightTable, bin_of, discourage, move_on
 from anneal.native.generic import present
 
 Function = Callable[..., Any]
-
-#: One turn in so many is skipped. Sweeps that never skip can split the states into closed classes.
-TURNS_A_SKIP = 8
 
 
 class Backend(NamedTuple):
@@ -109,14 +106,9 @@ def build_loop(backend: Backend, kinds: Sequence[MoveKind], constrained: bool) -
     return backend.prepare(loop)
 
 
-def build_weighted_loop(backend: Backend, kinds: Sequence[MoveKind], takes_turns: bool) -> Function:
-    """Return the loop that makes the same attempts under a table's weights, and records its visits.
-
-    If the problem `takes_turns`, it proposes at each of `turns` places in order.
-    """
-    attempt = _chained(
-        backend, [_build_attempt(backend, k, table_accepts, False, takes_turns) for k in kinds]
-    )
+def build_weighted_loop(backend: Backend, kinds: Sequence[MoveKind]) -> Function:
+    """Return the loop that makes the same attempts under a table's weights, and records visits."""
+    attempt = _chained(backend, [_build_attempt(backend, k, table_accepts, False) for k in kinds])
     several, last = len(kinds) > 1, len(kinds) - 1
 
     def weighted_loop(
@@ -126,20 +118,17 @@ def build_weighted_loop(backend: Backend, kinds: Sequence[MoveKind], takes_turns
         peak: float,
         table: WeightTable,
         ceilings: tuple[float, ...],
-        turns: int,
         rng: Any,
         steps: int,
     ) -> tuple[Any, float, float]:
-        here, dwell, which = bin_of(table, energy), table.counts[DWELL], table.counts[PLACE]
+        here, dwell, kind = bin_of(table, energy), table.counts[DWELL], 0
         for _ in range(steps):
-            if takes_turns:
-                which = which + 1 if which + 1 < turns else 0
-            elif several:
-                which, u = 0, rng.random()
-                while which < last and u >= ceilings[which]:
-                    which += 1
+            if several:
+                kind, u = 0, rng.random()
+                while kind < last and u >= ceilings[kind]:
+                    kind += 1
             _, _, state, _, after = attempt(
-                which, problem, state, state, False, energy, (table, energy, here), rng
+                kind, problem, state, state, False, energy, (table, energy, here), rng
             )
             if after != energy:
                 here = move_on(table, energy, here, dwell, after)
@@ -148,8 +137,8 @@ def build_weighted_loop(backend: Backend, kinds: Sequence[MoveKind], takes_turns
                     peak = abs(energy)
             dwell += 1
             if table.gain:
-                discourage(table, here)
-        table.counts[DWELL], table.counts[PLACE] = dwell, which
+                discourage(table, here, 1)
+        table.counts[DWELL] = dwell
         return state, energy, peak
 
     return backend.prepare(weighted_loop)
@@ -177,19 +166,13 @@ def best_when_raised(error: BaseException) -> tuple[Any, float, bool] | None:
 
 
 def _build_attempt(
-    backend: Backend,
-    move_kind: MoveKind,
-    accepts: Function,
-    constrained: bool,
-    takes_turns: bool = False,
+    backend: Backend, move_kind: MoveKind, accepts: Function, constrained: bool
 ) -> Function:
     """Return the function that proposes one move, and makes it if the rule `accepts`.
 
-    Its `which` is the number of the kind of move or, if it `takes_turns`, of the place. Its
-    `weighting` is for the rule alone: a temperature, or a standing in a table.
+    Its `weighting` is for the rule alone: a temperature, or a standing in a table.
     """
-    propose = backend.method("propose_in_turn" if takes_turns else move_kind.propose)
-    energy_of = backend.method("energy")
+    propose, energy_of = backend.method(move_kind.propose), backend.method("energy")
     make, preview = _build_move(backend, move_kind)
     priced, asymmetric = move_kind.delta is not None, move_kind.log_proposal_ratio is not None
     delta, log_proposal_ratio = (
@@ -201,7 +184,7 @@ def _build_attempt(
     ratio_not_a_number = f"{move_kind.log_proposal_ratio} returned NaN"
 
     def attempt(
-        which: int,
+        kind: int,
         problem: Any,
         state: Any,
         best: Any,
@@ -210,12 +193,7 @@ def _build_attempt(
         weighting: Any,
         rng: Any,
     ) -> tuple[bool, float, Any, Any, float]:
-        if takes_turns:
-            if rng.integers(TURNS_A_SKIP) == 0:
-                return False, 0.0, state, best, energy
-            proposal = propose(problem, state, which, rng)
-        else:
-            proposal = propose(problem, state, rng)
+        proposal = propose(problem, state, rng)
         if proposal is None:
             return False, 0.0, state, best, energy
         move = present(proposal)

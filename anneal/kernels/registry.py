@@ -28,8 +28,9 @@ def weighted_kernel(problem: Problem) -> type[TextbookKernel]:
     """Return the kernel that walks by the problem's own methods under a table of weights."""
     from anneal.kernels import incremental, weighted
 
-    is_incremental = Description.of(problem).is_incremental
-    return incremental.WeightedCensoredKernel if is_incremental else weighted.WeightedKernel
+    if (description := Description.of(problem)).is_incremental:
+        return incremental.WeightedCensoredKernel
+    return weighted.SweepingKernel if description.has_weighted_sweep else weighted.WeightedKernel
 
 
 def available_kernels(problem: Problem) -> dict[str, type[Kernel]]:

@@ -1,9 +1,10 @@
 """The textbook kernels, with a `WeightTable` for each replica in place of a temperature."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -13,10 +14,13 @@ from anneal.kernels.compiled_walker import CompiledWalker, compiled_backend
 from anneal.kernels.loop import Function, build_weighted_loop
 from anneal.kernels.metropolis import NO_CHANGES, MetropolisKernel
 from anneal.kernels.walkers import Chain, InterpretedWalker, Walker
-from anneal.multicanonical import WeightTable, unweighted
+from anneal.multicanonical import LANES, LOWEST, WeightTable, one_of, stacked, unweighted
 from anneal.native import Rng, borrow, load_rng, store_rng
 from anneal.native.compiler import Program
 from anneal.states import like
+
+#: The random numbers for so many steps still fit in the cache.
+_STEPS_A_DRAW = 2**13
 
 
 @dataclass(slots=True)
@@ -25,28 +29,18 @@ class WeightedChain(Chain):
 
     def take_over(self, done: Self) -> None:
         Chain.take_over(self, done)
-        for mine, theirs in zip(self.table.written, done.table.written, strict=True):
-            mine[:] = theirs
+        self.table.take_over(done.table)
 
     def arrive(self, steps: int, energy: float, peak: float) -> None:
         """It keeps no best state."""
         self.made, self.ledger = steps, (energy, *self.ledger[1:3], peak)
 
 
-def turns_of(description: Description) -> int:
-    """Return the number of places that take turns, or 0 if moves are proposed at random."""
-    return MetropolisKernel.sweep_size(description.problem) if description.takes_turns else 0
-
-
 class InterpretedWeightedWalker(InterpretedWalker):
-    def __init__(self, description: Description) -> None:
-        super().__init__(description)
-        self._turns = turns_of(description)
-
     @cached_property
     def _loops(self) -> dict[bool, Function]:
         return {
-            has_sets: build_weighted_loop(self._backend(has_sets), self.kinds, bool(self._turns))
+            has_sets: build_weighted_loop(self._backend(has_sets), self.kinds)
             for has_sets in (False, True)
         }
 
@@ -57,7 +51,7 @@ class InterpretedWeightedWalker(InterpretedWalker):
         table = WeightTable._make(x.data if isinstance(x, np.ndarray) else x for x in chain.table)
         chain.state, energy, peak = loop(
             self.problem, chain.state, float(chain.ledger[0]), chain.ledger[3], table,
-            chain.ceilings, self._turns, rng, steps,
+            chain.ceilings, rng, steps,
         )  # fmt: skip
         chain.stream[:] = rng.stream
         chain.arrive(steps, energy, peak)
@@ -65,25 +59,24 @@ class InterpretedWeightedWalker(InterpretedWalker):
 
 class CompiledWeightedWalker(CompiledWalker):
     def __init__(self, description: Description) -> None:
-        self._turns = turns_of(description)
-        super().__init__(description, ["propose_in_turn"] * bool(self._turns))
-        self._weighted_walk = self.program.entry(_build_walk, self._forms, bool(self._turns))
+        super().__init__(description)
+        self._weighted_walk = self.program.entry(_build_walk, self._forms)
 
     def walk(self, chain: Chain, temperature: float, steps: int, stop_at: float) -> None:
         if not isinstance(chain, WeightedChain):  # It is the quench of `confirm`.
             return super().walk(chain, temperature, steps, stop_at)
         last, energy, peak = self._call(
             self._weighted_walk, chain.state, chain.ledger[0], chain.ledger[3], chain.table,
-            chain.ceilings, self._turns, chain.stream, steps,
+            chain.ceilings, chain.stream, steps,
         )  # fmt: skip
         if not self.in_place:
             chain.state = like(last, chain.state)
         return chain.arrive(steps, energy, peak)
 
 
-def _build_walk(program: Program, kinds: Sequence[MoveKind], takes_turns: bool) -> Function:
-    backend, lend, give_back = compiled_backend(program, kinds, ("weighted", takes_turns))
-    loop, as_record = build_weighted_loop(backend, kinds, takes_turns), program.as_record
+def _build_walk(program: Program, kinds: Sequence[MoveKind]) -> Function:
+    backend, lend, give_back = compiled_backend(program, kinds, "weighted")
+    loop, as_record = build_weighted_loop(backend, kinds), program.as_record
 
     def walk(
         fields: Any,
@@ -92,13 +85,12 @@ def _build_walk(program: Program, kinds: Sequence[MoveKind], takes_turns: bool) 
         peak: float,
         table: Any,
         ceilings: Any,
-        turns: int,
         stream: Any,
         steps: int,
     ) -> Any:
         rng = load_rng(stream)
         last, energy, peak = loop(
-            as_record(fields), lend(state), energy, peak, borrow(table), ceilings, turns, rng, steps
+            as_record(fields), lend(state), energy, peak, borrow(table), ceilings, rng, steps
         )
         store_rng(rng, stream)
         return give_back(last), energy, peak
@@ -125,3 +117,31 @@ class WeightedKernel(MetropolisKernel):
 
     def fit_moves(self) -> None:
         """A problem's `tune` fits its moves to one temperature, so it has no use here."""
+
+
+class SweepingKernel(WeightedKernel):
+    """It leaves the steps to the problem's own `weighted_sweep`, a block of replicas at a time."""
+
+    lanes = LANES
+
+    def _prepare(self, state: Any, is_over: Any) -> None:
+        super()._prepare(state, is_over)
+        seeds = (self.streams[block.start] for block in self.block_slices)
+        self._generators = [np.random.Generator(np.random.SFC64(seed)) for seed in seeds]
+
+    def advance_block(self, block: slice, temperatures: Floats, steps: int, stop_at: float) -> int:
+        rows = np.resize(np.arange(block.start, block.stop), LANES)  # Any spare lanes are copies.
+        states = np.stack([self._states[r] for r in rows], axis=-1)
+        energies, tables = self.energies[rows], stacked([self.tables[r] for r in rows])
+        generator, problem = self._generators[block.start // LANES], cast(Any, self.problem)
+        for made in range(0, steps, _STEPS_A_DRAW):
+            draws = generator.standard_exponential((min(steps - made, _STEPS_A_DRAW), LANES))
+            problem.weighted_sweep(states, energies, tables, draws)
+        extremes = np.abs(tables.sums[..., LOWEST:])
+        peak = extremes.max(where=extremes < math.inf, initial=0)
+        for lane, r in enumerate(range(block.start, block.stop)):
+            self._states[r][:], self.energies[r] = states[..., lane], energies[lane]
+            self.tables[r].take_over(one_of(tables, lane))
+        self.peaks[block] = np.maximum(self.peaks[block], peak)
+        self.unverified[block] += steps
+        return steps

@@ -9,8 +9,10 @@ import numpy as np
 
 import anneal
 from anneal.errors import InputError
+from anneal.multicanonical import DWELL
 from anneal.native import borrow, jit, two_sum
 from problems.fixed import FixedProblem
+from problems.ising import weighted
 from problems.ising.stencil import State, Stencil, entries, flip_cost, neighbour, satisfying_spins
 
 T = TypeVar("T")
@@ -52,14 +54,17 @@ class SpinModel(FixedProblem):
         site = rng.integers(len(state) + 1)
         return site if site < len(state) else None
 
-    def propose_in_turn(self, state: State, site: int, rng: anneal.Rng) -> int | None:
-        return site if site < len(state) else None
-
     def delta(self, state: State, site: int) -> float:
         return flip_cost(self._stencil, state, site)
 
     def apply(self, state: State, site: int) -> None:
         state[site] = 1 + self._stencil.low - state[site]
+
+    def weighted_sweep(self, states: State, energies: Any, tables: Any, draws: Any) -> None:
+        if len(states):
+            weighted.sweep(self._stencil, states, energies, tables, draws)
+        else:
+            tables.counts[:, DWELL] += len(draws)
 
     @cached_property
     def sweep_size(self) -> int:

@@ -147,7 +147,7 @@ def _budget(description: Description, steps: Any, seconds: Any, chains: int) -> 
             raise InputError("time_limit must be above zero, not 0")
         return steps or math.inf, seconds
     is_priced = all(kind.delta for kind in description.moves)
-    compiled = 4e9 if description.takes_turns else 1e9 if is_priced else 1e8
+    compiled = 4e9 if description.has_weighted_sweep else 1e9 if is_priced else 1e8
     return steps or (compiled if description.compiled else 4e6), math.inf
 
 

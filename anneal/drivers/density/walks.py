@@ -24,6 +24,7 @@ from anneal.multicanonical import (
     VISITS,
     bin_of,
     enter_visits,
+    stacked,
 )
 from anneal.native import working_time
 from anneal.search.slices import Slicer
@@ -117,9 +118,7 @@ class Walks:
         tables = kernel.tables
         for table, energy in zip(tables, kernel.energies.tolist(), strict=True):
             enter_visits(table, energy, bin_of(table, energy), table.counts[DWELL])
-        self.log_weights, sums, counts = map(
-            np.array, zip(*(table.written for table in tables), strict=True)
-        )
+        self.log_weights, sums, counts = stacked(tables).written
         self._carried = counts[:, [END, PLACE]]
         kernel.verify()
         self._steps_a_second = (self.made - made) / max(working_time() - began, 1e-9)

@@ -141,7 +141,7 @@ class Exchange(LatticeIsing):
 
 
 @quiet
-def test_a_subclass_with_its_own_moves_inherits_neither_the_count_nor_the_turns():
+def test_a_subclass_with_its_own_moves_inherits_neither_the_count_nor_the_sweep():
     start = [1, 1, *[-1] * 7]
     density = density_of_states(
         Exchange("square", 3), initial_state=start, steps=4000, chains=4, seed=0

@@ -1,5 +1,7 @@
 """The chain under fixed weights, derived exactly from the loop's own code."""
 
+import functools
+import itertools
 import math
 
 import networkx as nx
@@ -12,43 +14,71 @@ from anneal.drivers.density.binning import Binning, Extent
 from anneal.drivers.exact import explore, outcomes
 from anneal.kernels import acceptance
 from anneal.kernels.loop import ceilings_of
-from anneal.kernels.weighted import InterpretedWeightedWalker, turns_of
-from anneal.multicanonical import PLACE, bin_of
+from anneal.kernels.weighted import InterpretedWeightedWalker
+from anneal.multicanonical import LANES, PLACE, bin_of, stacked
 from anneal.states import copy_state
 from problems import Ising
+from problems.ising.weighted import RELUCTANCE
 from tests.small_problems import CASES, Dials, Slope
 
 BETA = 0.3
 
 
-def chain_of(problem, low=-math.inf, high=math.inf):
-    """Return the matrix of one step for each turn, and the distribution that they should keep."""
-    found, description = (
-        explore(problem, [0] if type(problem) is Slope else None),
-        Description(problem),
-    )
-    kept = np.flatnonzero((low <= found.energies) & (found.energies <= high))
-    kept = kept[np.isfinite(found.energies[kept])]
-    energies, walker = found.energies[kept], InterpretedWeightedWalker(description)
+def setting(problem, low, high):
+    """Return the states, those in range, a maker of tables, and the distribution to be kept."""
+    found = explore(problem, [0] if type(problem) is Slope else None)
+    kept = np.flatnonzero(Extent(low, high).holds(found.energies))
+    energies = found.energies[kept]
     edges = np.linspace(energies.min(), energies.max(), 6)[1:-1] + 0.01
     binning = Binning.of_intervals(Extent(low, high), edges)
     log_weights = np.random.default_rng(0).normal(size=len(binning))
-    turns, ceilings = turns_of(description), ceilings_of(walker.shares)
-
-    def step(source, place, rng):
-        table = binning.table(log_weights)._replace(beta=BETA)
-        table.counts[PLACE] = place
-        state, energy = copy_state(found.states[source]), float(found.energies[source])
-        state, *_ = walker._loops[False](problem, state, energy, 0, table, ceilings, turns, rng, 1)
-        return found.index(state)
-
-    matrices = np.zeros((turns or 1, len(found), len(found)))
-    for place, matrix in enumerate(matrices):
-        for source in kept:
-            for target, chance in outcomes(lambda rng, a=(source, place): step(*a, rng)).items():
-                matrix[source, target] = chance
     weights = np.exp(log_weights[binning.of(energies)] - BETA * energies)
-    return matrices[:, kept][:, :, kept], weights / weights.sum()
+    return (
+        found,
+        kept,
+        lambda: binning.table(log_weights)._replace(beta=BETA),
+        weights / weights.sum(),
+    )
+
+
+def chain_of(problem, low=-math.inf, high=math.inf):
+    """Run one step of the loop through every outcome of its draws."""
+    found, kept, new_table, target = setting(problem, low, high)
+    walker = InterpretedWeightedWalker(Description(problem))
+    loop, ceilings = walker._loops[False], ceilings_of(walker.shares)
+
+    def step(source, rng):
+        state, energy = copy_state(found.states[source]), float(found.energies[source])
+        return found.index(loop(problem, state, energy, 0, new_table(), ceilings, rng, 1)[0])
+
+    matrix = np.zeros((len(found), len(found)))
+    for source in kept:
+        for end, chance in outcomes(functools.partial(step, source)).items():
+            matrix[source, end] = chance
+    return matrix[np.ix_(kept, kept)][None], target
+
+
+def sweep_of(model, low=-math.inf, high=math.inf, reluctance=0.0):
+    """Return a matrix for each site. Bisection finds the draw from which machine code flips it."""
+    found, kept, new_table, target = setting(model, low, high)
+    matrices = np.zeros((model.sweep_size, len(found), len(found)))
+    for site, source in itertools.product(range(model.sweep_size), kept):
+        least, most, end = 0.0, 64.0, source
+        for _ in range(16):
+            tables, draws = stacked([new_table()] * LANES), np.linspace(least, most, LANES + 1)
+            tables.counts[:, PLACE], energies = site, np.full(LANES, found.energies[source])
+            states = np.stack([found.states[source]] * LANES, axis=-1)
+            model.weighted_sweep(states, energies, tables, draws[None, 1:] + reluctance)
+            flipped = states[site] != found.states[source][site]
+            if not flipped.any():
+                break
+            first, end = flipped.argmax(), found.index(states[:, -1].copy())
+            least, most = draws[first : first + 2]
+            assert energies[-1] == pytest.approx(found.energies[end])
+        chance = math.exp(-most) if most > 1e-9 else 1.0
+        matrices[site, source, end] += chance
+        matrices[site, source, source] += 1 - chance
+    return matrices[:, kept][:, :, kept], target
 
 
 def faults(matrices, target):
@@ -76,24 +106,16 @@ def test_walls_keep_the_chain_in_range():
     assert faults(matrices, target) == []
 
 
-def test_skipped_turns_keep_a_sweep_irreducible(monkeypatch):
+def test_a_sweep_of_spins_has_exactly_its_weights():
+    model, _ = CASES["real ising"][0]()
+    assert faults(*sweep_of(model)) == []
+    assert faults(*sweep_of(model, -4, 2)) == []
+
+
+def test_reluctance_keeps_a_sweep_irreducible():
     ring = Ising.from_networkx(nx.cycle_graph(4))
-    assert faults(*chain_of(ring)) == []
-    monkeypatch.setattr(InterpretedWeightedWalker, "_backend", _never_skipping)
-    assert "reducible" in faults(*chain_of(ring))
-
-
-def _never_skipping(walker, has_sets, backend=InterpretedWeightedWalker._backend):
-    class Unlucky:
-        def __init__(self, rng):
-            self.random, self.integers = rng.random, lambda count: 1
-
-    def prepare(function):
-        if function.__name__ != "attempt":
-            return function
-        return lambda *given: function(*given[:-1], Unlucky(given[-1]))
-
-    return backend(walker, has_sets)._replace(prepare=prepare)
+    assert faults(*sweep_of(ring)) == []
+    assert "reducible" in faults(*sweep_of(ring, reluctance=RELUCTANCE))
 
 
 def test_a_slightly_wrong_weight_fails(monkeypatch):

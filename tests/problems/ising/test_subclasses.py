@@ -33,7 +33,7 @@ NAMES = {
 SHARED = {
     *dir(anneal.Problem),
     *("apply", "attributes_in_format_1", "constant", "delta", "identity", "log_state_count"),
-    *("plot", "propose", "propose_in_turn", "sweep_size"),
+    *("plot", "propose", "sweep_size", "weighted_sweep"),
 }
 #: What the kernels need to know of every view.
 FACTS = {"from_bits", "is_staggered", "layer_count", "spin_constant", "_ground"}
