@@ -53,6 +53,8 @@ class SpinKernel(Kernel):
         "clocks",
         "fields",
     )
+    #: The energy that ends the run. It is kept, since a best may be found between moves too.
+    _stop_at = -math.inf
 
     def __init__(
         self, problem: SpinModel, streams: Streams, starts: Sequence[State] | None, updater: Updater
@@ -110,7 +112,7 @@ class SpinKernel(Kernel):
 
     def drive(self, move: LaneMove, block: slice, steps: int, stop_at: float) -> int:
         """Advance a block by `move`, and keep its counts and its best energy."""
-        index, made = block.start // self.lanes, 0
+        index, made, self._stop_at = block.start // self.lanes, 0, stop_at
         while made < steps and self.best_energies[block.start] > stop_at and self.spins.size:
             record = self.records[index]
             count, flips = move(index, steps - made, self._pause_at(index, stop_at))
@@ -119,7 +121,7 @@ class SpinKernel(Kernel):
             self.proposed[block] += count
             self.accepted[block.start] += flips  # By block, since only the sum is reported.
             if self.records[index] != record:
-                self._publish_record(index, stop_at)
+                self._publish_record(index)
         return made if self.best_energies[block.start] <= stop_at else steps
 
     def _pause_at(self, index: int, stop_at: float) -> float:
@@ -211,7 +213,7 @@ class SpinKernel(Kernel):
                 block.record[0] = block.energies[leader]
                 words = block.spins
                 block.best[:] = words if self.updater.strip else lane_bits(words, leader)
-                self._publish_record(index, -math.inf)
+                self._publish_record(index)
 
     def _recounted_records(self) -> Floats:
         return self.best_energies[:: self.lanes]
@@ -220,10 +222,10 @@ class SpinKernel(Kernel):
     def _has_inexact_records(self) -> bool:
         return self.updater.drifts
 
-    def _publish_record(self, index: int, stop_at: float) -> None:
+    def _publish_record(self, index: int) -> None:
         """Count the best state afresh if its running energy drifts, or if it may end the run."""
         first, record = index * self.lanes, self.records[index]
-        recounts = self._has_inexact_records or record <= stop_at + self.updater.error
+        recounts = self._has_inexact_records or record <= self._stop_at + self.updater.error
         self.best_energies[first] = self.recounted_best(first)[1] if recounts else record
 
 

@@ -40,7 +40,7 @@ def _bundled(model: SpinModel) -> BundledModel | None:
     weakest = np.abs(stencil_of(model).weights).min(initial=math.inf)
     if landscape.is_walled or landscape.hot > tuning.HOTTEST_IN_UNITS * weakest:
         return None  # A dense model is spared the list of its bonds.
-    bonds = bonds_of(model)
+    bonds = derived(model, bonds_of)
     (unit, is_whole), total = common_unit([bonds.weights]), float(np.abs(bonds.weights).sum())
     is_small = total <= tuning.MOST_MEAN_UNITS * unit * bonds.entry_count
     if not (is_whole and is_small and landscape.hot <= tuning.HOTTEST_IN_UNITS * unit):

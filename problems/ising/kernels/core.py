@@ -49,7 +49,7 @@ def _core(whole: SpinModel) -> Core | None:
         return None
     if searched(whole) is not whole:  # Sums with a barrier would lose the small weights.
         return None
-    bonds = bonds_of(whole)
+    bonds = bonds_of(whole)  # They are not kept, since a search on the core has no use for them.
     unit, is_whole = common_unit([bonds.weights])
     found = Elimination.of(bonds, unit * is_whole)
     if is_whole:  # Stars halve the unit, which slows every other spin.

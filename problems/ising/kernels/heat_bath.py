@@ -25,8 +25,8 @@ from anneal.native.vectors import (
     stack_words,
     store,
 )
-from problems.ising.kernels.bundles import DEGREE, EARLIER, ROTATIONS, Bundles, strip_length
 from problems.ising.kernels.coins import chance_digits, repeated, tosser
+from problems.ising.kernels.colouring import DEGREE, EARLIER, ROTATIONS, Bundles, strip_length
 from problems.ising.kernels.counting import SCRATCH_WORDS, binary_sum, count_and_spoil, count_set
 from problems.ising.kernels.loop import Inlined, LaneBlock, Updater, lanes_in_use
 from problems.ising.kernels.rules import inverse_temperatures

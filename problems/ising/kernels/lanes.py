@@ -10,7 +10,7 @@ from anneal.native import Streams, streams
 from anneal.native.vectors import LANES
 from problems.ising.kernels import tuning
 from problems.ising.kernels.barriers import searched
-from problems.ising.kernels.base import LaneMove, SpinKernel
+from problems.ising.kernels.base import SpinKernel
 from problems.ising.kernels.landscape import Landscape
 from problems.ising.kernels.layout import Layout
 from problems.ising.kernels.loop import Updater
@@ -26,27 +26,19 @@ class SearchKernel(SpinKernel):
     It runs on the quickest layout that a search can trust.
     """
 
+    _stop_at = math.inf  # Until a move tells it, any best might be low enough.
+
     def __init__(
         self, problem: SpinModel, streams: Streams, starts: Sequence[State] | None = None
     ) -> None:
         #: Running energies are this model's, and best energies are the problem's own.
         self.searched = searched(problem)
         self._is_lowered = self.searched is not problem
-        #: The energy that ends the run. Until a move tells it, any best might be low enough.
-        self._stop_at = math.inf
         self.landscape, self.layout = landscape_of(problem), search_layout(problem)
         super().__init__(problem, streams, starts, search_updater(self.layout))
 
     def end_points(self) -> tuple[float, float]:
         return self.landscape.hot, self.landscape.cold
-
-    def drive(self, move: LaneMove, block: slice, steps: int, stop_at: float) -> int:
-        self._stop_at = stop_at
-        return super().drive(move, block, steps, stop_at)
-
-    def _publish_record(self, index: int, stop_at: float) -> None:
-        """A best that is found between moves may end the run too, so rounding must not decide."""
-        super()._publish_record(index, self._stop_at)
 
     @property
     def _has_inexact_records(self) -> bool:

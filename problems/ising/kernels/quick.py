@@ -11,6 +11,7 @@ from anneal.native.vectors import count_lanes, load
 from problems.ising.kernels import tuning
 from problems.ising.kernels.lanes import SearchKernel, landscape_of, search_layout
 from problems.ising.kernels.layout import Layout, SparseRows
+from problems.ising.kernels.loop import lanes_in_use
 from problems.ising.kernels.rows import rise_at
 from problems.ising.kernels.tape import exponentials, from_random_place
 from problems.ising.model import SpinModel, derived, stencil_of
@@ -67,7 +68,7 @@ class QuickKernel(SearchKernel):
         rows, block = self._warm.rows, self.blocks[index]
         thresholds = np.ceil(exponentials(1)[:, 0] * (temperatures[0] / rows.unit))
         tape = np.minimum(thresholds, np.iinfo(rows.weights.dtype).max).astype(rows.weights.dtype)
-        lanes = np.uint64(2 ** len(block.energies) - 1)
+        lanes = lanes_in_use(block)
         return steps, _sweep(
             rows, block.spins, lanes, tape, block.streams[0], self.clocks[index], steps
         )

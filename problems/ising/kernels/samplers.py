@@ -14,8 +14,8 @@ from anneal.native.vectors import LANES
 from anneal.search.ladder import Ladder
 from problems.ising.kernels import tuning
 from problems.ising.kernels.base import SpinKernel, in_lanes
-from problems.ising.kernels.bundles import strip_length
 from problems.ising.kernels.clusters import ClusterWork, swendsen_wang, wolff
+from problems.ising.kernels.colouring import strip_length
 from problems.ising.kernels.exchange import ExchangeLog, exchanger, trade_bits, trade_entries
 from problems.ising.kernels.heat_bath import BitTerms, replica_updater, strip_updater
 from problems.ising.kernels.landscape import melting_point, rough_end_points

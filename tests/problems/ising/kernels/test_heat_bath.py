@@ -13,7 +13,7 @@ from anneal.sampling import TemperedChains
 from anneal.search.ladder import Ladder
 from problems import MaxCut
 from problems.ising.kernels import SAMPLERS, samplers
-from problems.ising.kernels.bundles import DEGREE, EARLIER, ROTATIONS, Bundles, strip_length
+from problems.ising.kernels.colouring import DEGREE, EARLIER, ROTATIONS, Bundles, strip_length
 from problems.ising.kernels.counting import binary_sum
 from problems.ising.kernels.heat_bath import BitTerms
 from problems.ising.kernels.uniform import uniform_bonds
