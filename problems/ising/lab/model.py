@@ -137,11 +137,19 @@ class LatticeIsing(SpinModel):
 
     def correlation(self, states: Any) -> Floats:
         """Return the mean of s(x) s(x + r) at `lattice.distances`, less the ordered signs."""
-        return self.lattice.correlation(by_site(self, states * ordered_state(self)))
+        return self.lattice.correlation(self._by_site(states * ordered_state(self)))
 
     def snapshot(self, state: State) -> State:
         """Return a corner of the lattice's face, small enough to store."""
-        return self.lattice.face(by_site(self, state), _SNAPSHOT_SIDE).copy()
+        return self.lattice.face(self._by_site(state), _SNAPSHOT_SIDE).copy()
+
+    def _by_site(self, states: np.ndarray) -> np.ndarray:
+        """Put 0 at the vacancies, along the last axis."""
+        if self._occupied is None:
+            return states
+        spread = np.zeros((*np.shape(states)[:-1], self.lattice.sites), np.int8)
+        spread[..., self._occupied] = states
+        return spread
 
     def with_field(self, field: float) -> Self:
         """Return the same realization in another uniform field."""
@@ -221,7 +229,7 @@ class LatticeIsing(SpinModel):
         return lane_methods(kernel) if kernel == "lanes" else {}
 
     def decode(self, state: State) -> State:
-        return np.reshape(by_site(self, state), self.lattice.shape)
+        return np.reshape(self._by_site(state), self.lattice.shape)
 
     def plot(self, state: State, ax: Any) -> None:
         from problems.ising.lab.plot.spins import plot_snapshot
@@ -238,15 +246,6 @@ class LatticeIsing(SpinModel):
 def interactions_of(model: LatticeIsing) -> Interactions:
     """A subclass may use the options' plain names for its own ends."""
     return model._interactions
-
-
-def by_site(model: LatticeIsing, states: np.ndarray) -> np.ndarray:
-    """Put 0 at the vacancies, along the last axis."""
-    if model._occupied is None:
-        return states
-    spread = np.zeros((*np.shape(states)[:-1], model.lattice.sites), np.int8)
-    spread[..., model._occupied] = states
-    return spread
 
 
 def layer_starts_of(model: LatticeIsing) -> np.ndarray:

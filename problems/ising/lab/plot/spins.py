@@ -15,7 +15,6 @@ from matplotlib.transforms import Affine2D
 from anneal.errors import InputError
 from anneal.storage import replacing, require_writable
 from problems.ising.lab.lattice import CELLS, Lattice, UnitCell
-from problems.ising.lab.model import by_site
 
 _DOWN_VACANT_UP = ListedColormap(["#1d3557", "white", "#f4d58d"])
 _MOST_PIXELS, _MOST_DISCS = 1024, 2**14
@@ -90,7 +89,7 @@ def _frame(points: np.ndarray, margin: float, ax: Any) -> None:
 
 def plot_snapshot(model: Any, state: Any, ax: Any) -> Any:
     """Draw the spins where they lie, light for up and white if vacant. Of a cube, one face."""
-    spins = by_site(model, model.validate_state(state))  # A subclass may have its own `decode`.
+    spins = model._by_site(model.validate_state(state))  # A subclass may have its own `decode`.
     return draw_face(model, model.lattice.face(spins), ax)
 
 
