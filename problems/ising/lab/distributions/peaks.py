@@ -50,23 +50,27 @@ class EnergyProfile:
 
     def balance(self, dip: float, ratio: float) -> Floats:
         """Return samples of the 1/T at which the lower peak weighs `ratio` times the upper."""
-        even = _reweighted(self.samples[:1], self.energies, self._shifts(dip, 1.0)[:1])
-        places, (heights,) = self._blurred(even)
-        deepest, peaks = _deepest(heights)
-        if deepest not in peaks:  # Where the peaks are unequal, the dip leans to the smaller.
-            dip = places[deepest]
-        return 1 / self.temperature + self._shifts(dip, ratio)
+        dips = np.full(len(self.samples), dip)
+        # Where the peaks are unequal, the dip leans to the smaller. So it is found again.
+        even = _reweighted(self.samples, self.energies, self._shifts(dips, 1.0))
+        places, heights = self._blurred(even)
+        deepest, peaks = _deepest(heights[0])
+        if deepest not in peaks:  # Each sample has its own dip, whose scatter adds to the error.
+            left, middle, right = heights[:, deepest - 1 : deepest + 2].T
+            steps = (left - right) / max(2 * (left - 2 * middle + right)[0], 1e-12)
+            dips = np.interp(deepest + steps, np.arange(_PLACES), places).clip(*places[peaks])
+        return 1 / self.temperature + self._shifts(dips, ratio)
 
-    def _shifts(self, dip: float, ratio: float) -> Floats:
+    def _shifts(self, dips: Floats, ratio: float) -> Floats:
         """Find the change of 1/T by Newton's method. The slope is the latent heat."""
-        lower = np.clip((dip - self.energies) / self._blur + 0.5, 0, 1)  # A level on it is shared.
-        sides = np.column_stack([lower, 1 - lower])
+        # A level that lies at the dip is shared.
+        lower = np.clip((dips[:, None] - self.energies) / self._blur + 0.5, 0, 1)
+        sides = np.array([lower, 1 - lower])
         shifts = np.zeros(len(self.samples))
         with np.errstate(divide="ignore", invalid="ignore"):  # One group may hold a whole peak.
             for _ in range(20):
-                weights = _reweighted(self.samples, self.energies, shifts)
-                low, high = (weights @ sides).T
-                sum_low, sum_high = (weights * self.energies @ sides).T
+                weights = sides * _reweighted(self.samples, self.energies, shifts)
+                (low, high), (sum_low, sum_high) = weights.sum(axis=2), weights @ self.energies
                 shifts += np.log(ratio * high / low) / (sum_high / high - sum_low / low)
         return shifts
 
