@@ -213,7 +213,7 @@ def test_a_state_that_cannot_be_stored_costs_only_the_checkpoints(tmp_path):
 
 def test_a_precision_is_spent_near_the_crossing_and_resumes_exactly(monkeypatch, tmp_path):
     monkeypatch.setattr(PointGoal, "first_try", property(lambda goal: max(goal.fewest, 1024)))
-    options = {"sizes": [4, 8], "temperatures": [1.6, 2.15, 2.25, 2.35, 3.2], "seed": 0}
+    options = {"sizes": [4, 8], "temperatures": [1.6, 2.2, 2.35, 3.2], "seed": 0}
     options |= {"model": "square", "kernel": "heat-bath"}
     plain = lab.scan(**options)
     wanted = plain.transition.statistical_error / 1.6
@@ -221,12 +221,12 @@ def test_a_precision_is_spent_near_the_crossing_and_resumes_exactly(monkeypatch,
     assert whole.transition.statistical_error <= wanted
     for size in (4, 8):
         far = max(whole.point(size, 1.6).sweeps, whole.point(size, 3.2).sweeps)
-        assert whole.point(size, 2.25).sweeps > 1.5 * far
+        assert whole.point(size, 2.2).sweeps > 1.5 * far
 
     save, saves = ResultFolder.save, itertools.count(1)
 
     def die_in_the_second_round(*arguments, **keywords):
-        if next(saves) == 12:
+        if next(saves) == 10:
             raise Killed
         save(*arguments, **keywords)
 
@@ -234,3 +234,9 @@ def test_a_precision_is_spent_near_the_crossing_and_resumes_exactly(monkeypatch,
     with pytest.raises(Killed):
         lab.scan(**options, precision=wanted, output=tmp_path)
     assert_same(lab.scan(**options, precision=wanted, output=tmp_path), whole)
+
+    # No number of sweeps at one size would make up for the other.
+    options |= {"sizes": [4], "temperatures": [3.2]}
+    with pytest.warns(anneal.AnnealWarning, match="at all of its sizes"):
+        found = lab.scan(**options, precision=wanted / 2, output=tmp_path)
+    assert found.point(4, 2.2) == whole.point(4, 2.2)

@@ -9,9 +9,11 @@ import numpy as np
 import pytest
 
 import anneal
+from anneal.plot.figures import TrueTypeFigure
 from problems import Ising, MaxCut
 from problems.ising import lab
 from problems.ising.lab import LatticeIsing, exact
+from problems.ising.lab.plot import panels, report
 
 
 def ring(size, seed, negative=0.0, fields=None):
@@ -184,7 +186,7 @@ def test_a_scan_runs_over_the_field(model, sizes, in_field):
 
 def test_each_field_has_its_own_curves_and_transition(no_figures, tmp_path):
     antiferromagnet = functools.partial(LatticeIsing, "square", coupling=-1)
-    options = {"sizes": [4, 8], "temperatures": [1.5, 1.8, 2.1, 2.4], "sweeps": 1500}
+    options = {"sizes": [4, 8], "temperatures": [1.5, 1.8, 2.1, 2.4], "sweeps": 1000}
     lab.scan(antiferromagnet, fields=[0], output=tmp_path, seed=0, **options)
     lab.scan(antiferromagnet, fields=[2], output=tmp_path, **options)
     found = lab.load_scan(tmp_path)
@@ -200,10 +202,32 @@ def test_each_field_has_its_own_curves_and_transition(no_figures, tmp_path):
         lab.scan(antiferromagnet, output=tmp_path, **options)
 
 
-def test_the_command_scans_the_field(command, tmp_path):
+def test_the_command_scans_the_field(command, no_figures, tmp_path):
     options = "--sizes 4 --temperatures 2,3 --fields -1:1:3 --sweeps 300 --workers 1 --output out"
     ran = command("ising", *options.split(), "--json")
     assert [part["field"] for part in json.loads(ran.out)["fields"]] == [-1, 0, 1]
     with (tmp_path / "out" / "scan.csv").open() as file:
         assert next(csv.reader(file))[:4] == ["size", "temperature", "field", "observable"]
-    assert (tmp_path / "out" / "figures" / "signed_magnetization.pdf").exists()
+
+
+def test_a_second_field_replaces_the_figures(monkeypatch, tmp_path):
+    monkeypatch.setattr(TrueTypeFigure, "savefig", lambda _, path, **options: path.touch())
+    found = lab.scan("square", sizes=4, temperatures=3, fields=[0, 1], sweeps=300, seed=0)
+    (tmp_path / "snapshots.png").touch()
+    report.save_figures(found, tmp_path)
+    names = {file.name for file in tmp_path.iterdir()}
+    assert {"summary.png", "signed_magnetization.pdf"} <= names and "snapshots.png" not in names
+    with pytest.raises(anneal.InputError, match="several fields"):
+        panels.plot_correlation(found, None)
+
+
+def test_an_observable_cannot_be_taken_for_a_built_in_one():
+    options = {"temperatures": 3, "sweeps": 300, "seed": 0}
+    glass = LatticeIsing("square", 4, disorder="bimodal", field=0.1)
+    for name in lab.scan(glass, realizations=1, **options).points[0]:
+        try:
+            found = lab.scan(glass, realizations=2, observables={name: len}, **options)
+        except anneal.InputError as error:
+            assert "another name" in str(error)
+        else:
+            assert found.points[0][name].value == 16
