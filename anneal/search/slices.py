@@ -16,13 +16,14 @@ _MOST_STEPS = 2**36
 class Slicer:
     """Learns how many steps fit in a slice. It starts from one, since a step may be slow."""
 
-    def __init__(self) -> None:
-        self._most = 1
+    def __init__(self, seconds: float | None = None) -> None:
+        self._seconds, self._most = seconds, 1
         self._steps_a_second = math.inf
 
     def room(self, seconds: float = math.inf) -> float:
         """Return the most steps that the next slice may have."""
-        return min(self._most, self._steps_a_second * max(1e-9, min(seconds, SLICE_SECONDS)))
+        seconds = min(seconds, self._seconds or SLICE_SECONDS)
+        return min(self._most, self._steps_a_second * max(1e-9, seconds))
 
     def run(self, advance: Callable[[int], T], steps: float, seconds: float = math.inf) -> T:
         """Call `advance` with at least one step, and at most `steps` or about `seconds` of them.

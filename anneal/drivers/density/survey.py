@@ -13,7 +13,7 @@ from anneal.native import Rng
 from anneal.search.resampling import resample
 
 #: Of the budget: what the cooling should take, and where the walk at T = inf and the survey end.
-_SHARE, _HOT_END, _END = 0.06, 0.04, 0.12
+_SHARE, _HOT_END, _END = 0.06, 0.04, 0.18
 _SWEEPS_A_STAGE, _FEWEST_STEPS_A_STAGE = 32, 128
 #: Each stage moves the mean energy by so much of its spread.
 _STRIDE = 0.5

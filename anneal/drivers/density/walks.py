@@ -31,6 +31,8 @@ from anneal.search.slices import Slicer
 
 #: Energies are recounted after each round, so its length bounds their rounding.
 _LONGEST_ROUND = 2**24
+#: Sending all the chains to other processes can take longer than a usual slice.
+_SLICE_SECONDS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,7 @@ class Walks:
         #: Each chain's weights after the latest round.
         self.log_weights = np.zeros((self.chains, 1))
         self._steps, self._seconds, self._began = steps / self.chains, seconds, began
-        self._steps_a_second, self._slicer = math.inf, Slicer()
+        self._steps_a_second, self._slicer = math.inf, Slicer(_SLICE_SECONDS)
         self._carried = np.zeros((self.chains, 2), np.int64)
 
     @property
