@@ -42,9 +42,9 @@ UNEQUAL = partial(lab.LatticeIsing, "square", coupling=(1, 0.5))
 OPEN = partial(lab.LatticeIsing, "square", periodic=False)
 #: Each with its sweeps.
 PRECISE = [
-    (magnet("square", [8, 16, 32, 64], [2.26, 2.28]), 32_000),
-    (magnet("kagome", [6, 12, 24], [2.12, 2.17]), 20_000),
-    (Magnet("Square, couplings (1, 0.5)", UNEQUAL, [10, 20, 40], [1.62, 1.66], 1.641018), 20_000),
+    (magnet("square", [8, 16, 32, 64], [2.26, 2.28]), 72_000),
+    (magnet("kagome", [4, 8, 16, 32], [2.13, 2.16]), 48_000),
+    (Magnet("Square, couplings (1, 0.5)", UNEQUAL, [8, 16, 32, 64], [1.63, 1.65], 1.641018), 48_000),
 ]
 DEFAULTS = [
     magnet("triangular", [8, 16, 32], np.linspace(3.4, 3.9, 6)),
