@@ -16,7 +16,7 @@ from problems.ising import lab
 CRITICAL = lab.exact.CRITICAL_TEMPERATURES
 COMMAND = "ising --lattice square --sizes 8,16,32 --temperatures 2.0:2.6:13"
 EXPONENTS = {"nu": 1, "beta_over_nu": 0.125, "gamma_over_nu": 1.75}
-WORKERS, SEEDS, REALIZATIONS = 2, 100, 900
+WORKERS, SEEDS, REALIZATIONS = 2, 100, 1600
 
 
 class Magnet(NamedTuple):
@@ -44,7 +44,10 @@ OPEN = partial(lab.LatticeIsing, "square", periodic=False)
 PRECISE = [
     (magnet("square", [8, 16, 32, 64], [2.26, 2.28]), 72_000),
     (magnet("kagome", [4, 8, 16, 32], [2.13, 2.16]), 48_000),
-    (Magnet("Square, couplings (1, 0.5)", UNEQUAL, [8, 16, 32, 64], [1.63, 1.65], 1.641018), 48_000),
+    (
+        Magnet("Square, couplings (1, 0.5)", UNEQUAL, [8, 16, 32, 64], [1.63, 1.65], 1.641018),
+        48_000,
+    ),
 ]
 DEFAULTS = [
     magnet("triangular", [8, 16, 32], np.linspace(3.4, 3.9, 6)),
@@ -132,7 +135,7 @@ def _short_fit(case: Magnet, seed: int) -> lab.Transition | None:
 
 def glass(seeds: int) -> Table:
     model = partial(lab.LatticeIsing, "cubic", disorder="bimodal")
-    case = Magnet("Cubic ±J glass", model, [4, 6, 8], [0.9, 1.0, 1.1, 1.2, 1.35, 1.55], 1.1)
+    case = Magnet("Cubic ±J glass", model, [4, 6, 8], [0.9, 1.1, 1.3, 1.5], 1.1)
     scan, seconds = timed(lambda: case.scan(realizations=REALIZATIONS, seed=0, workers=WORKERS))
     fit = scan.fit()
     rows = [
@@ -145,7 +148,7 @@ def glass(seeds: int) -> Table:
         ["Seconds", f"{seconds:.0f}"],
     ]
     method = (
-        f"{case.label}, with {REALIZATIONS} realizations at six temperatures from 0.9 to 1.55, on "
+        f"{case.label}, with {REALIZATIONS} realizations at four temperatures from 0.9 to 1.5, on "
         f"{WORKERS} workers, and one seed. Tc is about 1.1, and the target is 1.0 to 1.25."
     )
     return Table("Critical points: a spin glass", method, ["Quantity", "Found"], rows)

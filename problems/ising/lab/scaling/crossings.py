@@ -14,6 +14,8 @@ from problems.ising.lab.scaling.curves import Curves
 RATIOS = {"binder": "Binder cumulants", "correlation_ratio": "ratios ξ/L"}
 #: Two curves differ if they are this many errors apart.
 _SIGNIFICANT = 4
+#: Over so many realizations, errors are well known and shared by all temperatures, so fewer do.
+_MANY_REALIZATIONS, _SIGNIFICANT_FOR_MANY = 100, 2
 _GRID, _FINE_GRID = 121, 33
 
 
@@ -55,13 +57,16 @@ def _cross(small: Curves, large: Curves, name: str) -> Measurement:
     grid = np.interp(np.linspace(0, len(grid) - 1, _GRID), np.arange(len(grid)), grid)
     below, above = (curves.samples(grid)[name] for curves in (small, large))
     gap = above[0] - below[0]
-    scores = np.nan_to_num(gap / (np.hypot(jackknife_error(below), jackknife_error(above)) + 1e-9))
-    ordered = np.flatnonzero(scores[: scores.argmin()] > _SIGNIFICANT)
-    if not len(ordered) or scores.min() > -_SIGNIFICANT:
-        hint = _hint(gap, scores, len(large.points[0].records) > 1)
+    realizations = min(len(curves.points[0].records) for curves in (small, large))
+    errors = _SIGNIFICANT_FOR_MANY if realizations >= _MANY_REALIZATIONS else _SIGNIFICANT
+    margin = errors * np.hypot(jackknife_error(below), jackknife_error(above))
+    scores = np.nan_to_num(gap / (margin + 1e-9))  # Beyond ±1, the curves differ.
+    ordered = np.flatnonzero(scores[: scores.argmin()] > 1)
+    if not len(ordered) or scores.min() > -1:
+        hint = _hint(gap, scores, realizations > 1)
         raise NoTransition(f"the scan brackets no crossing of {pair}; {hint}")
     first = ordered[-1]
-    last = first + int(np.argmax(scores[first:] < -_SIGNIFICANT))
+    last = first + int(np.argmax(scores[first:] < -1))
     fine = np.linspace(grid[first], grid[last], _FINE_GRID)
     below, above = (curves.samples(fine)[name] for curves in (small, large))
     if not (np.isfinite(below).all() and np.isfinite(above).all()):
@@ -76,11 +81,11 @@ def _cross(small: Curves, large: Curves, name: str) -> Measurement:
 def _hint(gap: Floats, scores: Floats, has_disorder: bool) -> str:
     # With disorder the errors are the scatter between realizations, which sweeps hardly lessen.
     more = "more realizations" if has_disorder else "more sweeps"
-    if np.isnan(gap[scores.argmax() :]).any() and scores.min() >= -_SIGNIFICANT:
+    if np.isnan(gap[scores.argmax() :]).any() and scores.min() >= -1:
         return "the temperatures are too far apart to reweight, so add some between them"
-    if scores.max() > _SIGNIFICANT >= -scores.min():
+    if scores.max() > 1 >= -scores.min():
         return "try higher temperatures"
-    if scores.min() < -_SIGNIFICANT:
+    if scores.min() < -1:
         return f"try lower temperatures or {more}, if the model orders at all"
     return f"they agree within their errors; try other temperatures or {more}"
 

@@ -1,6 +1,7 @@
 """Observables of one size between the temperatures that were run, as jackknife samples."""
 
 import itertools
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -284,12 +285,18 @@ class Interpolated(Curves):
         return (self.samples(temperatures)[name][0] - lines) / 3
 
 
+def _is_sound(point: Point) -> bool:
+    """Among hundreds of realizations some are slow, but a few can't move the mean by its error."""
+    doubted = sum(bool(record["doubts"]) for record in point.records)
+    return doubted <= math.sqrt(len(point.records)) / 5
+
+
 def curves_through(points: Sequence[Point]) -> Curves | None:
     """Return the curves of one size's points, or None if under two have equilibrated.
 
     Only the realizations count that all of them have.
     """
-    points = [point for point in points if point.equilibrated]
+    points = [point for point in points if _is_sound(point)]
     if len(points) < 2:
         return None
     shared = set.intersection(*({one["realization"] for one in p.records} for p in points))

@@ -112,6 +112,8 @@ def _doubts(fit: ScalingFit) -> list[str]:
             f"The fit is bad, so its errors are multiplied by {factor:.2g}. The sizes may be too "
             "small, or the transition of first order."
         )
+    if not all(point.equilibrated for one in fit.curves for point in one.points):
+        found.append("The fit includes points at which a few realizations did not equilibrate.")
     critical = fit.temperature.value
     if not all(one.temperatures[0] <= critical <= one.temperatures[-1] for one in fit.curves):
         found.append("Tc lies outside the temperatures that were run; add some around it.")

@@ -27,6 +27,7 @@ class Known(Curves):
 
     def __init__(self, size, rng, noise=1e-4, a=0.1, omega=1.0, parts=32, ends=(1.8, 2.2)):
         point = {"size": size, "sites": size**2, "order": "magnetization", "records": [{}]}
+        point["equilibrated"] = True
         super().__init__([SimpleNamespace(temperature=t, **point) for t in np.linspace(*ends, 5)])
         each = rng.normal(0, noise * math.sqrt(parts), (parts, 3))
         self.noise = leave_one_out(each) / leave_one_out(np.ones((parts, 1)))
@@ -182,6 +183,14 @@ def test_each_realization_is_reweighted_and_only_shared_ones_count():
     curves = curves_through([cold, lab.Point(4, hot.records[2:])])
     found = curves.samples(np.array([1.7]))["energy"][0, 0]
     assert found == pytest.approx(each[2]["energy"], rel=0.01)
+
+    def doubting(point, count):
+        doubts = [["too short"] * (number < count) for number in range(30)]
+        records = [point.records[0] | {"realization": n, "doubts": d} for n, d in enumerate(doubts)]
+        return lab.Point(4, records)
+
+    assert curves_through([doubting(cold, 1), doubting(hot, 0)])
+    assert not curves_through([doubting(cold, 2), doubting(hot, 0)])
 
 
 def test_a_glass_is_fitted_by_its_correlation_ratio():
