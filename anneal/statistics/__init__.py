@@ -27,6 +27,8 @@ from anneal.statistics.estimates import (
     jackknife_error,
     leave_one_out,
     mean,
+    plain_jackknife,
+    plain_mean,
 )
 
 __all__ = [
@@ -46,6 +48,8 @@ __all__ = [
     "mean",
     "median",
     "paired_test",
+    "plain_jackknife",
+    "plain_mean",
     "r_hat",
     "success_rate",
     "time_to_solution",

@@ -103,12 +103,26 @@ def jackknife(function: Callable[..., float], *series: ArrayLike) -> Estimate:
     influences form a series of their own, and its autocorrelation goes into the error, so the
     blocks need not be longer than the autocorrelation time.
     """
+    found = plain_jackknife(
+        lambda *means: [float(function(*row)) for row in zip(*means, strict=True)], *series
+    )
+    return Estimate(*found, min(map(effective_sample_size, series)), max(map(r_hat, series)))
+
+
+def plain_mean(series: ArrayLike) -> Measurement:
+    """Return what `mean` does but for the evidence, which takes most of its time."""
+    chains = as_chains(series)
+    return Measurement(_average(chains), _error(chains, effective_sample_size(chains)))
+
+
+def plain_jackknife(function: Callable[..., ArrayLike], *series: ArrayLike) -> Measurement:
+    """The same for `jackknife`. The function is given arrays of means, and returns an array."""
     columns = [as_chains(one) for one in series]
     if len({column.shape for column in columns}) != 1:
         shapes = [column.shape for column in columns]
         raise InputError(f"jackknife needs one or more series of one shape, not {shapes}")
     means = np.array([_average(column) for column in columns])
-    value = _evaluate(function, means)
+    value = _evaluate(function, means[None]).item()
     if not math.isfinite(value):
         raise InputError(
             f"the function is {value} at the means {means.tolist()}; it must be finite"
@@ -118,9 +132,7 @@ def jackknife(function: Callable[..., float], *series: ArrayLike) -> Estimate:
         influences = _influences(function, columns, means, value)
         if np.isfinite(influences).all():
             error = _error(influences, effective_sample_size(influences))
-    return Estimate(
-        value, error, min(map(effective_sample_size, columns)), max(map(r_hat, columns))
-    )
+    return Measurement(value, error)
 
 
 def leave_one_out(sums: Floats) -> Floats:
@@ -138,7 +150,7 @@ def jackknife_error(samples: Floats) -> Floats:
 
 
 def _influences(
-    function: Callable[..., float], columns: list[Floats], means: Floats, value: float
+    function: Callable[..., ArrayLike], columns: list[Floats], means: Floats, value: float
 ) -> Floats:
     count, draws = columns[0].shape
     blocks = min(draws, max(_BLOCKS // count, _FEWEST_BLOCKS_A_CHAIN))
@@ -148,13 +160,13 @@ def _influences(
         for column, centre in zip(columns, means, strict=True)
     ]
     rest = leave_one_out(np.column_stack([np.tile(np.diff(edges), count), *sums]))[1:]
-    values = np.array([_evaluate(function, row) for row in means + rest[:, 1:] / rest[:, :1]])
+    values = _evaluate(function, means + rest[:, 1:] / rest[:, :1])
     return ((value - values) * rest[:, 0] * (blocks / draws)).reshape(count, blocks)
 
 
-def _evaluate(function: Callable[..., float], means: Floats) -> float:
+def _evaluate(function: Callable[..., ArrayLike], rows: Floats) -> Floats:
     with np.errstate(all="ignore"):
-        return float(function(*means))
+        return np.asarray(function(*rows.T), float)
 
 
 def _average(chains: Floats) -> float:

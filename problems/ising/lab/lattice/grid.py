@@ -15,7 +15,7 @@ from problems.ising.lab.lattice.catalogue import CELLS
 from problems.ising.lab.lattice.cell import Bond, UnitCell
 
 MOST_SITES = 2**27
-_MOST_DISTANCES, _SITES_TO_CORRELATE = 64, 2**16
+_MOST_DISTANCES, _SITES_TO_CORRELATE, _SPINS_IN_CACHE = 64, 2**16, 2**18
 
 
 class BondSteps(NamedTuple):
@@ -227,24 +227,26 @@ class Lattice:
     def correlation(self, states: np.ndarray) -> Floats:
         """Return the mean of s(x) s(x + r) along the last side, over rows of a value for each site.
 
-        Vacancies hold 0, at the same sites in all rows, and only pairs of spins count.
+        Vacancies hold 0, and only pairs of spins count.
         """
         side, within = self.sides[-1], math.prod(self.shape[self.cell.axes :])
         lines = states.reshape(len(states), -1, side, within)
-        lines = lines[:, :: math.ceil(self.sites / _SITES_TO_CORRELATE)].swapaxes(2, 3)
-        # Eight states to a byte, of which one exclusive or compares all.
-        packed, is_spin = np.packbits(lines > 0, axis=0), lines[0] != 0
-        if self.periodic:
-            packed, is_spin = (np.concatenate([each, each], axis=-1) for each in (packed, is_spin))
-        means = []
-        for distance in self.distances:
-            width = side if self.periodic else side - distance
-            here, there = np.s_[..., :width], np.s_[..., distance : distance + width]
-            is_pair = is_spin[here] & is_spin[there]
-            differ = int((np.bitwise_count(packed[here] ^ packed[there]) * is_pair).sum())
-            pairs = len(states) * np.count_nonzero(is_pair)
-            means.append(1 - 2 * differ / pairs if pairs else math.nan)
-        return np.array(means)
+        lines = lines[:, :: math.ceil(self.sites / _SITES_TO_CORRELATE)]
+        batch = math.ceil(_SPINS_IN_CACHE / lines[0].size)
+        parts = [self._count_pairs(lines[at : at + batch]) for at in range(0, len(lines), batch)]
+        unlike, pairs = np.sum(parts, axis=0).T
+        with np.errstate(invalid="ignore"):
+            return 1 - 2 * unlike / pairs
+
+    def _count_pairs(self, lines: np.ndarray) -> list[tuple[Any, Any]]:
+        """Return the unlike pairs and all pairs at each distance along the third axis."""
+        rows = np.ascontiguousarray(lines.transpose(2, 0, 1, 3), np.int8)  # For long inner loops.
+        partners, counts = np.concatenate([rows, rows]) if self.periodic else rows, []
+        for distance in self.distances.tolist():
+            there = partners[distance : distance + len(rows)]
+            products = rows[: len(there)] * there
+            counts.append((np.count_nonzero(products < 0), np.count_nonzero(products)))
+        return counts
 
     def __repr__(self) -> str:
         return f"Lattice(name={self.name!r}, size={self.given_size}, periodic={self.periodic!r})"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from anneal.kernels import Floats
-from anneal.statistics import jackknife, leave_one_out
+from anneal.statistics import leave_one_out, plain_jackknife
 from problems.ising.lab.measurement import Measurement, jackknifed
 
 #: A mean squared wave below this share of S(0) is rounding, so the spins are frozen in order.
@@ -40,8 +40,7 @@ def thermal_lengths(waves: Floats, layers: int, layer_spacing: float) -> dict[st
     """Take one run's mean squares of the order and of its wave, indexed [which, chain, block]."""
     excess = Measurement(math.nan, math.nan)
     if not np.isnan(_excess(*waves.mean(axis=(1, 2)))):
-        found = jackknife(lambda uniform, wave: uniform / wave - 1, *waves)
-        excess = Measurement(found.value, found.error)
+        excess = plain_jackknife(lambda uniform, wave: uniform / wave - 1, *waves)
     return _lengths(excess, layers, layer_spacing)
 
 

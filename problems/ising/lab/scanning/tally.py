@@ -1,14 +1,13 @@
 """Boils readings down to block means and histograms, whose size is the same for any run."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from anneal import statistics
 from anneal.kernels import Floats
 from anneal.sampling import Observables, values_of
+from anneal.statistics import autocorrelation_time, plain_jackknife, plain_mean
 from problems.ising.lab.distributions.counter import GROUPS, Histograms
 from problems.ising.lab.measurement import Measurement, binder
 from problems.ising.lab.model import LatticeIsing
@@ -162,7 +161,7 @@ class Tally:
     def correlation(self) -> Floats:
         """Return a row for each of the lattice's distances: itself, the value and the error."""
         rows = self._looked("correlation")  # Vacancies may leave a distance with no pair of spins.
-        means = [(math.nan, math.nan) if np.isnan(row).any() else _mean(row) for row in rows]
+        means = [(math.nan, math.nan) if np.isnan(row).any() else plain_mean(row) for row in rows]
         return np.column_stack([self.simulation.model.lattice.distances, means])
 
     def of(self, column: str) -> Floats:
@@ -177,7 +176,7 @@ class Tally:
         """τ is the variance of the mean, over what independent draws would give."""
         blocks, squares, _ = self.of(column)
         variance, tau = squares.mean() - blocks.mean() ** 2, 1.0
-        slowness = statistics.autocorrelation_time(blocks)
+        slowness = autocorrelation_time(blocks)
         if variance > 1e-14 * squares.mean():
             tau = self.draws * slowness * blocks.var() / variance
         tau *= self.simulation.stride
@@ -185,7 +184,7 @@ class Tally:
         return Measurement(float(tau), float(tau * math.sqrt((8 * slowness + 2) / blocks.size)))
 
     def mean(self, column: str) -> Measurement:
-        value, error = _mean(self.of(column)[0])
+        value, error = plain_mean(self.of(column)[0])
         return Measurement(value + self.origin * (column == "energy"), error)
 
     def observables(self) -> dict[str, Measurement]:
@@ -198,19 +197,19 @@ class Tally:
             values["staggered_susceptibility"] = self._variance(staggered, sites, temperature)
         if self.simulation.order:
             _, squares, fourths = self.of(self.simulation.order)
-            values["binder"] = _ratio(binder, squares, fourths)
+            values["binder"] = _binder(squares, fourths)
         if "overlap" in values:
-            values["glass_susceptibility"] = _mean(sites * self.of("overlap")[1])
+            values["glass_susceptibility"] = plain_mean(sites * self.of("overlap")[1])
         if self.simulation.wave_of:
             values |= thermal_lengths(self._waves(), *self._layers())
         values["autocorrelation_time"] = self.autocorrelation_time()
         for name in self._by_block:
             if name.startswith("own "):
-                values[name.removeprefix("own ")] = _mean(self._looked(name))
+                values[name.removeprefix("own ")] = plain_mean(self._looked(name))
         return values
 
     def _variance(self, column: str, factor: float, divisor: float) -> Measurement:
-        found = statistics.jackknife(lambda x, square: square - x * x, *self.of(column)[:2])
+        found = plain_jackknife(lambda x, square: square - x * x, *self.of(column)[:2])
         return Measurement(max(found.value, 0) * factor / divisor, found.error * factor / divisor)
 
     def _waves(self) -> Floats:
@@ -234,13 +233,7 @@ def _divided(total: int) -> tuple[int, int]:
     return blocks, math.ceil(total / blocks)
 
 
-def _mean(blocks: Floats) -> Measurement:
-    estimate = statistics.mean(blocks)
-    return Measurement(estimate.value, estimate.error)
-
-
-def _ratio(function: Callable[..., Any], bottom: Floats, top: Floats) -> Measurement:
-    if not bottom.any():
+def _binder(squares: Floats, fourths: Floats) -> Measurement:
+    if not squares.any():
         return Measurement(math.nan, math.nan)
-    estimate = statistics.jackknife(function, bottom, top)
-    return Measurement(estimate.value, estimate.error)
+    return plain_jackknife(binder, squares, fourths)
