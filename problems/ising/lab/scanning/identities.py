@@ -25,10 +25,18 @@ def known_as(model: Problem) -> Problem:
     return SpinSystem(model) if is_spin_graph(model) else model
 
 
+def _goes_by_function(family: Family) -> bool:
+    """A user's function may do anything with a seed or a field, so no one model stands for it."""
+    maker = family.maker
+    is_ours = getattr(maker.function, "func", None) is LatticeIsing
+    takes_field = family.fields[0] is not None and "field" in maker.parameters
+    return maker.is_seeded or (takes_field and not is_ours)
+
+
 def model_name(family: Family) -> Any:
     """Return what a message can show of the model. The seed and the field of a run are no part."""
     first = next(iter(family.models.values()))
-    if type(first) is not LatticeIsing or family.maker.is_seeded:
+    if type(first) is not LatticeIsing or _goes_by_function(family):
         return type(known_as(first)).__name__
     return first.options if family.fields[0] is None else first.options | {"field": "scanned"}
 
@@ -40,7 +48,7 @@ def identities(family: Family, observables: Observables, pattern: Any) -> dict[s
         found[f"model {where}"] = identify(known_as(model))
         if is_spin_graph(model) and own_order_parameter(model):
             found[f"order parameter {where}"] = identify(model)
-    if family.maker.is_seeded:  # An edit may leave the first realizations as they were.
+    if _goes_by_function(family):
         found["function that makes the models"] = identify(family.maker.function)
     if pattern is not None:
         found["pattern"] = identify(pattern)

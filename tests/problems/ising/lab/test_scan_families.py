@@ -106,14 +106,16 @@ def with_its_own_class(size, seed):
     [
         (lambda size, s, /: ring(size, s), None),
         (with_its_own_class, None),
-        (lambda size, seed: LatticeIsing("chain", size + 4 * (seed % 2)), None),
+        (lambda size, seed: LatticeIsing("square", size + 2 * (seed % 2)), None),
         ({4: LatticeIsing("square", 4, dilution=0.2)}.__getitem__, None),
-        (lambda size, field: LatticeIsing("square", size, random_field=field), [0, 1]),
+        (lambda size, field: LatticeIsing("square", size, dilution=field), [0, 0.2]),
         (lambda size, seed, field: ring(size, 0, fields=field * (1 + seed % 2)), [0, 1]),
     ],
 )
 def test_any_function_that_makes_disorder_is_averaged(model, fields):
-    found = lab.scan(model, sizes=4, temperatures=3, fields=fields, sweeps=40, realizations=2)
+    found = lab.scan(
+        model, sizes=4, temperatures=3, fields=fields, sweeps=40, realizations=2, seed=0
+    )
     for point in found.points:
         assert len(point.realizations) == 2
         assert ("binder" in point) == bool(point.order)
@@ -160,7 +162,7 @@ PATH = nx.path_graph(5)
     ("model", "sizes", "in_field"),
     [
         ("square", 4, lambda h: LatticeIsing("square", 4, field=h)),
-        (LatticeIsing("chain", 8, field=3), None, lambda h: LatticeIsing("chain", 8, field=h)),
+        (LatticeIsing("square", 3, field=3), None, lambda h: LatticeIsing("square", 3, field=h)),
         (
             Ising.from_networkx(PATH, fields=1),
             None,
@@ -200,6 +202,18 @@ def test_each_field_has_its_own_curves_and_transition(no_figures, tmp_path):
             ambiguous()
     with pytest.raises(anneal.InputError, match="is over the field"):
         lab.scan(antiferromagnet, output=tmp_path, **options)
+
+
+def test_a_function_may_use_the_field_for_another_option(no_figures, tmp_path):
+    def make(size, field):
+        return LatticeIsing("square", size, coupling=field)
+
+    options = {"sizes": 4, "temperatures": 2, "sweeps": 300, "seed": 0, "output": tmp_path}
+    lab.scan(make, fields=[1], **options)
+    for point in lab.scan(make, fields=[0.5], **options).points:
+        assert_exact(point, make(4, point.field))
+    with pytest.raises(anneal.InputError, match="function that makes the models has changed"):
+        lab.scan(lambda size, field: make(size, 2 * field), fields=[3], **options)
 
 
 def test_the_command_scans_the_field(command, no_figures, tmp_path):
