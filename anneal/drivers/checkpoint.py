@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,12 +38,15 @@ class Call(NamedTuple):
     settings: dict[str, str]
     #: Without one, the file's will do.
     seed: int | None
+    starts: Sequence[Any] | None = None
     observables: Mapping[str, Any] | None = None
 
 
 @contextlib.contextmanager
 def opened(path: str | os.PathLike[str], call: Call, interval: float) -> Iterator["Checkpoint"]:
     """Hold the file for one run, which is to be saved every `interval` seconds."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f'checkpoint must be the name of a file, such as "run.npz", not {path!r}')
     path = require_writable(path)
     target = path.resolve()
     with locked(target.with_name(f".{target.name}.lock"), path):
@@ -59,6 +62,8 @@ class Checkpoint:
         self._known = {"problem": identify(call.problem)}
         if call.observables is not None:
             self._known["observables"] = identify(dict(sorted(call.observables.items())))
+        starts = call.starts and [contract.to_data(call.problem, start) for start in call.starts]
+        call = call._replace(settings=call.settings | {"initial_state": archive.digest(starts)})
         self._identity = {name: str(each) for name, each in self._known.items()} | call.settings
         self.seed = resolve_seed(call.seed)
         self.saved: dict[str, Any] | None = None
@@ -84,7 +89,9 @@ class Checkpoint:
         self.seed = theirs["seed"] if call.seed is None else self.seed
         ours, mended = {**call.settings, "seed": self.seed}, saved.get("raised", False)
         changes = {
-            name: parts if name == "problem" else parts.replace("self[", f"{name}[")
+            name: parts
+            if name == "problem"
+            else parts.removeprefix("self, ").replace("self[", f"{name}[")
             for name, identity in self._known.items()
             if (parts := identity.changes_since(stored[name], mended=mended))
         }

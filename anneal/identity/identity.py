@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import json
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,6 +21,8 @@ from anneal.rules import Rulebook, has_rules, space_of
 from anneal.sets import holds_sets, with_sorted_sets
 
 _WALK = "the energy along a seeded walk"
+#: The parts that are on the object. In a dict of functions, each function itself is code.
+_DATA = re.compile(r"self((\[.*\])?\..*)?", re.DOTALL)
 _STEPS = 8
 _MOST_NAMED = 4
 
@@ -54,7 +57,7 @@ class Identity(str):
                 excused.setdefault("changes whenever the problem runs", []).append(path)
             elif ":" in was and ":" in now and was.split(":")[0] != now.split(":")[0]:
                 excused.setdefault("was read by another version of Python", []).append(path)
-            elif mended and not (path.startswith(("self.", "self[")) or path in ("self", _WALK)):
+            elif mended and not (path == _WALK or _DATA.fullmatch(path)):
                 excused.setdefault("was edited after the run raised", []).append(path)
             else:
                 changed.append(path)

@@ -106,7 +106,7 @@ def sample(
         run = SampleRun(problem, request)
         stop = _execute(run, workers)
     else:
-        call = Call("sample", problem, request.describe(problem), seed, request.observables)
+        call = Call("sample", problem, request.describe(), seed, starts, request.observables)
         with opened(checkpoint, call, interval) as file:
             with file.reading() if file.saved else contextlib.nullcontext():
                 run = SampleRun(problem, request._replace(seed=file.seed), file.saved)
@@ -158,8 +158,11 @@ def _execute_and_save(run: SampleRun, workers: int, file: Checkpoint) -> BaseExc
         was_done, error = run.is_done, _execute(run, workers, pause)
         # A signal to the whole group also kills any program that the problem has started.
         stop = error if isinstance(error, ProblemError) else signalled() or error
-        if not was_done:
-            file.save_last(run.export, raised=isinstance(stop, Exception))
+        try:
+            if not was_done:
+                file.save_last(run.export, raised=isinstance(stop, Exception))
+        except BaseException as failure:  # Such as of `state_to_data`. The draws are still good.
+            return stop or failure
         return stop or signalled()
 
 

@@ -20,16 +20,18 @@ from anneal.states import state_size
 MOST_BYTES = 4 * 2**30
 #: Chains in different wells show in a part of the draws as well as in all.
 _MOST_POSITIONS = 3000
-#: States are packed for a checkpoint in blocks of so many draws, and a full block only once.
-_DRAWS_A_BLOCK = 1024
+#: States are packed for a checkpoint in blocks of at most this size, and a full block only once.
+_DRAWS_A_BLOCK, _BYTES_A_BLOCK = 1024, 2**22
+
+
+def _bytes_of(state: Any) -> int:
+    is_array = isinstance(state, np.ndarray)
+    return 120 + state.nbytes if is_array else sys.getsizeof(state) + 8 * state_size(state)
 
 
 def require_room(state: Any, count: int, observables: int, keep_states: bool) -> None:
     """Refuse a run of `count` draws that would not fit in `MOST_BYTES`."""
-    size = 8 * (1 + observables)
-    if keep_states:
-        is_array = isinstance(state, np.ndarray)
-        size += 120 + state.nbytes if is_array else sys.getsizeof(state) + 8 * state_size(state)
+    size = 8 * (1 + observables) + (_bytes_of(state) if keep_states else 0)
     if count * size > MOST_BYTES:
         way_out = ", or pass observables with keep_states=False" if keep_states else ""
         raise InputError(
@@ -41,12 +43,18 @@ def require_room(state: Any, count: int, observables: int, keep_states: bool) ->
 class Draws:
     """What was seen at each draw. The first `count` draws are whole at any moment."""
 
-    def __init__(self, problem: Problem, chains: int, room: int, keep_states: bool) -> None:
-        self.problem, self.count = problem, 0
+    def __init__(
+        self, problem: Problem, model: Any, chains: int, room: int, keep_states: bool
+    ) -> None:
+        """`model` is any state of the problem."""
+        self.problem, self._model, self.count = problem, model, 0
         self._series: Readings = defaultdict(lambda: np.empty((chains, room)))
         #: Indexed [draw][chain].
         self._states: list[Sequence[Any]] | None = [] if keep_states else None
+        #: They hold the states of the first `_packed` draws.
         self._blocks: list[Any] = []
+        self._packed = 0
+        self._block_length = min(_DRAWS_A_BLOCK, 1 + _BYTES_A_BLOCK // (chains * _bytes_of(model)))
         #: The coordinates at every `_stride` draws, which doubles whenever they fill their room.
         self._stride, shape = 1, (chains, min(room, _MOST_POSITIONS))
         self._positions: Readings = defaultdict(lambda: np.full(shape, math.nan))
@@ -101,26 +109,26 @@ class Draws:
 
     def export(self) -> dict[str, Any]:
         """Draws never change once they are made, so views of them will do."""
-        starts = range(len(self._blocks) * _DRAWS_A_BLOCK, len(self._states or ()), _DRAWS_A_BLOCK)
-        blocks = [*self._blocks, *map(self._packed_block, starts)]
-        self._blocks = blocks[: self.count // _DRAWS_A_BLOCK]
+        states = self._states or []
+        while (end := self._packed + self._block_length) <= len(states):
+            block = self._pack(states[self._packed : end])
+            self._blocks, self._packed = [*self._blocks, block], end
         return {
             "count": self.count,
             "series": self.series(self.count),
             "stride": self._stride,
             "positions": self.positions(self.count),
-            "states": blocks,
+            "states": [*self._blocks, self._pack(states[self._packed :])],
         }
 
-    def _packed_block(self, start: int) -> Any:
-        draws = (self._states or [])[start : start + _DRAWS_A_BLOCK]
+    def _pack(self, draws: list[Sequence[Any]]) -> Any:
         return pack([[contract.to_data(self.problem, state) for state in draw] for draw in draws])
 
-    def restore(self, data: dict[str, Any], model: Any) -> None:
-        """`model` is any state of the problem."""
+    def restore(self, data: dict[str, Any]) -> None:
         if data["count"]:
             self.add_batch(data["series"])
         self._place(data["positions"], data["stride"])
         if self._states is not None:
-            draws = itertools.chain.from_iterable(map(unpack, data["states"]))
+            self._blocks, self._packed, model = data["states"], self.count, self._model
+            draws = itertools.chain.from_iterable(map(unpack, self._blocks))
             self._states = [[contract.from_data(self.problem, x, model) for x in d] for d in draws]

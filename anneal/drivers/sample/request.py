@@ -2,9 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from anneal import contract
-from anneal.files import archive
-from anneal.problem import Problem
 from anneal.sampling import Observables
 
 
@@ -23,12 +20,10 @@ class Request(NamedTuple):
     #: One for each chain.
     starts: list[Any] | None
 
-    def describe(self, problem: Problem) -> dict[str, str]:
+    def describe(self) -> dict[str, str]:
         """Return the settings that shape the draws, under the names that the user knows."""
         plain = "temperature", "chains", "keep_states", "burn_in", "thin", "kernel", "hottest"
-        starts = self.starts and [contract.to_data(problem, start) for start in self.starts]
         return {
             **{name: repr(getattr(self, name)) for name in plain},
             "method": "tempering" if self.is_tempered else "independent",
-            "initial_state": archive.digest(starts),
         }

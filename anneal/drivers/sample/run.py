@@ -61,8 +61,9 @@ class SampleRun:
         first = self._kernel(streams(request.seed, 1, _CALIBRATION), (request.starts or [])[:1])
         room = max(request.draws, stored["draws"]["count"] if saved else 0)
         quantities = len(request.observables) + len(first.observables)
-        require_room(first.state(0), request.chains * room, quantities, request.keep_states)
-        self.drawn = Draws(problem, request.chains, room, request.keep_states)
+        model = first.state(0)
+        require_room(model, request.chains * room, quantities, request.keep_states)
+        self.drawn = Draws(problem, model, request.chains, room, request.keep_states)
         #: The steps before the first draw and for each draw, once the warm-up has ended.
         self._burn_in, self._thin = stored.get("steps", (0, 0))
         self.thinning_notes: list[str] = stored.get("thinning_notes", [])
@@ -75,9 +76,9 @@ class SampleRun:
         starts = [start for start in request.starts or () for _ in range(set_up.rungs)]
         self._build(set_up, starts)
         if saved:
-            self.drawn.restore(stored["draws"], first.state(0))
+            self.drawn.restore(stored["draws"])
             if not self._restore(saved["private"]):
-                self._restart(stored, first.state(0))
+                self._restart(stored, model)
 
     def _kernel(self, each: Streams, starts: list[Any]) -> Kernel:
         return build_kernel(self._kernel_class, self.problem, each, starts or None)

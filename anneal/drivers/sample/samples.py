@@ -93,13 +93,15 @@ class Samples(Summarized):
         """
         pandas, (chain, draw) = import_pandas(), np.indices(self.energies.shape)
         states = [state for each in self.states or () for state in each]
-        places = {name.removeprefix("the "): x for name, x in coordinates(states).items()}
+        places = {name.removeprefix("the "): list(x) for name, x in coordinates(states).items()}
         if places and all(isinstance(state, numbers.Integral) for state in states):
-            places = {"state": states}  # Whole numbers stay whole.
-        own: dict[str, Any] = {"chain": chain, "draw": draw, "energy": self.energies}
-        named = {**self.observables, **self.kernel_observables}
-        named = {name + " (observable)" * (name in own | places): named[name] for name in named}
-        return pandas.DataFrame({name: np.ravel(x) for name, x in (own | named | places).items()})
+            places = {"state": states}  # As floats, large ones would be rounded.
+        columns: dict[str, Any] = {"chain": chain, "draw": draw, "energy": self.energies}
+        for name, series in {**self.observables, **self.kernel_observables}.items():
+            while name in columns or name in places:
+                name += " (observable)"
+            columns[name] = series
+        return pandas.DataFrame({name: np.ravel(x) for name, x in columns.items()} | places)
 
     def _vetted(self, estimate: Estimate) -> Estimate:
         if estimate.doubt:

@@ -111,7 +111,7 @@ def solve(
     with contextlib.ExitStack() as stack:
         file = None
         if checkpoint is not None:
-            call = Call("solve", problem, describe_settings(problem, settings), seed)
+            call = Call("solve", problem, describe_settings(settings), seed, settings.starts)
             file = stack.enter_context(opened(checkpoint, call, interval))
             settings = dataclasses.replace(settings, seed=file.seed)
         supervisor = Supervisor(_with_bar(callback, bar) if bar else callback, file)

@@ -3,13 +3,12 @@
 import dataclasses
 from typing import Any, Self
 
-from anneal import contract, schedules
+from anneal import schedules
 from anneal.drivers.solve.notes import resumption_note, temperature_notes
 from anneal.drivers.solve.run import Run
 from anneal.drivers.solve.stored import Ending, Portable
 from anneal.drivers.solve.supervisor import Supervisor
 from anneal.errors import InputError
-from anneal.files import archive
 from anneal.kernels import Kernel
 from anneal.problem import Problem
 from anneal.search import Strategy
@@ -139,13 +138,12 @@ class ResumableRun(Run):
         return self
 
 
-def describe_settings(problem: Problem, settings: Settings) -> dict[str, str]:
+def describe_settings(settings: Settings) -> dict[str, str]:
     """Return the settings that shape a run, under the names that the user knows."""
-    schedule, starts = settings.schedule, settings.starts
+    schedule = settings.schedule
     plain = ("steps", "time_limit", "target", "refine", "temperatures", "kernel")
     return {
         **{name: repr(getattr(settings, name)) for name in (*plain, "replicas", "stages")},
         "method": describe(settings.method),
-        "initial_state": archive.digest(starts and [contract.to_data(problem, s) for s in starts]),
         "schedule": "None" if schedule is None else schedules.describe(schedule),
     }

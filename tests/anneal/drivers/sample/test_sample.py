@@ -324,6 +324,13 @@ def test_a_data_frame_shows_the_states_that_are_points(state, columns):
     assert repr(samples.to_dataframe().iloc[:, 3:].to_dict("index")[0]) == repr(columns)
 
 
+def test_a_data_frame_loses_no_column_and_no_bit():
+    observables = {"chain": abs, "chain (observable)": float}
+    samples = anneal.sample(Wells(), 1, draws=2, chains=1, burn_in=0, observables=observables)
+    table = dataclasses.replace(samples, states=[[2**63 + 1, 1]]).to_dataframe()
+    assert table.shape == (2, 6) and table["state"].tolist() == [2**63 + 1, 1]
+
+
 def test_without_pandas_a_data_frame_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(InputError, match=r"anneal\[pandas\]"):

@@ -7,6 +7,9 @@ import signal
 import subprocess
 import sys
 import time
+import tracemalloc
+from collections import deque
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -154,7 +157,7 @@ def test_a_killed_process_loses_nothing_whatever_the_workers(tmp_path):
         ({"problem": Wells(depth=2)}, "another problem;.* self.depth"),
         ({"temperature": 2}, "another temperature;"),
         ({"observables": {"x": lambda state: state[1]}}, r"of observables;.* observables\['x'\]"),
-        ({"observables": {"y": first}}, "another set of observables;"),
+        ({"observables": {"y": first}}, "another set of observables;.* is observables.'y'., obs"),
         ({"chains": 3, "seed": 4}, "another number of chains, seed;"),
         ({"thin": 5, "keep_states": False}, "another value of keep_states, thin;"),
         ({"initial_state": Place(0.0, 0.0)}, "another initial_state;"),
@@ -167,6 +170,71 @@ def test_another_call_is_refused(change, message, tmp_path):
     with pytest.raises(InputError, match=message):
         sample("tuned", file, burn_in=0, **change)
     assert file.read_bytes() == saved
+
+
+def test_an_observable_that_raised_may_be_mended_but_not_renamed(tmp_path, monkeypatch):
+    options = {"draws": 10, "burn_in": 0, "checkpoint_interval": 0, "thin": 20}
+    whole = sample("tuned", **options)
+    fatal = whole.observables["x"][0, -1]
+    at_pause(monkeypatch, 0, None)
+    options["file"] = tmp_path / "run"
+    with pytest.raises(InputError, match="must return one number"):
+        sample("tuned", observables={"x": lambda s: None if s[0] == fatal else s[0]}, **options)
+    with pytest.raises(InputError, match="another set of observables"):
+        sample("tuned", observables={"y": first}, **options)
+    with pytest.warns(anneal.AnnealWarning, match="edited after the run raised"):
+        assert facts(sample("tuned", **options)) == facts(whole)
+
+
+class Walk(anneal.Problem):
+    """Its state holds a whole number, as `wrap` has it."""
+
+    def __init__(self, wrap=lambda n: [n]):
+        self.wrap = wrap
+
+    def initial_state(self, rng):
+        return self.wrap(0)
+
+    def energy(self, state):
+        return 0.0
+
+    def neighbour(self, state, rng):
+        return self.wrap(state[0] + 1)
+
+
+def test_large_states_are_held_no_more_than_twice(tmp_path, monkeypatch):
+    monkeypatch.setattr(draws_module, "_BYTES_A_BLOCK", 2**18)
+    problem, options = Walk(lambda n: np.full(5000, n)), {"burn_in": 0, "thin": 1, "hottest": 2}
+    sample("tuned", tmp_path / "run", problem=problem, draws=100, **options)
+    tracemalloc.start()
+    try:
+        samples = sample("tuned", tmp_path / "run", problem=problem, draws=120, **options)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert [state[-1] for state in samples.states[0]] == list(range(1, 121))
+    assert peak < 2.4 * 2 * 120 * samples.states[0][0].nbytes
+
+
+def test_a_conversion_that_fails_leaves_the_draws_with_the_exception(tmp_path):
+    class Faulty(Walk):
+        def state_to_data(self, state):
+            return 1 / (state[0] - 3) and state
+
+        def state_from_data(self, data):
+            return data
+
+    with pytest.raises(ZeroDivisionError) as caught:
+        sample("tuned", tmp_path / "run", problem=Faulty(), draws=5, burn_in=0, thin=1, hottest=2)
+    assert caught.value.result.states[0][:3] == [[1], [2], [3]]
+
+
+@pytest.mark.parametrize("driver", [anneal.solve, partial(anneal.sample, temperature=1)])
+def test_what_a_checkpoint_cannot_take_is_explained(driver, tmp_path):
+    with pytest.raises(InputError, match="give Walk methods state_to_data"):
+        driver(Walk(lambda n: deque([n])), initial_state=deque([1]), checkpoint=tmp_path / "run")
+    with pytest.raises(InputError, match="checkpoint must be the name of a file"):
+        driver(Walk(), checkpoint=True)
 
 
 def test_solve_and_sample_refuse_each_other_s_files(tmp_path):
