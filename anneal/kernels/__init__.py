@@ -3,6 +3,7 @@
 from anneal.kernels.acceptance import accepts, log_acceptance
 from anneal.kernels.allowance import Allowance
 from anneal.kernels.base import Floats, Kernel, Summary
+from anneal.kernels.cross_check import as_real
 from anneal.kernels.measuring import CompiledObservable
 from anneal.kernels.metropolis import MetropolisKernel
 from anneal.kernels.registry import (
@@ -22,6 +23,7 @@ __all__ = [
     "MetropolisKernel",
     "Summary",
     "accepts",
+    "as_real",
     "available_kernels",
     "build_kernel",
     "checked_start",

@@ -9,6 +9,7 @@ import numpy as np
 
 from anneal import contract
 from anneal.errors import CompileError
+from anneal.native import inline
 from anneal.native.stopwatch import off_the_clock
 from anneal.problem import Problem
 from anneal.states import copy_state, widened
@@ -61,15 +62,21 @@ def confirmed_energy(
     return energy
 
 
-def confirm_size(
+@inline
+def as_real(number: Any) -> float:
+    """Return the size of a complex number, and any other with its sign."""
+    return float(abs(number) if np.iscomplexobj(number) else (number * 1.0).real)
+
+
+def confirm_value(
     problem: Problem, name: str, state: Any, compiled: float, is_single_precision: bool
 ) -> None:
-    """Raise unless a method's absolute value in Python is what machine code said."""
+    """Raise unless a method's value in Python is what machine code said."""
     with off_the_clock(), np.errstate(all="ignore"):
-        size = float(abs(getattr(problem, name)(widened(copy_state(state)))))
+        value = as_real(getattr(problem, name)(widened(copy_state(state))))
     rounding = _SINGLE_ROOT if is_single_precision else _DOUBLE_ROOT
-    if not np.isclose(compiled, size, rounding, rounding, equal_nan=True):
-        raise _disagreement(problem, state, f"the {name} {compiled}", f"gives {size}")
+    if not np.isclose(compiled, value, rounding, rounding, equal_nan=True):
+        raise _disagreement(problem, state, f"the {name} {compiled}", f"gives {value}")
 
 
 def _disagreement(problem: Problem, state: Any, machine: str, python: str) -> CompileError:

@@ -9,7 +9,7 @@ import numpy as np
 from anneal.contract import MoveKind
 from anneal.kernels.base import Floats, Kernel
 from anneal.kernels.compiled_walker import CompiledWalker, build_walk
-from anneal.kernels.cross_check import confirm_size
+from anneal.kernels.cross_check import as_real, confirm_value
 from anneal.kernels.loop import Function
 from anneal.kernels.metropolis import MetropolisKernel
 from anneal.native import borrow, fingerprint
@@ -25,7 +25,7 @@ _refused: set[str] = set()
 
 
 class CompiledObservable(CompiledMethods):
-    """The absolute value of a method of the state. The method gets a `widened` copy.
+    """A method of the state, `as_real`. The method gets a `widened` copy.
 
     After the first batch of readings, the second, the fourth and so on, it is compared with Python.
     """
@@ -34,7 +34,7 @@ class CompiledObservable(CompiledMethods):
         super().__init__(problem, [name])
         self._problem, self._name, self._batches = problem, name, 0
         self._settings = name, widened(example) is not example
-        self._one = self.program.entry(_build_size, *self._settings)
+        self._one = self.program.entry(_build_value, *self._settings)
 
     @classmethod
     def of(cls, problem: Problem, name: str, examples: Sequence[Any]) -> Self | None:
@@ -79,7 +79,7 @@ class CompiledObservable(CompiledMethods):
 
     def _confirm(self, state: Any, value: float) -> None:
         is_single = self.is_single_precision or has_single_precision(state)
-        confirm_size(self._problem, self._name, state, value, is_single)
+        confirm_value(self._problem, self._name, state, value, is_single)
 
 
 class _MeasuringWalker(CompiledWalker):
@@ -94,16 +94,16 @@ class _MeasuringWalker(CompiledWalker):
         self._walk = functools.partial(entry, observable.fields, readings)
 
 
-def _build_size(program: Program, name: str, widens: bool) -> Function:
+def _build_value(program: Program, name: str, widens: bool) -> Function:
     as_record, method = program.as_record, program.method(name)
 
-    def size(fields: Any, state: Any) -> float:
-        return float(abs(method(as_record(fields), clone(state))))
+    def value(fields: Any, state: Any) -> float:
+        return as_real(method(as_record(fields), clone(state)))
 
-    def size_of_widened(fields: Any, state: Any) -> float:
-        return float(abs(method(as_record(fields), state.astype(np.int64))))
+    def value_of_widened(fields: Any, state: Any) -> float:
+        return as_real(method(as_record(fields), state.astype(np.int64)))
 
-    return size_of_widened if widens else size
+    return value_of_widened if widens else value
 
 
 def _build_fill(program: Program, name: str, unpack: Function) -> Function:
@@ -114,10 +114,9 @@ def _build_fill(program: Program, name: str, unpack: Function) -> Function:
         for column in range(values.shape[1]):
             for row in range(len(values)):
                 unpack(source, row, column, state)
-                values[row, column] = abs(method(problem, state))
-        unpack(
-            source, len(values) - 1, values.shape[1] - 1, state
-        )  # The method may have edited it.
+                values[row, column] = as_real(method(problem, state))
+        # The last state is compared with Python, and the method may have edited it.
+        unpack(source, len(values) - 1, values.shape[1] - 1, state)
 
     return fill
 
@@ -130,10 +129,10 @@ def _build_walks(
     settings: tuple[str, bool],
     measured: Program,
 ) -> Function:
-    walk, size = build_walk(program, kinds, constrained), _build_size(measured, *settings)
-    for part in (walk, size):  # The linker tells functions apart by name.
+    walk, value = build_walk(program, kinds, constrained), _build_value(measured, *settings)
+    for part in (walk, value):  # The linker tells functions apart by name.
         part.__qualname__ += f"_{fingerprint(program.key, kinds, constrained, key, settings)}"
-    walk, size, in_place = internal(walk), internal(size), kinds[0].apply is not None
+    walk, value, in_place = internal(walk), internal(value), kinds[0].apply is not None
 
     def walks(
         own: Any, readings: Floats, fields: Any, state: Any, best: Any, ledger: Any, *rest: Any
@@ -143,7 +142,7 @@ def _build_walks(
             made, last, kept, ledger = walk(fields, state, best, ledger, *rest)
             if not in_place:
                 state, best = last, kept
-            readings[0, draw], readings[1, draw] = ledger[0], size(own, state)
+            readings[0, draw], readings[1, draw] = ledger[0], value(own, state)
             total += made
         return total, None if in_place else state, None if in_place else best, ledger
 

@@ -73,7 +73,7 @@ def enumeration(model: SpinModel, temperature: ArrayLike) -> Values:
     excess = energies - lowest
     if own := own_order_parameter(model):
         bits = np.arange(size)
-        order = np.array([own(2 * (code >> bits & 1) - 1) for code in range(len(energies))])
+        order = np.abs([own(2 * (code >> bits & 1) - 1) for code in range(len(energies))])
     has_field = stencil.linear.any()
     responding = order if own else totals / size if has_field else m
 

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeGuard
 import numpy as np
 
 from anneal.errors import InputError, whole_number
-from anneal.kernels import Floats, Kernel, available_kernels
+from anneal.kernels import Floats, Kernel, as_real, available_kernels
 from anneal.search import Strategy
 from anneal.states import widened
 from problems.fixed import default_attribute
@@ -278,8 +278,8 @@ def has_field(model: Any) -> bool:
 
 
 def own_order_parameter(model: Any) -> Callable[[Any], float] | None:
-    """Return the size of the user's `order_parameter`, which takes the place of the lab's."""
+    """Return the user's `order_parameter`, which takes the place of the lab's."""
     method = getattr(model, "order_parameter", None)
     if method is None or getattr(method, "__func__", None) is LatticeIsing.order_parameter:
         return None
-    return lambda state: abs(method(widened(state)))
+    return lambda state: as_real(method(widened(state)))

@@ -15,7 +15,7 @@ from problems.ising.lab.lattice.catalogue import CELLS
 from problems.ising.lab.lattice.cell import Bond, UnitCell
 
 MOST_SITES = 2**27
-_MOST_DISTANCES, _SITES_TO_CORRELATE, _SPINS_IN_CACHE = 64, 2**16, 2**18
+_MOST_DISTANCES, _SITES_TO_CORRELATE = 64, 2**16
 
 
 class BondSteps(NamedTuple):
@@ -227,26 +227,23 @@ class Lattice:
     def correlation(self, states: np.ndarray) -> Floats:
         """Return the mean of s(x) s(x + r) along the last side, over rows of a value for each site.
 
-        Vacancies hold 0, and only pairs of spins count.
+        Vacancies hold 0, at the same sites in all rows, and only pairs of spins count.
         """
         side, within = self.sides[-1], math.prod(self.shape[self.cell.axes :])
         lines = states.reshape(len(states), -1, side, within)
         lines = lines[:, :: math.ceil(self.sites / _SITES_TO_CORRELATE)]
-        batch = math.ceil(_SPINS_IN_CACHE / lines[0].size)
-        parts = [self._count_pairs(lines[at : at + batch]) for at in range(0, len(lines), batch)]
-        unlike, pairs = np.sum(parts, axis=0).T
-        with np.errstate(invalid="ignore"):
-            return 1 - 2 * unlike / pairs
-
-    def _count_pairs(self, lines: np.ndarray) -> list[tuple[Any, Any]]:
-        """Return the unlike pairs and all pairs at each distance along the third axis."""
-        rows = np.ascontiguousarray(lines.transpose(2, 0, 1, 3), np.int8)  # For long inner loops.
-        partners, counts = np.concatenate([rows, rows]) if self.periodic else rows, []
+        # A row for each place along the side gives NumPy long loops.
+        rows = np.ascontiguousarray(np.moveaxis(lines, 2, 0), np.int8)
+        rows = np.concatenate([rows, rows]) if self.periodic else rows
+        is_spin, means = rows[:, 0] != 0, []
         for distance in self.distances.tolist():
-            there = partners[distance : distance + len(rows)]
-            products = rows[: len(there)] * there
-            counts.append((np.count_nonzero(products < 0), np.count_nonzero(products)))
-        return counts
+            width = side if self.periodic else side - distance
+            here, there = slice(width), slice(distance, distance + width)
+            pairs = np.count_nonzero(is_spin[here] & is_spin[there])
+            halves = np.count_nonzero(is_spin[here] != is_spin[there])
+            unlike = np.count_nonzero(rows[here] != rows[there]) / len(states) - halves
+            means.append(1 - 2 * unlike / pairs if pairs else math.nan)
+        return np.array(means)
 
     def __repr__(self) -> str:
         return f"Lattice(name={self.name!r}, size={self.given_size}, periodic={self.periodic!r})"

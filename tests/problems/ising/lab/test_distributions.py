@@ -135,7 +135,7 @@ def first_order():
 def test_a_problem_of_the_user_has_its_distributions(first_order):
     point, weights = first_order.points[1], TwoPhases().weights(0.99)
     assert_follows(point.distribution("energy"), TwoPhases.levels, weights)
-    assert_follows(point.distribution("order_parameter"), abs(TwoPhases.levels / 50 - 1), weights)
+    assert_follows(point.distribution("order_parameter"), TwoPhases.levels / 50 - 1, weights)
     with pytest.raises(anneal.InputError, match="choose from energy, order_parameter"):
         point.distribution("overlap")
 

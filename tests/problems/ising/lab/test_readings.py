@@ -208,6 +208,8 @@ def test_a_compiled_order_parameter_gives_the_readings_of_python(model, in_strip
         np.testing.assert_allclose(compiled.read(5, thin), expected, atol=1e-12)
     last = list(map(plain._own_order, plain.states()[0]))
     np.testing.assert_allclose(expected[0, -1, :, -1], last)
+    if not isinstance(model, Clock):
+        np.testing.assert_allclose(last, list(map(model.order_parameter, plain.states()[0])))
     assert compiled.sampler.steps == plain.sampler.steps
 
 
@@ -223,7 +225,7 @@ def test_an_order_parameter_stays_in_python_unless_machine_code_agrees(method):
     model = type("Own", (LatticeIsing,), {"order_parameter": method})("square", 4)
     run = started(model, [2.0], kernel="heat-bath")
     last = run.read(2, 16 * run.stride)[0, -1, :, -1]
-    np.testing.assert_allclose(last, [abs(method(model, state)) for state in run.states()[0]])
+    np.testing.assert_allclose(last, [(method(model, state)) for state in run.states()[0]])
 
 
 def test_machine_code_that_differs_later_is_an_error():

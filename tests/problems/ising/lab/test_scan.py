@@ -183,6 +183,7 @@ def test_memory_does_not_grow_with_the_sweeps():
         tracemalloc.stop()
         return most
 
+    peak(64)  # It imports and loads what a scan needs.
     assert peak(65_536) < 1.5 * peak(8192)
 
 
