@@ -49,6 +49,24 @@ def _classified(rows: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     return numbers, firsts
 
 
+class Layers(NamedTuple):
+    """A wave runs once across these. Site i lies `shifts[kinds[i]]` layers ahead of its own."""
+
+    #: The first site of each, and then the number of sites.
+    starts: np.ndarray
+    #: None stands for all 0.
+    kinds: np.ndarray | None = None
+    shifts: Floats = np.zeros(1)
+
+    def angles(self, sites: np.ndarray) -> Floats:
+        places = np.searchsorted(self.starts, sites, "right") - 1
+        return 2 * np.pi * (places + self.shifts[_kinds_at(self, sites)]) / (len(self.starts) - 1)
+
+
+def _kinds_at(owner: Pattern | Layers, sites: np.ndarray) -> np.ndarray:
+    return 0 * sites if owner.kinds is None else owner.kinds.take(sites, mode="clip")
+
+
 class Projection(NamedTuple):
     """A pattern, laid out for a kernel's words."""
 
@@ -63,20 +81,17 @@ class Projection(NamedTuple):
     rows: int
 
     @staticmethod
-    def of(
-        pattern: Pattern, size: int, strip: int, layer_starts: np.ndarray | None
-    ) -> "Projection":
-        """`strip` is the sites in a strip, or 0. The wave runs once across the layers, if any."""
+    def of(pattern: Pattern, size: int, strip: int, layers: Layers | None) -> "Projection":
+        """`strip` is the sites in a strip, or 0. Without layers, there is no wave."""
         width, strips = strip or size, LANES if strip else 1
-        layers = np.array([0, size]) if layer_starts is None else layer_starts
-        words, starts = _grouped(pattern, np.union1d(layers % width, width), strips)
-        sites = (words[starts[:-1]] if len(words) else starts[:-1])[:, None] + width * np.arange(
-            strips
-        )
-        kinds = 0 * sites if pattern.kinds is None else pattern.kinds.take(sites, mode="clip")
-        weights = pattern.weights[:, kinds] * (sites < size)
-        if layer_starts is not None:
-            angles = 2 * np.pi * (np.searchsorted(layers, sites, "right") - 1) / (len(layers) - 1)
+        cuts = np.union1d(layers.starts % width if layers else 0, width)
+        kinds = [one.kinds for one in (pattern, layers) if one and one.kinds is not None]
+        words, starts = _grouped(kinds, cuts, strips)
+        firsts = words[starts[:-1]] if len(words) else starts[:-1]
+        sites = firsts[:, None] + width * np.arange(strips)
+        weights = pattern.weights[:, _kinds_at(pattern, sites)] * (sites < size)
+        if layers:
+            angles = layers.angles(sites)
             weights = np.concatenate([weights, weights * np.cos(angles), weights * np.sin(angles)])
         negations = _negations(pattern.signs, strip)
         negations = negations[words] if len(words) and len(negations) else negations
@@ -100,13 +115,15 @@ def _norm(parts: Floats) -> Floats:
     return np.sqrt(np.einsum("p...,p...->...", parts, parts))
 
 
-def _grouped(pattern: Pattern, cuts: np.ndarray, strips: int) -> tuple[np.ndarray, np.ndarray]:
+def _grouped(
+    kinds: list[np.ndarray], cuts: np.ndarray, strips: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Return a projection's words and starts. Each of the `cuts` begins a layer in some strip."""
-    if pattern.kinds is None:
+    if not kinds:
         return np.zeros(0, np.uint32), cuts
     runs = np.repeat(np.arange(len(cuts) - 1), np.diff(cuts))
-    kinds = np.pad(pattern.kinds, (0, strips * len(runs) - len(pattern.kinds)))
-    groups, _ = _classified([runs, *kinds.reshape(strips, -1)])
+    padded = [np.pad(each, (0, strips * len(runs) - len(each))) for each in kinds]
+    groups, _ = _classified([runs, *np.reshape(padded, (-1, len(runs)))])
     starts = np.append(0, np.cumsum(np.bincount(groups)))
     return np.argsort(groups, stable=True).astype(np.uint32), starts
 

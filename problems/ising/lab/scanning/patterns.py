@@ -1,4 +1,4 @@
-"""Checks the `pattern` of a scan, and turns it into weights for a model's spins."""
+"""Checks the `pattern` of a scan, and gives a model's spins their weights and their layers."""
 
 import inspect
 from collections.abc import Callable
@@ -8,7 +8,8 @@ import numpy as np
 
 from anneal import InputError
 from anneal.kernels import Floats
-from problems.ising.lab.model import LatticeIsing, count_sites, has_stencil
+from problems.ising.kernels.projections import Layers
+from problems.ising.lab.model import LatticeIsing, count_sites, has_stencil, layer_starts_of
 
 #: With a larger or a smaller weight, the fourth power of the order parameter is out of range.
 _WEIGHT_RANGE = 1e-30, 1e30
@@ -35,6 +36,19 @@ def projected(weights: Floats, state: np.ndarray) -> float:
     """Return the order parameter of one state. It has a sign if the pattern has one row."""
     sums = weights @ state / len(state)
     return float(sums[0] if len(sums) == 1 else np.linalg.norm(sums))
+
+
+def layers_of(model: LatticeIsing) -> Layers:
+    """Of a periodic lattice. A layer's sites may differ in height, which matters at small ξ."""
+    cell, starts = model.lattice.cell, layer_starts_of(model)
+    heights = np.array(cell.positions) @ np.linalg.pinv(cell.vectors)[:, 0] * cell.period[0]
+    shifts = heights - np.indices(cell.period)[0].ravel()
+    shifts, kinds = np.unique((shifts - shifts[0]).round(12), return_inverse=True)
+    if len(shifts) == 1:
+        return Layers(starts)
+    block = kinds.astype(np.min_scalar_type(len(shifts))).reshape(cell.period)
+    by_site = np.tile(block, np.array(model.lattice.shape) // cell.period)
+    return Layers(starts, by_site[_is_occupied(model)], shifts)
 
 
 def _rows(pattern: Any, model: Any) -> np.ndarray:

@@ -46,7 +46,9 @@ def by_numpy(run, pattern):
         means = rows.mean(axis=-1)
         found[name] = means[0] if len(means) == 1 else np.linalg.norm(means, axis=0)
     if run.wave_of:
-        phases = np.exp(2j * np.pi * model.coordinates[0] / model.lattice.size)
+        lattice, is_spin = model.lattice, model.decode(np.ones(run.sites, np.int8)).ravel() != 0
+        cells = np.linalg.solve(np.transpose(lattice.cell.vectors), lattice.positions[is_spin].T)
+        phases = np.exp(2j * np.pi * cells[0] * lattice.cell.period[0] / lattice.size)
         found["wave"] = np.linalg.norm((fields[run.wave_of] * phases).mean(axis=-1), axis=0)
     return np.stack([found[name] for name in run.columns], axis=1)
 
@@ -113,6 +115,15 @@ def test_patterns_and_their_waves_are_read_in_lanes_and_in_strips(
 )
 def test_layers_may_differ_in_length(model, pattern):
     assert assert_reads_its_states(model, [2.0], pattern, kernel="heat-bath").wave_of
+
+
+@pytest.mark.parametrize("name", ["kagome", "honeycomb"])
+@pytest.mark.parametrize(("in_strips", "dilution"), [(True, 0), (False, 0.2)])
+def test_a_wave_goes_by_where_the_sites_lie(name, in_strips, dilution, monkeypatch):
+    monkeypatch.setattr(samplers, "_suits_strips", lambda *_: in_strips)
+    for pattern in (None, three_sublattices):
+        model = LatticeIsing(name, 18, dilution=dilution)
+        assert_reads_its_states(model, [2.5], pattern, kernel="heat-bath")
 
 
 def test_clusters_follow_their_lanes_through_swaps_in_machine_code(monkeypatch):
