@@ -15,7 +15,7 @@ from problems.ising.lab.lattice.catalogue import CELLS
 from problems.ising.lab.lattice.cell import Bond, UnitCell
 
 MOST_SITES = 2**27
-_MOST_DISTANCES, _SITES_TO_CORRELATE = 64, 2**16
+_MOST_DISTANCES, _SPINS_TO_CORRELATE = 64, 2**18
 
 
 class BondSteps(NamedTuple):
@@ -227,22 +227,21 @@ class Lattice:
     def correlation(self, states: np.ndarray) -> Floats:
         """Return the mean of s(x) s(x + r) along the last side, over rows of a value for each site.
 
-        Vacancies hold 0, at the same sites in all rows, and only pairs of spins count.
+        Vacancies hold 0, and only pairs of spins count. Of very many lines of sites, some are
+        skipped, and those differ from row to row.
         """
         side, within = self.sides[-1], math.prod(self.shape[self.cell.axes :])
-        lines = states.reshape(len(states), -1, side, within)
-        lines = lines[:, :: math.ceil(self.sites / _SITES_TO_CORRELATE)]
+        gap = math.ceil(states.size / _SPINS_TO_CORRELATE)
+        while math.gcd(gap, self.sites // (side * within)) > 1:
+            gap += 1
         # A row for each place along the side gives NumPy long loops.
-        rows = np.ascontiguousarray(np.moveaxis(lines, 2, 0), np.int8)
-        rows = np.concatenate([rows, rows]) if self.periodic else rows
-        is_spin, means = rows[:, 0] != 0, []
+        rows = np.ascontiguousarray(states.reshape(-1, side, within)[::gap].swapaxes(0, 1), np.int8)
+        partners, means = np.concatenate([rows, rows]) if self.periodic else rows, []
         for distance in self.distances.tolist():
-            width = side if self.periodic else side - distance
-            here, there = slice(width), slice(distance, distance + width)
-            pairs = np.count_nonzero(is_spin[here] & is_spin[there])
-            halves = np.count_nonzero(is_spin[here] != is_spin[there])
-            unlike = np.count_nonzero(rows[here] != rows[there]) / len(states) - halves
-            means.append(1 - 2 * unlike / pairs if pairs else math.nan)
+            there = partners[distance : distance + side]
+            products = rows[: len(there)] * there
+            pairs = np.count_nonzero(products)
+            means.append(1 - 2 * np.count_nonzero(products < 0) / pairs if pairs else math.nan)
         return np.array(means)
 
     def __repr__(self) -> str:

@@ -130,3 +130,10 @@ def test_correlation_is_the_mean_product(periodic):
 def test_a_model_that_cannot_be_is_refused(arguments, options, message):
     with pytest.raises(anneal.InputError, match=message):
         LatticeIsing(*arguments, **options)
+
+
+def test_a_correlation_that_skips_lines_favours_none():
+    states = np.ones((64, 128, 128), np.int8)
+    states[:, ::4, ::2] = -1
+    found = Lattice("square", 128).correlation(states.reshape(64, -1))
+    assert found[1] == pytest.approx(0.5, abs=0.01)
