@@ -79,10 +79,8 @@ def exchanger(trade: Inlined) -> Inlined:
             on, below = occupants[ladder], occupants[ladder, 0]
             for rung in range(rungs - 1):
                 # Every pair's chance is counted, as it was before any of them swapped.
-                above, step = (
-                    on[rung + 1],
-                    1 / log.temperatures[rung] - 1 / log.temperatures[rung + 1],
-                )
+                above = on[rung + 1]
+                step = 1 / log.temperatures[rung] - 1 / log.temperatures[rung + 1]
                 chance = math.exp(min(step * (energies[below] - energies[above]), 0.0))
                 log.chances[rung] += chance / ladders
                 if rung % 2 == log.rounds[0] % 2 and rng.random() < chance:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,7 +60,10 @@ class Point(Mapping[str, Measurement]):
         }
         if len(records) > 1 and self.order:  # The cumulant is of the averaged moments.
             self._values["binder"] = jackknifed(binder(*self.moments().T[3:5]))
-        self._has_waves = all("waves" in record for record in records)
+        # Waves of different lengths have no mean, so there each realization's ξ is averaged.
+        self._has_waves = all(
+            "waves" in r and r["layers"][0] == first["layers"][0] for r in records
+        )
         if self._has_waves and len(records) > 1:
             self._values |= averaged_lengths(records)
 
@@ -89,8 +92,9 @@ class Point(Mapping[str, Measurement]):
     def correlation(self) -> Correlation | None:
         if "correlation" not in self.records[0]:
             return None
-        shared = min(len(record["correlation"]) for record in self.records)  # Sides may differ.
-        tables = np.stack([record["correlation"][:shared] for record in self.records], axis=1)
+        each = [record["correlation"] for record in self.records]
+        shared = reduce(np.intersect1d, [table[:, 0] for table in each])  # Sides may differ.
+        tables = np.stack([table[np.isin(table[:, 0], shared)] for table in each], axis=1)
         # With vacancies, only some realizations may have two spins at a distance.
         known = [list(rows[~np.isnan(rows[:, 1]), 1:]) for rows in tables]
         fewest = min(2, len(self.records))

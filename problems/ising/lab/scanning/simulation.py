@@ -72,12 +72,8 @@ class Simulation:
         traits: Traits,
         pattern: Any = None,
     ) -> None:
-        self.model, self.kernel, self.temperatures, self.traits = (
-            model,
-            kernel,
-            temperatures,
-            traits,
-        )
+        self.model, self.kernel = model, kernel
+        self.temperatures, self.traits = temperatures, traits
         self.sites = sites = count_sites(model)
         self.lattice = model.lattice if isinstance(model, LatticeIsing) else None
         self._weights = None if pattern is None else weights_of(pattern, model)

@@ -105,3 +105,13 @@ def test_the_comb_of_rare_excitations_is_not_two_peaks(sites, mean):
     energies = 8.0 * np.random.default_rng(0).poisson(mean, 20_000) / sites
     temperature = 8 / np.log(sites / mean)
     assert not has_two_peaks([record_of(energies, sites=sites, temperature=temperature)])
+
+
+@pytest.mark.parametrize("width", [3.6, 3.9, 4.1, 4.4])
+def test_the_comb_of_a_weak_field_does_not_beat_into_two_peaks(width):
+    """The teeth are 4 apart, so now and then a bin of about that width misses one or holds two."""
+    rng, sites = np.random.default_rng(0), round(width * 3**6)
+    energies = 4 * np.rint(rng.normal(0, 17, 2**16)) + rng.normal(0, 0.6, 2**16)
+    record = record_of(energies / sites, sites=sites, temperature=1)
+    assert record["distributions"]["energy"]["grid"]["width"] == pytest.approx(3.0**-6)
+    assert not has_two_peaks([record])

@@ -178,3 +178,14 @@ def test_an_observable_of_ones_own_keeps_a_name_that_the_lab_also_has(name):
         small(disorder="bimodal"), 2.0, sweeps=64, realizations=2, observables={name: len}
     )
     assert point[name].value == 12
+
+
+def test_realizations_of_unlike_sides_are_averaged_at_the_same_distances():
+    def make(size, seed):
+        return LatticeIsing("square", (2 + seed % 2, 140 + 100 * (seed % 2)))
+
+    point = point_of(make, 2.0, sizes=[2], sweeps=64, realizations=2, kernel="heat-bath")
+    each = [dict(zip(*one.correlation[:2], strict=True)) for one in point.realizations]
+    for distance, value, _ in zip(*point.correlation, strict=True):
+        assert value == pytest.approx((each[0][distance] + each[1][distance]) / 2)
+    assert point.correlation_ratios() is None
