@@ -119,13 +119,18 @@ def coverage(seeds: int) -> Table:
             shares = [sum(abs(pull) < width for pull in pulls) / len(fits) for width in (1, 2)]
             error = statistics.median(fit.temperature.error for fit in fits) / case.truth
             bad = sum(fit.p_value < 0.05 for fit in fits)
+            shares.append(
+                statistics.median(fit.statistical_error / fit.temperature.error for fit in fits)
+            )
             rows.append([case.label, len(fits), *(f"{s:.0%}" for s in shares), f"{error:.2%}", bad])
     method = (
         f"{SEEDS} seeds of 512 sweeps at two temperatures. One error should cover the truth in 58% "
-        "to 85% of them. In far longer runs the error is mostly what is not known of ω, and then "
-        "it covers the truth for nearly all seeds or for nearly none."
+        "to 85% of them. Only the statistical share of the error scatters from seed to seed, so "
+        "where that is under 70%, a true error may cover more. In far longer runs it covers the "
+        "truth for nearly all seeds or for nearly none."
     )
-    header = ["Model", "Fits", "Within one error", "Within two", "Median error", "With p < 0.05"]
+    header = ["Model", "Fits", "Within one error", "Within two", "Statistical share"]
+    header += ["Median error", "With p < 0.05"]
     return Table("Critical points: coverage", method, header, rows)
 
 

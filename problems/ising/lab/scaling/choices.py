@@ -7,15 +7,19 @@ from anneal.errors import InputError, look_up, real_number, whole_number
 from problems.ising.lab.scaling.curves import Curves, curves_through
 
 
-def chosen_curves(by_size: Mapping[int, Curves], sizes: Any, window: Any) -> dict[int, Curves]:
-    """Return the curves of some sizes, through their points within a window. None means all."""
-    found = dict(by_size)
-    if sizes is not None:
-        listed = sizes if isinstance(sizes, Iterable) else [sizes]
-        wanted = sorted({whole_number("a size", size, 1) for size in listed})
-        if len(wanted) < 2 or not found.keys() >= set(wanted):
-            raise InputError(f"sizes must be two or more of {sorted(found)}, not {wanted}")
-        found = {size: found[size] for size in wanted}
+def chosen_sizes(known: list[int], sizes: Any) -> list[int]:
+    listed = sizes if isinstance(sizes, Iterable) and not isinstance(sizes, str) else [sizes]
+    wanted = sorted({whole_number("a size", size, 1) for size in listed})
+    if len(wanted) < 2 or not set(wanted) <= set(known):
+        raise InputError(f"sizes must be two or more of {known}, not {wanted}")
+    return wanted
+
+
+def chosen_curves(
+    by_size: Mapping[int, Curves], sizes: list[int], window: Any
+) -> dict[int, Curves]:
+    """Return the curves of those sizes that have any, through their points within a window."""
+    found = {size: curves for size, curves in by_size.items() if size in sizes}
     if window is None:
         return found
     ends = [real_number("window", end) for end in window] if isinstance(window, Iterable) else []

@@ -12,10 +12,12 @@ from problems.ising.lab.scaling.curves import Curves
 
 #: The observables that are the same for every size at Tc, and what a message calls them.
 RATIOS = {"binder": "Binder cumulants", "correlation_ratio": "ratios ξ/L"}
-#: Two curves differ if they are this many errors apart.
-_SIGNIFICANT = 4
-#: Over so many realizations, errors are well known and shared by all temperatures, so fewer do.
-_MANY_REALIZATIONS, _SIGNIFICANT_FOR_MANY = 100, 2
+#: Two curves differ if they are so many errors apart, which chance does at no temperature.
+_CLEAR = 4
+#: A glass's curves would need thousands of realizations for that. So where there are enough for
+#: the errors to be well known, a faint crossing counts too, with a warning.
+_FAINT, _MANY_REALIZATIONS = 2, 100
+#: The temperatures at which a crossing is looked for, and those that then locate it.
 _GRID, _FINE_GRID = 121, 33
 
 
@@ -28,7 +30,25 @@ class Crossing(NamedTuple):
     temperature: Measurement
 
 
-def find_crossings(by_size: Mapping[int, Curves], name: str) -> list[Crossing]:
+def find_crossings(by_size: Mapping[int, Curves], name: str) -> tuple[list[Crossing], list[str]]:
+    """Return the crossings, and a note if they may be chance."""
+    try:
+        return _crossings(by_size, name, _CLEAR), []
+    except NoTransition:
+        if _realizations(*by_size.values()) < _MANY_REALIZATIONS:
+            raise
+    return _crossings(by_size, name, _FAINT), [
+        f"The crossing is faint: on one side the curves are under {_CLEAR} errors apart. Curves "
+        "that merely merge do that in about one scan of 20, so confirm it with more realizations "
+        "or lower temperatures."
+    ]
+
+
+def _realizations(*curves: Curves) -> int:
+    return min(len(one.points[0].records) for one in curves)
+
+
+def _crossings(by_size: Mapping[int, Curves], name: str, errors: int) -> list[Crossing]:
     """Cross each size with the one nearest to half of it, or failing that, with one between them.
 
     The largest size must have a crossing. That of a smaller one may have drifted out of the scan.
@@ -37,9 +57,10 @@ def find_crossings(by_size: Mapping[int, Curves], name: str) -> list[Crossing]:
     for place, size in enumerate(sizes[1:], 1):
         half = min(range(place), key=lambda index: abs(math.log(2 * sizes[index] / size)))
         reasons = []
-        for partner in sizes[half:place]:
+        # Each further partner would be another chance for noise to make a faint crossing.
+        for partner in sizes[half : place if errors == _CLEAR else half + 1]:
             try:
-                temperature = _cross(by_size[partner], by_size[size], name)
+                temperature = _cross(by_size[partner], by_size[size], name, errors)
             except NoTransition as reason:
                 reasons.append(reason)
             else:
@@ -50,20 +71,18 @@ def find_crossings(by_size: Mapping[int, Curves], name: str) -> list[Crossing]:
     return found
 
 
-def _cross(small: Curves, large: Curves, name: str) -> Measurement:
+def _cross(small: Curves, large: Curves, name: str, errors: int) -> Measurement:
     """Return where the larger size's curve falls below the smaller's."""
     pair = f"the {RATIOS[name]} of sizes {small.size} and {large.size}"
     grid = np.unique(np.concatenate([small.temperatures, large.temperatures]))
     grid = np.interp(np.linspace(0, len(grid) - 1, _GRID), np.arange(len(grid)), grid)
     below, above = (curves.samples(grid)[name] for curves in (small, large))
     gap = above[0] - below[0]
-    realizations = min(len(curves.points[0].records) for curves in (small, large))
-    errors = _SIGNIFICANT_FOR_MANY if realizations >= _MANY_REALIZATIONS else _SIGNIFICANT
     margin = errors * np.hypot(jackknife_error(below), jackknife_error(above))
     scores = np.nan_to_num(gap / (margin + 1e-9))  # Beyond ±1, the curves differ.
     ordered = np.flatnonzero(scores[: scores.argmin()] > 1)
     if not len(ordered) or scores.min() > -1:
-        hint = _hint(gap, scores, realizations > 1)
+        hint = _hint(gap, scores, _realizations(small, large) > 1)
         raise NoTransition(f"the scan brackets no crossing of {pair}; {hint}")
     first = ordered[-1]
     last = first + int(np.argmax(scores[first:] < -1))

@@ -14,7 +14,8 @@ from problems.ising.lab.measurement import binder
 from problems.ising.lab.scaling.least_squares import jackknife_shifts
 from problems.ising.lab.scanning.points import Point, as_moments
 
-#: Reweighting is believed where it rests on this many independent draws.
+#: Reweighting is believed where it rests on this many independent draws, which is more than the
+#: jackknife has parts.
 _FEWEST_DRAWS = 50
 _MOST_ITERATIONS = 100
 _STENCIL = np.array([-1, 0, 1])
@@ -286,7 +287,10 @@ class Interpolated(Curves):
 
 
 def _is_sound(point: Point) -> bool:
-    """Among hundreds of realizations some are slow, but a few can't move the mean by its error."""
+    """Among hundreds of realizations some are slow, but a few can't move the mean by its error.
+
+    That error is s/√n, for a scatter s. If √n/5 of the n are each off by 5s, they just reach it.
+    """
     doubted = sum(bool(record["doubts"]) for record in point.records)
     return doubted <= math.sqrt(len(point.records)) / 5
 

@@ -19,12 +19,15 @@ from anneal.statistics import Measurement
 from problems.ising.lab.scaling.curves import Curves, Expansion
 from problems.ising.lab.scaling.least_squares import solve
 
-#: The prior of ω is log-normal: its median, and the deviation of its logarithm.
+#: The prior of ω is log-normal: its median, and the deviation of its logarithm. One deviation
+#: spans the Ising model's ω in three dimensions, 0.83, and that of its cumulant in two, 1.75.
 _OMEGA, _OMEGA_SPREAD = 1.1, 0.5
-#: The deviations of the priors of a, and of b and c in `power`. Open edges multiply them.
+#: The deviations of the priors of a, and of b and c in `power`. They are empirical, and take in
+#: the corrections on the lab's lattices. Open edges add a surface's, and multiply them.
 _RATIO_CORRECTION, _POWER_CORRECTIONS, _OPEN_EDGES = 0.15, (0.6, 1.5), 3
 #: A deviation that says nothing of a ratio, an exponent or a logarithm.
 _WIDE = 30
+#: Each round is a step of Newton's method, from a crossing that is already close.
 _MOST_ROUNDS = 6
 
 

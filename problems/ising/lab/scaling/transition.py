@@ -1,7 +1,7 @@
 """The critical point of a scan: which sizes are fitted, what is reported, and what is doubted."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from anneal.printing import fits_stdout
@@ -11,11 +11,12 @@ from problems.ising.lab.scaling.curves import Curves
 from problems.ising.lab.scaling.fit import Assumptions, ScalingFit
 
 SYMBOLS = {"binder": "U", "correlation_ratio": "ξ/L"}
-#: A fit with a smaller p-value is bad.
+#: A fit with a smaller p-value is bad. So one sound fit in a hundred loses a size.
 _LEAST_P = 0.01
 #: Fewer sizes measure no correction.
 _FEWEST_SIZES = 3
 #: N m² grows as L^(γ/ν) at a transition, and not at all in a paramagnet.
+#: The least γ/ν of a usual transition is a third, for a mean-field glass by its number of sites.
 _LEAST_GROWTH = 0.3
 
 
@@ -67,18 +68,27 @@ class Transition(NamedTuple):
 
 
 def find_transition(
-    by_size: Mapping[int, Curves], name: str, assumed: Assumptions, may_drop: bool = True
+    by_size: Mapping[int, Curves],
+    name: str,
+    assumed: Assumptions,
+    may_drop: bool = True,
+    wanted: Collection[int] = (),
 ) -> Transition:
-    """Fit the ratio `name`. While the fit is bad, leave out the smallest size if `may_drop`."""
+    """Fit the ratio `name`. While the fit is bad, leave out the smallest size if `may_drop`.
+
+    A note names any of the `wanted` sizes that has no curves.
+    """
     if len(by_size) < 2:
         raise NoTransition("it needs two sizes, each with two equilibrated temperatures or more")
-    crossings = find_crossings(by_size, name)
-    guess, notes = crossings[-1].temperature.value, []
+    crossings, notes = find_crossings(by_size, name)
+    guess = crossings[-1].temperature.value
     curves = [by_size[size] for size in sorted(by_size) if by_size[size].reaches(guess, name)]
     if len(curves) < 2:
         raise NoTransition(f"the curves cross near {guess:.4g}; add temperatures there")
-    if absent := sorted(by_size.keys() - {one.size for one in curves}):
-        notes.append(f"The fit leaves out L = {_listed(absent)}, for want of temperatures near Tc.")
+    if absent := sorted({*by_size, *wanted} - {one.size for one in curves}):
+        notes.append(
+            f"The fit leaves out L = {_listed(absent)}, for want of equilibrated points near Tc."
+        )
     fit = whole = ScalingFit(curves, name, guess, assumed)
     while may_drop and fit.p_value < _LEAST_P and len(fit.curves) > _FEWEST_SIZES:
         fit = ScalingFit(fit.curves[1:], name, guess, assumed)
@@ -102,7 +112,17 @@ def _inflation(fit: ScalingFit) -> float:
 
 
 def _doubts(fit: ScalingFit) -> list[str]:
-    found = []
+    found, points = [], [point for one in fit.curves for point in one.points]
+    if any(point.has_two_peaks for point in points):
+        found.append(
+            "The fit assumes a continuous transition, but P(E) has two peaks. If it is of first "
+            "order, the errors and exponents mean nothing; use equal_weight_temperature."
+        )
+    if all(one.size == one.sites for one in fit.curves):
+        found.append(
+            "The fit takes the sizes for lengths, but they count sites. Unless the model is a "
+            "chain, Tc's error may be too small; scan by length, or give omega to scan.fit."
+        )
     if len(fit.sizes) < _FEWEST_SIZES:
         found.append(
             "Two sizes show no correction to scaling, so Tc's error is mostly assumed; add a size."
@@ -112,7 +132,7 @@ def _doubts(fit: ScalingFit) -> list[str]:
             f"The fit is bad, so its errors are multiplied by {factor:.2g}. The sizes may be too "
             "small, or the transition of first order."
         )
-    if not all(point.equilibrated for one in fit.curves for point in one.points):
+    if not all(point.equilibrated for point in points):
         found.append("The fit includes points at which a few realizations did not equilibrate.")
     critical = fit.temperature.value
     if not all(one.temperatures[0] <= critical <= one.temperatures[-1] for one in fit.curves):

@@ -18,7 +18,7 @@ from anneal.printing import fits_stdout, printable, text_table
 from problems.ising.lab.distributions.peaks import equal_weight_temperature, remarks_on_peaks
 from problems.ising.lab.exact import known
 from problems.ising.lab.measurement import Measurement, jackknifed
-from problems.ising.lab.scaling.choices import chosen_curves, chosen_ratio
+from problems.ising.lab.scaling.choices import chosen_curves, chosen_ratio, chosen_sizes
 from problems.ising.lab.scaling.crossings import NoTransition
 from problems.ising.lab.scaling.curves import Curves, curves_through
 from problems.ising.lab.scaling.fit import Assumptions
@@ -30,6 +30,7 @@ from problems.ising.lab.scanning.points import Point, describe, largest_error
 from problems.ising.lab.scanning.stored import points_in, rounded, scan_folder
 from problems.ising.lab.scanning.tables import write_tables
 
+#: With fewer, the scatter between them gives too rough an error to tell a crossing from noise.
 _FEWEST_REALIZATIONS = 8
 
 
@@ -154,11 +155,13 @@ class Scan:
             observable: "binder", or for a glass "correlation_ratio".
         """
         omega = None if omega is None else real_number("omega", omega, 0.01)
-        curves = chosen_curves(self.curves, sizes, window)
+        wanted = self.sizes if sizes is None else chosen_sizes(self.sizes, sizes)
+        curves = chosen_curves(self.curves, wanted, window)
+        ratio = chosen_ratio(curves, observable)
+        assumed = Assumptions(self._about.may_have_edges, omega)
         try:
-            self._require_fitness(curves.keys() if sizes is not None else self.sizes)
-            assumed = Assumptions(self._about.may_have_edges, omega)
-            return find_transition(curves, chosen_ratio(curves, observable), assumed, sizes is None)
+            self._require_fitness(wanted)
+            return find_transition(curves, ratio, assumed, sizes is None, wanted)
         except NoTransition as reason:
             raise InputError(f"No critical temperature: {reason}.") from None
 

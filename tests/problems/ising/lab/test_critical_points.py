@@ -8,7 +8,7 @@ import pytest
 
 import anneal
 from anneal.plot.figures import TrueTypeFigure
-from anneal.statistics import leave_one_out
+from anneal.statistics import jackknife_error, leave_one_out
 from anneal.storage import to_json
 from problems.ising import lab
 from problems.ising.lab import plot
@@ -27,7 +27,7 @@ class Known(Curves):
 
     def __init__(self, size, rng, noise=1e-4, a=0.1, omega=1.0, parts=32, ends=(1.8, 2.2)):
         point = {"size": size, "sites": size**2, "order": "magnetization", "records": [{}]}
-        point["equilibrated"] = True
+        point |= {"equilibrated": True, "has_two_peaks": False}
         super().__init__([SimpleNamespace(temperature=t, **point) for t in np.linspace(*ends, 5)])
         each = rng.normal(0, noise * math.sqrt(parts), (parts, 3))
         self.noise = leave_one_out(each) / leave_one_out(np.ones((parts, 1)))
@@ -106,9 +106,40 @@ def test_a_small_size_that_misfits_is_left_out_or_else_widens_the_errors():
 def test_what_the_temperatures_do_not_reach_is_noted():
     curves = known([8, 16, 32]) | known([4], ends=(2.1, 2.2))
     assert "leaves out L = 4" in find_transition(curves, "binder", PERIODIC).notes[0]
+    found = find_transition(known([4, 8, 16]), "binder", PERIODIC, wanted=[4, 8, 16, 32])
+    assert "leaves out L = 32" in found.notes[0]
     found = find_transition(known([4, 8, 16], a=-0.2, ends=(2.005, 2.2)), "binder", PERIODIC)
     assert "outside the temperatures" in found.notes[-1]
     assert_within(found.temperature, TC, 0.02)
+
+
+def test_a_fit_warns_of_two_peaks_and_of_sizes_that_count_sites():
+    curves = known([4, 8, 16])
+    assert not find_transition(curves, "binder", PERIODIC).notes
+    curves[16].points[2].has_two_peaks = True
+    for one in curves.values():
+        one.sites = one.size
+    peaks, sites = find_transition(curves, "binder", PERIODIC).notes
+    assert "first order" in peaks and "count sites" in sites
+
+
+def test_a_faint_crossing_needs_many_realizations_and_is_noted():
+    def fit(realizations, errors):
+        curves = known([4, 8], noise=0.01, a=0, parts=100)
+        for one in curves.values():
+            one.noise -= one.noise[0]
+            one.points[0].records = [{}] * realizations
+        cold = [one.samples(np.array([1.8]))["binder"][:, 0] for one in curves.values()]
+        apart = (cold[1][0] - cold[0][0]) / math.hypot(*map(jackknife_error, cold))
+        for one in curves.values():
+            one.noise, one._latest = one.noise * apart / errors, (b"", {})
+        return find_transition(curves, "binder", PERIODIC)
+
+    assert "faint" in fit(100, errors=3).notes[0]
+    assert "faint" not in repr(fit(100, errors=6))
+    for realizations, errors in (99, 3), (100, 1.5):
+        with pytest.raises(NoTransition, match="no crossing"):
+            fit(realizations, errors)
 
 
 def test_poor_data_give_a_finite_answer_or_a_reason():
