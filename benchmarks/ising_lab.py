@@ -16,11 +16,11 @@ from anneal.statistics import effective_sample_size
 from benchmarks.common import DATA, Table, spread, timed
 from problems.ising import lab
 from problems.ising.kernels import SAMPLERS
+from problems.ising.lab.measuring.simulation import Simulation
+from problems.ising.lab.measuring.traits import Traits
 from problems.ising.lab.scanning.goal import PointGoal
 from problems.ising.lab.scanning.job import ScanOptions, Task, run_job
-from problems.ising.lab.scanning.simulation import Simulation
 from problems.ising.lab.scanning.stored import Place
-from problems.ising.lab.scanning.traits import Traits
 
 CRITICAL = lab.exact.CRITICAL_TEMPERATURES
 TC = CRITICAL["square"]

@@ -8,8 +8,8 @@ from anneal.errors import InputError, real_number, whole_number
 from anneal.kernels import build_kernel, checked_start
 from anneal.native import resolve_seed, streams
 from anneal.sampling import Chains
-from problems.ising.lab.scanning.simulation import sampling_kernel
-from problems.ising.lab.scanning.traits import Traits
+from problems.ising.lab.measuring.simulation import sampling_kernel
+from problems.ising.lab.measuring.traits import Traits
 
 
 def evolve(

@@ -12,7 +12,7 @@ from anneal.sampling import warm_up as warm_up_module
 from anneal.search import slices
 from anneal.search.ladder import Ladder
 from problems.ising.lab import LatticeIsing
-from problems.ising.lab.scanning.ladders import SpinLadders
+from problems.ising.lab.measuring.ladders import SpinLadders
 from tests.sampled_problems import Packing, Wells
 
 

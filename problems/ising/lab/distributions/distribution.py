@@ -9,8 +9,7 @@ import numpy as np
 from anneal.errors import InputError, look_up, whole_number
 from anneal.kernels import Floats
 from anneal.statistics import jackknife_error, leave_one_out
-from problems.ising.lab.distributions.counter import MOST_LEVELS
-from problems.ising.lab.distributions.histogram import Histogram
+from problems.ising.lab.distributions.histogram import MOST_LEVELS, Histogram
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,8 @@ import numpy as np
 
 from anneal.kernels import Floats
 
+#: Enough for each value of m or q on 32 × 32 sites.
+MOST_LEVELS = 1025
 #: Reweighting treats a bin as one energy. A third of these still gives nine to a deviation.
 MOST_BINS = 243
 #: Values that differ by less than this share of the largest are one level, but for rounding.

@@ -7,12 +7,12 @@ from typing import Any
 
 from anneal import InputError
 from anneal.jobs import Finished, Jobs, ResultFolder
+from problems.ising.lab.measuring.simulation import Simulation
 from problems.ising.lab.scanning.family import Family
 from problems.ising.lab.scanning.goal import PointGoal
 from problems.ising.lab.scanning.job import ScanOptions, Task
 from problems.ising.lab.scanning.points import PointData, describe
 from problems.ising.lab.scanning.result import Scan
-from problems.ising.lab.scanning.simulation import Simulation
 from problems.ising.lab.scanning.stored import Place, latest, results_in
 
 #: The factors by which one round lengthens a point. Tc is found anew after each, as it may move.

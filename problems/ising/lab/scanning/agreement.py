@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from anneal import InputError
 from anneal.jobs import ResultFolder
+from problems.ising.lab.measuring.simulation import Simulation
 from problems.ising.lab.scanning.about import note
 from problems.ising.lab.scanning.family import Family
 from problems.ising.lab.scanning.identities import identities, model_name
 from problems.ising.lab.scanning.job import ScanOptions
-from problems.ising.lab.scanning.simulation import Simulation
 from problems.ising.lab.scanning.stored import latest, results_in
 
 

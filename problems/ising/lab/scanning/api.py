@@ -13,16 +13,16 @@ from anneal.errors import real_number, warn, whole_number
 from anneal.jobs import Pool, require_storable, run_batch
 from anneal.native import resolve_seed
 from anneal.sampling import Observables, checked_observables
+from problems.ising.lab.measuring.raw import RawRequest
+from problems.ising.lab.measuring.simulation import Simulation, sampling_kernel
+from problems.ising.lab.measuring.traits import Traits
 from problems.ising.lab.model import has_stencil
 from problems.ising.lab.scanning.agenda import Agenda
 from problems.ising.lab.scanning.agreement import agree
 from problems.ising.lab.scanning.family import Family
 from problems.ising.lab.scanning.job import ScanOptions, run_job
-from problems.ising.lab.scanning.raw import RawRequest
 from problems.ising.lab.scanning.result import Scan
-from problems.ising.lab.scanning.simulation import Simulation, sampling_kernel
 from problems.ising.lab.scanning.stored import rounded, scan_folder
-from problems.ising.lab.scanning.traits import Traits
 from problems.ising.model import stencil_of
 from problems.ising.terms import real_array
 

@@ -12,6 +12,7 @@ from anneal.files import digest
 from anneal.jobs import identify
 from anneal.native import streams
 from problems.ising.lab.lattice import UnitCell
+from problems.ising.lab.measuring.traits import Traits
 from problems.ising.lab.model import (
     LatticeIsing,
     count_sites,
@@ -22,7 +23,6 @@ from problems.ising.lab.model import (
 )
 from problems.ising.lab.scanning.sites import require_countable
 from problems.ising.lab.scanning.stored import Place
-from problems.ising.lab.scanning.traits import Traits
 from problems.ising.model import stencil_of
 from problems.ising.views import Ising
 

@@ -17,13 +17,13 @@ from anneal.jobs import Paused
 from anneal.kernels import Floats, Kernel
 from anneal.native import Streams, streams
 from anneal.sampling import SETTLED_TIMES, Observables, WarmUp
+from problems.ising.lab.measuring.raw import NO_RAW_DATA, RawRequest
+from problems.ising.lab.measuring.simulation import Simulation
+from problems.ising.lab.measuring.tally import Tally
+from problems.ising.lab.measuring.traits import Traits
 from problems.ising.lab.scanning.goal import MOST_GROWTH, PointGoal
 from problems.ising.lab.scanning.points import PointData
-from problems.ising.lab.scanning.raw import NO_RAW_DATA, RawRequest
-from problems.ising.lab.scanning.simulation import Simulation
 from problems.ising.lab.scanning.stored import Place
-from problems.ising.lab.scanning.tally import Tally
-from problems.ising.lab.scanning.traits import Traits
 
 #: A change to what a job or its tallies keep, or to how they go on, needs a higher one.
 VERSION = 1

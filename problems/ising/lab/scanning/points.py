@@ -14,8 +14,8 @@ from anneal.statistics import leave_one_out
 from problems.ising.lab.distributions.distribution import Distribution, distribution_of
 from problems.ising.lab.distributions.peaks import has_two_peaks
 from problems.ising.lab.measurement import Measurement, binder, jackknifed
-from problems.ising.lab.scanning.lengths import averaged_lengths, ratio_samples
-from problems.ising.lab.scanning.raw import TimeSeries, raw_part
+from problems.ising.lab.measuring.lengths import averaged_lengths, ratio_samples
+from problems.ising.lab.measuring.raw import TimeSeries, raw_part
 
 #: What a folder keeps of one temperature. Later releases may add keys, and must read these.
 PointData = dict[str, Any]

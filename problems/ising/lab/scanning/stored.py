@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from anneal.jobs import ResultFolder
-from problems.ising.lab.distributions.counter import SUMS
+from problems.ising.lab.measuring.counter import SUMS
 from problems.ising.lab.scanning.points import Point, PointData
 
 FORMAT = 2

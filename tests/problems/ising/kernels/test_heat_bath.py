@@ -19,7 +19,7 @@ from problems.ising.kernels.heat_bath import BitTerms
 from problems.ising.kernels.uniform import uniform_bonds
 from problems.ising.lab import LatticeIsing, evolve, exact
 from problems.ising.lab.lattice import CELLS
-from problems.ising.lab.scanning.ladders import SpinLadders
+from problems.ising.lab.measuring.ladders import SpinLadders
 from problems.ising.model import stencil_of
 from tests.battery import assert_boltzmann
 from tests.problems.ising.kernels.test_samplers import every_state

@@ -11,7 +11,7 @@ import anneal
 from problems import Ising
 from problems.ising import lab
 from problems.ising.lab import LatticeIsing
-from problems.ising.lab.scanning.patterns import weights_of
+from problems.ising.lab.measuring.patterns import weights_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::anneal.AnnealWarning")
 STATES = np.array(list(itertools.product([-1, 1], repeat=12)))

@@ -14,9 +14,9 @@ import anneal
 from anneal.jobs import ResultFolder
 from problems.ising import lab
 from problems.ising.lab import LatticeIsing, exact
+from problems.ising.lab.measuring.simulation import Simulation
 from problems.ising.lab.scanning import job
 from problems.ising.lab.scanning.goal import PointGoal
-from problems.ising.lab.scanning.simulation import Simulation
 
 STORED = Path(__file__).parents[3] / "stored"
 SQUARE = {"model": "square", "sizes": [4], "temperatures": [2.4], "seed": 0}

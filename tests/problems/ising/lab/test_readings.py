@@ -9,9 +9,9 @@ from anneal.native import streams
 from problems.ising import Ising
 from problems.ising.kernels import samplers
 from problems.ising.lab import LatticeIsing
-from problems.ising.lab.scanning.patterns import weights_of
-from problems.ising.lab.scanning.simulation import Simulation, sampling_kernel
-from problems.ising.lab.scanning.traits import Traits
+from problems.ising.lab.measuring.patterns import weights_of
+from problems.ising.lab.measuring.simulation import Simulation, sampling_kernel
+from problems.ising.lab.measuring.traits import Traits
 from problems.ising.model import ordered_state, stencil_of
 
 STRIPES = (lambda x, y: (-1) ** x, lambda x, y: (-1) ** y)

@@ -27,16 +27,16 @@ from anneal.sampling import Chains
 from anneal.search.ladder import Ladder
 from problems.ising.kernels import SamplingKernel, fastest_sampler
 from problems.ising.kernels.projections import Pattern
+from problems.ising.lab.measuring.ladders import SpinLadders, rungs_through
+from problems.ising.lab.measuring.patterns import projected, weights_of
+from problems.ising.lab.measuring.readers import Order, SpinReader, StateReader
+from problems.ising.lab.measuring.traits import Traits
 from problems.ising.lab.model import (
     LatticeIsing,
     count_sites,
     is_spin_graph,
     own_order_parameter,
 )
-from problems.ising.lab.scanning.ladders import SpinLadders, rungs_through
-from problems.ising.lab.scanning.patterns import projected, weights_of
-from problems.ising.lab.scanning.readers import Order, SpinReader, StateReader
-from problems.ising.lab.scanning.traits import Traits
 from problems.ising.model import ordered_state
 
 #: These columns are averaged with their sign, and the others by their size.

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from anneal.kernels import Floats
-from problems.ising.lab.distributions.histogram import Histogram
-from problems.ising.lab.scanning.simulation import Simulation
+from problems.ising.lab.distributions.histogram import MOST_LEVELS, Histogram
+from problems.ising.lab.measuring.simulation import Simulation
 
 #: A histogram is kept in this many nearly independent parts, for a jackknife.
 GROUPS = 32
 #: Of 1, e, e², |m|, m², m⁴, and m with its sign if a field gives it one, or else |m| again.
 SUMS = 7
-#: Enough for each value of m or q on 32 × 32 sites. An energy has more sums, and so fewer levels.
-MOST_LEVELS, _MOST_ENERGIES = 1025, 512
+#: An energy has more sums than an order, and so fewer levels.
+_MOST_ENERGIES = 512
 #: Readings wait until they are this many, since a call of NumPy costs as much as a thousand.
 #: Many more at once would leave the cache.
 _BATCH = 4096

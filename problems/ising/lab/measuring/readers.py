@@ -14,8 +14,8 @@ from anneal.native import jit
 from anneal.sampling import Chains, Readings
 from problems.ising.kernels.projections import Pattern, Projection
 from problems.ising.kernels.readings import by_replica, link_sums, unpack_state
-from problems.ising.lab.scanning.ladders import STEPS_A_CALL, SpinLadders
-from problems.ising.lab.scanning.patterns import layers_of
+from problems.ising.lab.measuring.ladders import STEPS_A_CALL, SpinLadders
+from problems.ising.lab.measuring.patterns import layers_of
 from problems.ising.model import ordered_state
 
 #: A state's order parameter. It may be a `CompiledObservable`.

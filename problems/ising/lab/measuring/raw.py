@@ -12,8 +12,8 @@ from anneal.errors import look_up, whole_number
 from anneal.files import NotStorable, digest
 from anneal.jobs import ResultFolder
 from anneal.kernels import Floats
+from problems.ising.lab.measuring.simulation import Simulation
 from problems.ising.lab.model import LatticeIsing
-from problems.ising.lab.scanning.simulation import Simulation
 
 #: What Python needs for an object besides its data.
 _BYTES_AN_OBJECT = 128

@@ -8,12 +8,12 @@ import numpy as np
 from anneal.kernels import Floats
 from anneal.sampling import Observables, values_of
 from anneal.statistics import autocorrelation_time, plain_jackknife, plain_mean
-from problems.ising.lab.distributions.counter import GROUPS, Histograms
 from problems.ising.lab.measurement import Measurement, binder
+from problems.ising.lab.measuring.counter import GROUPS, Histograms
+from problems.ising.lab.measuring.lengths import thermal_lengths
+from problems.ising.lab.measuring.raw import NO_RAW_DATA, RawData, RawRequest
+from problems.ising.lab.measuring.simulation import Simulation
 from problems.ising.lab.model import LatticeIsing
-from problems.ising.lab.scanning.lengths import thermal_lengths
-from problems.ising.lab.scanning.raw import NO_RAW_DATA, RawData, RawRequest
-from problems.ising.lab.scanning.simulation import Simulation
 
 #: A run has this many blocks, or up to twice as many.
 _BLOCKS = 32
