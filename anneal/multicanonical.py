@@ -19,9 +19,9 @@ LANES = 8
 #: The columns of `WeightTable.sums`. An offset is an energy less its bin's origin.
 VISITS, OFFSETS, SQUARES, LOWEST, HIGHEST = range(5)
 #: The entries of `WeightTable.counts`: the steps that are yet to be entered, the moves that changed
-#: the energy, the passages from one end to the other, the latest end (−1 or 1, and at first 0), and
-#: the place that a sweep has come to.
-DWELL, CHANGES, PASSAGES, END, PLACE = range(5)
+#: the energy, the passages from one end to the other, the latest end (−1 or 1, and at first 0), the
+#: place that a sweep has come to, and the proposals of infinite energy.
+DWELL, CHANGES, PASSAGES, END, PLACE, FORBIDDEN = range(6)
 
 
 class WeightTable(NamedTuple):
@@ -80,7 +80,7 @@ def unweighted() -> WeightTable:
     """Return a table of one bin, under which all states are alike."""
     return WeightTable(
         np.array([math.inf]), np.zeros(1), np.zeros(1, np.uint32), 0.0, 1.0, -math.inf, math.inf,
-        -1, 1, 0.0, 0.0, np.ones(1), np.zeros(1), no_visits(1), np.zeros(5, np.int64),
+        -1, 1, 0.0, 0.0, np.ones(1), np.zeros(1), no_visits(1), np.zeros(6, np.int64),
     )  # fmt: skip
 
 

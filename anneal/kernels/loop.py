@@ -9,7 +9,7 @@ from anneal.contract import MoveKind
 from anneal.errors import ProblemError
 from anneal.kernels.acceptance import accepts, table_accepts
 from anneal.kernels.stretch import file_stage
-from anneal.multicanonical import DWELL, WeightTable, bin_of, discourage, move_on
+from anneal.multicanonical import DWELL, FORBIDDEN, WeightTable, bin_of, discourage, move_on
 from anneal.native.generic import present
 
 Function = Callable[..., Any]
@@ -127,10 +127,12 @@ def build_weighted_loop(backend: Backend, kinds: Sequence[MoveKind]) -> Function
                 kind, u = 0, rng.random()
                 while kind < last and u >= ceilings[kind]:
                     kind += 1
-            _, _, state, _, after = attempt(
+            _, change, state, _, after = attempt(
                 kind, problem, state, state, False, energy, (table, energy, here), rng
             )
-            if after != energy:
+            if change == math.inf:
+                table.counts[FORBIDDEN] += 1
+            elif after != energy:
                 here = move_on(table, energy, here, dwell, after)
                 energy, dwell = after, 0
                 if peak < abs(energy) < math.inf:

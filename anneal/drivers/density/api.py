@@ -9,8 +9,8 @@ import numpy as np
 
 from anneal import contract, signals
 from anneal.contract import Description
-from anneal.drivers.density.counting import count_states
-from anneal.drivers.density.doubts import find_doubts
+from anneal.drivers.density.counting import Census, count_states
+from anneal.drivers.density.doubts import compare_with_draws, find_doubts
 from anneal.drivers.density.learning import FrozenWeights, learn
 from anneal.drivers.density.result import DensityOfStates
 from anneal.drivers.density.spectrum import Spectrum
@@ -96,18 +96,20 @@ def density_of_states(
     with kernel.spread_over(workers):
         overview = survey(walks, energy_range, is_finite, rng)
         extent = overview.binning.extent
-        log_totals, why_relative = np.full(chains + 1, log_state_count), None
-        if log_state_count is None:
-            log_totals, why_relative = count_states(description, kernel, extent, rng)
         frozen = learn(walks, overview)
+        if log_state_count is None:
+            census = count_states(description, walks, extent, rng)
+        else:
+            census = Census(np.full(chains + 1, log_state_count))
         solved = _search(description, walks, frozen, seed, budget[1])
         if (edges := _edges(frozen, wanted)) is not None and frozen.binning.levels is None:
             frozen = frozen.divided(edges if edges is wanted else edges[1:-1])
         with signals.deferring() as walks.signals:
             visits = _measure(walks, frozen, USUAL_ROUND_TRIPS if is_open_ended else math.inf)
 
-    spectrum = Spectrum.of(visits, frozen.log_weights, log_totals)
-    doubts = find_doubts(visits, frozen, solved, overview.is_cut)
+    spectrum = Spectrum.of(visits, frozen.log_weights, census.log_totals)
+    doubts = find_doubts(visits, overview, frozen, solved)
+    doubts.sentences.extend(compare_with_draws(spectrum, visits.binning, census.drawn))
     if edges is None:
         energies = spectrum.energies[spectrum.energies <= extent.ceiling + extent.tolerance]
     else:
@@ -115,12 +117,12 @@ def density_of_states(
             edges[0] = min(edges[0], spectrum.energies[0])
         energies = (edges[:-1] + edges[1:]) / 2
     notes = repair_notes(problem, initial_state, None)
-    notes += _remarks(description, overview, energy_range, visits, why_relative)
+    notes += _remarks(description, overview, energy_range, visits, census.why_unknown)
     result = DensityOfStates(
         problem=problem,
         energies=energies,
         edges=edges,
-        is_absolute=why_relative is None,
+        is_absolute=census.why_unknown is None,
         round_trips=visits.round_trips,
         chains=chains,
         steps=walks.made * chains,
@@ -225,13 +227,13 @@ def _remarks(
     overview: Overview,
     energy_range: tuple[float, float] | None,
     visits: Visits,
-    why_relative: str | None,
+    why_unknown: str | None,
 ) -> list[str]:
     """Return what a user must know to read the numbers, though nothing is wrong."""
     extent, notes = overview.binning.extent, []
-    if why_relative:
+    if why_unknown:
         notes.append(
-            f"The number of states is unknown, since {why_relative}. So g is a share of the "
+            f"The number of states is unknown, since {why_unknown}. So g is a share of the "
             "states in range: ln g, ln Z and the entropy lack ln of their number, and the free "
             "energy -T times that. Give log_state_count to fix it."
         )
@@ -239,6 +241,10 @@ def _remarks(
         notes.append(
             f"At T = inf the energy kept rising, so the range ends at {extent.high:.6g}. Give "
             "energy_range to choose the end."
+        )
+    if visits.highest - visits.lowest <= extent.tolerance:
+        notes.append(
+            "The chains saw only one energy. If rare states have another, nothing led to them."
         )
     if extent.low < description.lower_bound < visits.lowest - extent.tolerance:
         notes.append(

@@ -90,8 +90,9 @@ class Binning:
 
     def table(self, log_weights: Floats) -> WeightTable:
         """Return a table with no visits yet, for one chain."""
-        return self._shared_parts._replace(
-            log_weights=log_weights.copy(), sums=no_visits(len(self)), counts=np.zeros(5, np.int64)
+        shared = self._shared_parts
+        return shared._replace(
+            log_weights=log_weights.copy(), sums=no_visits(len(self)), counts=shared.counts.copy()
         )
 
     @cached_property

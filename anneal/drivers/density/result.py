@@ -17,8 +17,9 @@ from anneal.statistics import Measurement, jackknife_error
 
 #: So much of the probability may lie at an edge of the range that is in doubt.
 _MOST_AT_AN_EDGE = 1e-3
-#: So wide may the bins that matter be, in units of the temperature.
-_WIDEST = 2.0
+#: In units of the temperature, so wide may the bins that matter be, and so far apart the energies
+#: that were taken for one level.
+_WIDEST_BIN, _WIDEST_LEVEL = 2.0, 0.1
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -105,7 +106,11 @@ class DensityOfStates(Summarized):
                 f"{'lowest' if cold > hot else 'highest'} energies that were measured, and any "
                 f"beyond them are missing; try {way_out}."
             )
-        if self.edges is not None and (width := shares @ spectrum.widths) > _WIDEST * temperature:
+        # Levels differ by rounding alone, as a rule, and that must not put T = 0 in doubt.
+        widest = _WIDEST_LEVEL * temperature or math.inf
+        if not spectrum.has_levels:
+            widest = _WIDEST_BIN * temperature
+        if (width := shares @ spectrum.widths) > widest:
             return (
                 f"T = {temperature:g} is too low for the energies to be resolved, which were "
                 f"measured in intervals of {width:.2g}; try an energy_range that ends lower."

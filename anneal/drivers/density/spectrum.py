@@ -13,6 +13,7 @@ from anneal.statistics import leave_one_out
 
 #: Fewer visits than this to a line come from rounding.
 _FEWEST_VISITS = 0.01
+_DRIFT = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,8 @@ class Spectrum:
     #: By line: its bin, and how far the energies in that bin are apart.
     bins: NDArray[np.intp]
     widths: Floats
+    #: Whether each bin was meant to hold one level.
+    has_levels: bool
 
     @classmethod
     def of(cls, visits: Visits, log_weights: Floats, log_totals: Floats) -> "Spectrum":
@@ -49,11 +52,13 @@ class Spectrum:
             kept, of_line = shares[0] > 0, bins.repeat(3)
             log_g = np.log(shares[:, kept]) - log_weights[of_line[kept]]
         energies = np.stack([lowest, origins + m, highest], axis=-1).ravel()[kept]
-        if tolerance:
-            energies = energies.round(-math.floor(math.log10(tolerance))) + 0.0
+        widths = (highest - lowest).repeat(3)[kept]
+        if tolerance:  # This takes off the drift of sums, but must not move an exact level.
+            rounded = energies.round(-math.floor(math.log10(tolerance))) + 0.0
+            drift = np.maximum(widths, _DRIFT * abs(energies))
+            energies = np.where(abs(rounded - energies) <= drift, rounded, energies)
         log_g += (log_totals - log_sum(log_g))[:, None]
-        widths = np.where(is_wide, b - a, 0.0).repeat(3)[kept]
-        return cls(energies, log_g, of_line[kept], widths)
+        return cls(energies, log_g, of_line[kept], widths, visits.binning.levels is not None)
 
     def log_weights(self, temperature: float) -> Floats:
         """Return ln[g exp(−(E − E₀) / T)], where E₀ is the lowest energy."""

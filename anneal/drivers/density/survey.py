@@ -7,7 +7,7 @@ import numpy as np
 
 from anneal.drivers.density.binning import Binning, Extent
 from anneal.drivers.density.walks import Visits, Walks
-from anneal.errors import InputError
+from anneal.errors import InputError, ProblemError
 from anneal.kernels import Floats
 from anneal.native import Rng
 from anneal.search.resampling import resample
@@ -23,6 +23,8 @@ _MOST_BINS, _FEWEST_BINS, _STEPS_A_BIN = 4096, 64, 1000
 #: With no more levels than this up to the energies of T = inf, those above are covered too.
 FEW_LEVELS = 256
 _ROUNDING = 1e-10
+#: The squares of energies must fit in a float, and so must their sums.
+_SMALLEST, _LARGEST = 1e-140, 1e140
 
 
 class Profile(NamedTuple):
@@ -41,6 +43,8 @@ class Overview(NamedTuple):
     stage: int
     #: About the fewest steps in which a chain could cross the range, at a spread in a sweep.
     passage: float
+    #: The mean energy at T = inf.
+    hot_energy: float
     #: The range leaves out energies that matter at high temperatures.
     is_cut: bool
     #: At T = inf the energy rose without end.
@@ -56,7 +60,7 @@ def survey(
     low, high = energy_range or (-math.inf, math.inf)
     is_unbounded = is_rising and not is_finite
     high = mean if is_unbounded and high == math.inf else high
-    size = max(abs(hot.lowest), abs(hot.highest))
+    size = np.abs(np.clip([hot.lowest, hot.highest], low, high)).max().item()
     extent = Extent(
         low,
         high,
@@ -77,7 +81,7 @@ def survey(
     profile = path.profile()
     binning = _intervals(profile, extent) if path.binning.levels is None else path.binning
     passage = walks.sweep * (_STRIDE * len(path.out)) ** 2
-    return Overview(binning, profile, _stage(walks), passage, is_cut, is_unbounded)
+    return Overview(binning, profile, _stage(walks), passage, mean, is_cut, is_unbounded)
 
 
 def _stage(walks: Walks) -> int:
@@ -107,8 +111,11 @@ def _walk_freely(walks: Walks) -> tuple[Visits, bool]:
     rounds: list[Visits] = []
     steps, early = 4, None
     while True:
-        rounds.append(walks.run(steps, Binning(Extent(), np.empty(0), kernel.energies[:1].copy())))
+        one_bin = Binning(Extent(), np.empty(0), kernel.energies[:1].copy())
+        with np.errstate(over="ignore"):
+            rounds.append(walks.run(steps, one_bin))
         kernel.fit_moves()
+        _require_moderate(max(rounds[-1].lowest, rounds[-1].highest, key=abs))
         if len(rounds) > 3 and steps >= 2 * _stage(walks):
             (before, spread), (now, _) = (rounds[n].mean_and_spread() for n in (-4, -1))
             if now <= before + spread / 2:
@@ -118,6 +125,14 @@ def _walk_freely(walks: Walks) -> tuple[Visits, bool]:
                 kernel.set_states(early[1])
                 return early[0], True
         steps *= 2
+
+
+def _require_moderate(energy: float) -> None:
+    if energy and not _SMALLEST < abs(energy) < _LARGEST:
+        raise ProblemError(
+            f"density_of_states needs energies on a scale from {_SMALLEST:g} to {_LARGEST:g}, but "
+            f"they reach {energy:g}; change their unit, and give a forbidden state math.inf"
+        )
 
 
 class _Path:

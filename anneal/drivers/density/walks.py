@@ -15,6 +15,7 @@ from anneal.multicanonical import (
     CHANGES,
     DWELL,
     END,
+    FORBIDDEN,
     HIGHEST,
     LOWEST,
     OFFSETS,
@@ -89,6 +90,8 @@ class Walks:
         self.made = 0
         #: A round ends early once there is anything in this.
         self.signals: Sequence[int] = ()
+        #: Whether a chain has proposed a state of infinite energy.
+        self.met_forbidden = False
         #: Each chain's weights after the latest round.
         self.log_weights = np.zeros((self.chains, 1))
         self._steps, self._seconds, self._began = steps / self.chains, seconds, began
@@ -122,6 +125,7 @@ class Walks:
             enter_visits(table, energy, bin_of(table, energy), table.counts[DWELL])
         self.log_weights, sums, counts = stacked(tables).written
         self._carried = counts[:, [END, PLACE]]
+        self.met_forbidden |= bool(counts[:, FORBIDDEN].any())
         kernel.verify()
         self._steps_a_second = (self.made - made) / max(working_time() - began, 1e-9)
         return Visits(binning, sums, counts[:, CHANGES], counts[:, PASSAGES])

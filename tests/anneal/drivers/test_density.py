@@ -9,7 +9,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import anneal
-from anneal import AnnealWarning, InputError, density_of_states
+from anneal import AnnealWarning, InputError, ProblemError, density_of_states
+from anneal.drivers.density import api
 from anneal.drivers.density.walks import Walks
 from anneal.plot.density import plot_distribution, plot_thermodynamics
 from benchmarks.densities import TORUS, thermodynamics
@@ -151,6 +152,80 @@ def test_a_subclass_with_its_own_moves_inherits_neither_the_count_nor_the_sweep(
     assert np.exp(density.log_g) == pytest.approx([0.5, 0.5], abs=0.15)
 
 
+class Bits(anneal.Problem):
+    """Six bits, whose energy is the number that are set, unless a function is given."""
+
+    log_state_count = math.log(64)
+
+    def __init__(self, energy_of=int.bit_count, start=lambda rng: rng.integers(64)):
+        self.energy_of, self.start = energy_of, start
+
+    def initial_state(self, rng):
+        return int(self.start(rng))
+
+    def neighbour(self, state, rng):
+        return state ^ (1 << int(rng.integers(6)))
+
+    def energy(self, state):
+        return self.energy_of(state)
+
+
+def with_gaps(state):
+    return math.inf if state % 4 == 3 else state.bit_count()
+
+
+def short_run(problem, **options):
+    return density_of_states(problem, steps=8000, chains=8, seed=0, **options)
+
+
+def test_forbidden_states_are_left_out_of_the_count():
+    density = short_run(Bits(with_gaps))
+    entropy = density.at(math.inf)["entropy"]
+    assert abs(entropy.value - math.log(48)) < 5 * entropy.error < 0.05
+    assert density.notes == []
+
+
+@pytest.mark.parametrize(
+    ("start", "reason"),
+    [(lambda rng: 0, "is not random"), (lambda rng: 2 * rng.integers(32), "draws none of them")],
+)
+def test_starts_that_avoid_the_forbidden_states_give_no_count(start, reason):
+    density = short_run(Bits(with_gaps, start))
+    assert not density.is_absolute and reason in density.notes[0]
+
+
+def test_random_states_that_disagree_with_the_chains_are_a_warning():
+    with pytest.warns(AnnealWarning, match="likely to be wrong"):
+        short_run(Bits(with_gaps, lambda rng: rng.integers(64) & rng.integers(64)))
+
+
+def test_chains_that_never_leave_a_well_are_a_warning(monkeypatch):
+    learn = api.learn
+
+    def trapping(*arguments):
+        frozen = learn(*arguments)
+        frozen.log_weights[0] += 100
+        arguments[0].kernel.set_states([0] * 8)
+        return frozen
+
+    monkeypatch.setattr(api, "learn", trapping)
+    with pytest.warns(AnnealWarning, match="trapped at energies up to 0"):
+        assert short_run(Bits()).doubt_at(1)
+
+
+def test_a_huge_penalty_neither_hides_levels_unsaid_nor_moves_them():
+    problem = Bits(lambda state: 1e12 * (state % 2) + state.bit_count())
+    assert "an energy_range that ends lower" in short_run(problem).doubt_at(1)
+    assert short_run(problem, energy_range=(0, 9)).energies.tolist() == [0, 1, 2, 3, 4, 5]
+    assert short_run(Bits(lambda state: 1e12 * (state % 2) + 3)).energies[0] == 3
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_energies_whose_squares_fit_no_float_are_refused(unit):
+    with pytest.raises(ProblemError, match="change their unit"):
+        short_run(Bits(lambda state: unit * state))
+
+
 class Trapdoor(Slope):
     """Only a search that starts afresh, or a bound, knows of the state below."""
 
@@ -159,7 +234,7 @@ class Trapdoor(Slope):
 
 def test_it_says_when_lower_energies_are_known(monkeypatch):
     assert "lower_bound, -5" in density_of_states(Trapdoor(), steps=STEPS, seed=0).notes[0]
-    monkeypatch.setattr("anneal.drivers.density.api._search", lambda *_: -5.0)
+    monkeypatch.setattr(api, "_search", lambda *_: -5.0)
     with pytest.warns(AnnealWarning, match="went down to 0, but a search found -5"):
         density = density_of_states(Trapdoor(), steps=STEPS, seed=0)
     assert "lowest energies" in density.doubt_at(1)
@@ -178,6 +253,7 @@ def test_a_flat_energy_has_one_level():
 
     density = density_of_states(Flat(), steps=STEPS, log_state_count=2.0, seed=0)
     assert (density.energies.tolist(), density.log_g.tolist()) == ([3], [2.0])
+    assert "only one energy" in density.notes[0]
 
 
 @quiet
