@@ -110,11 +110,10 @@ def density_of_states(
     spectrum = Spectrum.of(visits, frozen.log_weights, census.log_totals)
     doubts = find_doubts(visits, overview, frozen, solved)
     doubts.sentences.extend(compare_with_draws(spectrum, visits.binning, census.drawn))
-    if edges is None:
-        energies = spectrum.energies[spectrum.energies <= extent.ceiling + extent.tolerance]
-    else:
-        if isinstance(wanted, int):  # Rounding, or a new low, must not fall outside.
-            edges[0] = min(edges[0], spectrum.energies[0])
+    energies = spectrum.energies[spectrum.energies <= extent.ceiling + extent.tolerance]
+    if edges is not None:
+        if edges is not wanted:  # Rounding, or a new extreme, must not fall outside.
+            edges[0], edges[-1] = energies.min(initial=edges[0]), energies.max(initial=edges[-1])
         energies = (edges[:-1] + edges[1:]) / 2
     notes = repair_notes(problem, initial_state, None)
     notes += _remarks(description, overview, energy_range, visits, census.why_unknown)

@@ -20,7 +20,7 @@ _FEWEST_ROUND_TRIPS = 2
 #: Where the lowest energies are in doubt, so much of the bins count as the edge of the range.
 _EDGE = 0.02
 #: So many errors may the chains be from random states, in the share of the states up to any bin.
-_MOST_ERRORS = 6
+_MOST_ERRORS = 5
 _MORE = "give more steps or time"
 
 
@@ -90,7 +90,8 @@ def compare_with_draws(spectrum: Spectrum, binning: Binning, drawn: Floats) -> l
     theirs = np.bincount(binning.of(drawn), minlength=len(binning)).cumsum() / len(drawn)
     # A share of the draws has at most the variance 1 / 4n, whatever the true one is.
     errors = np.hypot(jackknife_error(ours), 0.5 / math.sqrt(len(drawn)))
-    if not (misses := abs(ours[0] - theirs) / errors).max() > _MOST_ERRORS:
+    tails = 1 + (8 / (len(ours) - 1)) ** 2  # About Student's, for so many chains.
+    if not (misses := abs(ours[0] - theirs) / errors).max() > _MOST_ERRORS * tails:
         return []
     worst = misses.argmax()
     return [

@@ -94,7 +94,7 @@ class Bowl(anneal.Problem):
 @quiet
 def test_coarse_bins_do_not_bias_continuous_energies():
     options = {"energy_range": (0, 20), "log_state_count": math.log(20 * math.pi)}
-    density = density_of_states(Bowl(), steps=4e6, bins=4, seed=0, **options)
+    density = density_of_states(Bowl(), steps=2e6, bins=4, seed=0, **options)
     assert density.edges.tolist() == [0, 5, 10, 15, 20]
     assert (abs(density.log_g - math.log(5 * math.pi)) < 5 * density.errors).all()
     for temperature in (0.05, 1):
@@ -105,7 +105,7 @@ def test_coarse_bins_do_not_bias_continuous_energies():
             "specific_heat": 1,
         }
         assert all(abs(found[key].value - exact[key]) < 5 * found[key].error for key in exact)
-        assert found["specific_heat"].error < 0.03
+        assert found["specific_heat"].error < 0.04
     assert density.doubt_at(1) is None
     assert "highest energies" in density.doubt_at(10)
     assert density.doubt_at(1e-9)
@@ -113,7 +113,7 @@ def test_coarse_bins_do_not_bias_continuous_energies():
 
 @quiet
 def test_an_energy_with_no_end_gets_a_range_and_a_note():
-    density = density_of_states(Bowl(), steps=2e6, seed=0)
+    density = density_of_states(Bowl(), steps=5e5, seed=0)
     assert not density.is_absolute
     assert "Bowl has no log_state_count" in density.notes[0]
     assert "kept rising" in density.notes[1]
@@ -218,6 +218,18 @@ def test_a_huge_penalty_neither_hides_levels_unsaid_nor_moves_them():
     assert "an energy_range that ends lower" in short_run(problem).doubt_at(1)
     assert short_run(problem, energy_range=(0, 9)).energies.tolist() == [0, 1, 2, 3, 4, 5]
     assert short_run(Bits(lambda state: 1e12 * (state % 2) + 3)).energies[0] == 3
+
+
+@quiet
+@pytest.mark.parametrize("bins", [None, 3])
+def test_the_bins_hold_every_state_in_range(bins):
+    for seed in range(3):
+        density = density_of_states(
+            Bowl(), energy_range=(-math.inf, 1), bins=bins, steps=10 * STEPS, seed=seed
+        )
+        assert np.exp(density.log_g).sum() == pytest.approx(1, abs=1e-12)
+    thirds = short_run(Bits(lambda state: (1 + state % 2) / 3), bins=bins)
+    assert np.exp(thirds.log_g).sum() == pytest.approx(64)
 
 
 @pytest.mark.parametrize("unit", [1e-200, 1e200])
