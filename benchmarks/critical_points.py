@@ -150,6 +150,7 @@ def glass(seeds: int) -> Table:
         ["ξ/L at Tc", fit.limit],
         ["nu", fit.exponents["nu"]],
         ["p", f"{fit.p_value:.2f}"],
+        ["Notes", " ".join(fit.notes) or "None"],
         ["Seconds", f"{seconds:.0f}"],
     ]
     method = (
