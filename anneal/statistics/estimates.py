@@ -85,6 +85,9 @@ class Measurement(NamedTuple):
             return "undetermined"
         return str(Estimate(self.value, self.error, math.inf, 1.0))
 
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ± {self.error:{spec}}" if spec else str(self)
+
 
 def mean(series: ArrayLike) -> Estimate:
     """Return the mean over all chains and draws."""

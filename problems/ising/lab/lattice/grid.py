@@ -67,7 +67,7 @@ class Lattice:
     def __post_init__(self) -> None:
         if isinstance(self.name, Mapping):
             vars(self)["name"] = _from_json(self.name)
-        if isinstance(self.periodic, tuple | list | np.ndarray):
+        if isinstance(self.periodic, str | tuple | list | np.ndarray):
             raise InputError(
                 f"periodic is True or False for all of the axes, not {self.periodic!r:.60}"
             )

@@ -56,7 +56,7 @@ class ScalingFit:
             centre = self._critical
             for one in curves:
                 centre = float(np.clip(centre, *one.temperatures[[0, -1]]))
-            if abs(self.solution.values[0]) < self.temperature.error / 20:
+            if abs(self.last_step) < self.temperature.error / 20:
                 break
             if all(one.reaches(centre, name) for one in curves):
                 self._centre = centre
@@ -72,7 +72,7 @@ class ScalingFit:
         amplitude = 0, _RATIO_CORRECTION * self._allowance
         priors = [(0, self._centre), (ratios[-1], _WIDE), amplitude, self._log_omega]
         self.solution = solve(design, priors, ratios, [one.shifts[:, 0] for one in expansions])
-        self._critical += float(self.solution.values[0])
+        self._critical += self.last_step
         noise = [math.hypot(*one.shifts[:-1, 0]) for one in expansions]
         self.statistical_error = math.hypot(*self.solution.response[0] * noise)
 
@@ -86,6 +86,11 @@ class ScalingFit:
     @property
     def temperature(self) -> Measurement:
         return Measurement(self._critical, self.solution.parameter(0).error)
+
+    @property
+    def last_step(self) -> float:
+        """How far the last round moved Tc."""
+        return float(self.solution.values[0])
 
     @property
     def omega(self) -> Measurement:

@@ -134,6 +134,11 @@ def _doubts(fit: ScalingFit) -> list[str]:
         )
     if not all(point.equilibrated for point in points):
         found.append("The fit includes points at which a few realizations did not equilibrate.")
+    if abs(fit.last_step) > fit.temperature.error / 2:
+        found.append(
+            "The fit did not settle, so trust the crossings and not Tc or the exponents. The "
+            "smallest size may be too small; leave it out with scan.fit, or add larger ones."
+        )
     critical = fit.temperature.value
     if not all(one.temperatures[0] <= critical <= one.temperatures[-1] for one in fit.curves):
         found.append("Tc lies outside the temperatures that were run; add some around it.")

@@ -6,6 +6,8 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from anneal import InputError, Problem
 from anneal.errors import whole_number
 from anneal.files import digest
@@ -189,10 +191,20 @@ def _maker(model: Any, sizes: Any) -> tuple[Maker, list[int]]:
             "model must be a lattice's name, a problem, or a function from a size to a problem, "
             f"not a {type(model).__name__}; for a graph, use Ising.from_networkx"
         )
-    listed = sizes if isinstance(sizes, Iterable) else [] if sizes is None else [sizes]
-    if not (wanted := {whole_number("a size", size, 1) for size in listed}):
+    is_many = isinstance(sizes, Iterable) and not isinstance(sizes, str)
+    listed: Any = sizes if is_many else [] if sizes is None else [sizes]
+    if not (wanted := set(map(_checked_size, listed))):
         raise InputError("give one or more sizes, as in sizes=[8, 16, 32]")
     return Maker(function), sorted(wanted, reverse=True)
+
+
+def _checked_size(size: Any) -> int:
+    if isinstance(size, tuple | list) or np.ndim(size):
+        raise InputError(
+            f"each of sizes is one number, not {size!r:.60}; for unequal sides, scan a function "
+            'such as lambda size: LatticeIsing("square", (size, size // 4))'
+        )
+    return whole_number("a size", size, 1)
 
 
 def _in_field(model: Any, field: float) -> Problem:

@@ -68,7 +68,8 @@ class Scan:
     def at_field(self, field: float) -> "Scan":
         """Return the part of a scan over the field that has this one."""
         if (wanted := _rounded("field", field)) not in self.fields:
-            raise InputError(f"the scan has no field {field}; its fields are {self.fields}")
+            hint = f"its fields are {self.fields}" if self.fields else "it is not over the field"
+            raise InputError(f"the scan has no field {field}; {hint}")
         part = Scan.__new__(Scan)
         part.seed, part._precision = self.seed, self._precision
         part._notes, part._all_models = self._notes, self._all_models
@@ -92,7 +93,10 @@ class Scan:
         for point in (self if field is None else self.at_field(field)).points:
             if point.size == size and point.temperature == wanted:
                 return point
-        raise InputError(f"the scan has no point of size {size} at T = {temperature}")
+        others = [point.temperature for point in self.points if point.size == size]
+        nearest = min(others, key=lambda other: abs(other - wanted), default=None)
+        hint = f"the nearest is at T = {nearest}" if others else f"its sizes are {self.sizes}"
+        raise InputError(f"the scan has no point of size {size} at T = {temperature}; {hint}")
 
     def _require_one_field(self, advice: str = "choose one with scan.at_field(h)") -> None:
         if self._has_many_fields:

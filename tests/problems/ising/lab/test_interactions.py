@@ -259,6 +259,7 @@ def test_a_subclass_may_have_the_name_of_an_option_that_it_does_not_use():
     [
         ({"size": (4, 4, 4)}, "a list of 2"),
         ({"periodic": (True, False)}, "for all of the axes"),
+        ({"periodic": "open"}, "True or False"),
         ({"size": (4, 1)}, "at least 2"),
         ({"lattice": "honeycomb", "size": (4, 5)}, "even size"),
         ({"lattice": {"sides": 3}}, "UnitCell's arguments"),

@@ -361,3 +361,28 @@ def test_an_observable_does_not_overflow_on_int8_spins():
     samples = anneal.sample(lab.LatticeIsing("square", 16), 5, draws=500, observables=observables)
     assert scan.points[0]["square"].value == pytest.approx(256)
     assert samples.mean("square").value == samples.mean(observables["square"]).value == 256
+
+
+@pytest.mark.parametrize(
+    ("sizes", "message"),
+    [([(8, 4)], "unequal sides"), (np.array([[8, 4]]), "unequal sides"), ("4,8", "not '4,8'")],
+)
+def test_sizes_of_the_wrong_form_are_explained(sizes, message):
+    with pytest.raises(anneal.InputError, match=message):
+        lab.scan("square", sizes=sizes, temperatures=[2.5])
+
+
+def test_a_missing_point_is_answered_with_what_the_scan_has():
+    scan = lab.scan("square", sizes=[4], temperatures=[7 / 3, 3], sweeps=256, seed=0)
+    with pytest.raises(anneal.InputError, match=r"nearest is at T = 2\.33333") as caught:
+        scan.point(4, 2.33)
+    assert scan.point(4, float(str(caught.value).split()[-1])) is scan.points[0]
+    with pytest.raises(anneal.InputError, match=r"its sizes are \[4\]"):
+        scan.point(8, 3)
+    with pytest.raises(anneal.InputError, match="not over the field"):
+        scan.at_field(0.1)
+
+
+def test_a_format_applies_to_a_value_and_to_its_error():
+    found = anneal.statistics.Measurement(2.26918, 0.0123)
+    assert (f"{found:.2f}", f"{found}") == ("2.27 ± 0.01", str(found))
