@@ -8,6 +8,7 @@ from scipy import optimize, signal
 
 import anneal
 from benchmarks.common import Table, spread, timed
+from examples.potts import Potts
 from problems import TSP
 from problems.ising import lab
 
@@ -18,38 +19,6 @@ LOWER_HALF = (2, 32, 64, 424, 1728, 6688, 13568, 20524)
 TORUS = np.log([*LOWER_HALF, *LOWER_HALF[-2::-1]])
 WANNIER = 0.323066
 RUNS = 100
-
-
-@anneal.compiled
-class Potts(anneal.Problem):
-    """It is written as a user would, with nothing for the density of states in particular."""
-
-    def __init__(self, size, colours):
-        self.neighbours, self.colours = lab.Lattice("square", size).neighbours, colours
-
-    def initial_state(self, rng):
-        return rng.integers(0, self.colours, len(self.neighbours))
-
-    def matches(self, state, site, colour):
-        count = 0
-        for other in self.neighbours[site]:
-            count += state[other] == colour
-        return count
-
-    def energy(self, state):
-        return -sum([self.matches(state, site, state[site]) for site in range(len(state))]) / 2
-
-    def propose(self, state, rng):
-        site = rng.integers(len(state))
-        return site, (state[site] + rng.integers(1, self.colours)) % self.colours
-
-    def delta(self, state, move):
-        site, colour = move
-        return self.matches(state, site, state[site]) - self.matches(state, site, colour)
-
-    def apply(self, state, move):
-        site, colour = move
-        state[site] = colour
 
 
 def square_lattices(seeds: int) -> Table:
@@ -113,7 +82,7 @@ def potts(seeds: int) -> Table:
         where = " and ".join(f"{energy / 256:.2f}" for energy in density.energies[peaks])
         rows.append([seed, f"{seconds:.1f}", where, f"{found:.5f}", f"{found / exact - 1:+.2%}"])
     method = (
-        "The Potts model with 10 colours on a 16 x 16 torus, as a user's compiled problem, with no "
+        "The Potts model with 10 colours on a 16 x 16 torus, from `examples/potts.py`, with no "
         f"budget. Tc is where the specific heat peaks, and is {exact:.5f} on an infinite lattice. "
         "The targets are two peaks in P(E) there, and Tc within 1%."
     )

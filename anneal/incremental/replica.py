@@ -57,6 +57,8 @@ class Replica(NativeObject):
         self._debt = 0
         #: The state is the best, and is copied only when the chain leaves it.
         self._is_best = self._is_loaded = False
+        #: Whether a proposal has been refused for its infinite cost.
+        self.met_forbidden = False
         #: Where machine code finds it.
         self.image: MemoryImage | None = None
 
@@ -145,6 +147,7 @@ class Replica(NativeObject):
                 self.travel[kind] += abs(change)
                 self.effective[kind] += 1
         else:
+            self.met_forbidden |= FORBIDDEN / 2 < change < math.inf
             self.trail.undo(mark)
             ledger.touched.clear()
         self.moves.conclude(self._codes[kind], is_accepted)

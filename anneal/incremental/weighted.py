@@ -7,7 +7,15 @@ from anneal.incremental.ledger import COST, Ledger
 from anneal.incremental.moves.base import Mover
 from anneal.incremental.penalties import Penalties
 from anneal.incremental.replica import SamplingReplica
-from anneal.multicanonical import DWELL, bin_of, discourage, log_weight_lost, move_on, unweighted
+from anneal.multicanonical import (
+    DWELL,
+    FORBIDDEN,
+    bin_of,
+    discourage,
+    log_weight_lost,
+    move_on,
+    unweighted,
+)
 from anneal.native import Rng
 
 
@@ -37,6 +45,7 @@ class WeightedReplica(SamplingReplica):
         if was_allowed:
             table = self.table
             table.counts[DWELL] += 1
+            table.counts[FORBIDDEN] |= self.met_forbidden
             if table.gain:
                 discourage(table, bin_of(table, self.cost), 1)
         return 1

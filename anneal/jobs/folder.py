@@ -136,7 +136,7 @@ class ResultFolder(Mapping[Key, Any]):
             elif isinstance(value, str) and value.startswith("#"):
                 change = "has changed" * (theirs != value)
             else:
-                change = f"was {theirs} and is now {value}" * (theirs != value)
+                change = _change(theirs, value)
             if change:
                 raise InputError(
                     f"{self.path}: since this {self._kind} began, the {name} {change}; "
@@ -211,3 +211,18 @@ class ResultFolder(Mapping[Key, Any]):
 
     def __len__(self) -> int:
         return len(self._results)
+
+
+def _change(old: Any, new: Any) -> str:
+    """Say how a setting differs, if it does. Of a dict, only the entries that differ are shown."""
+    if old == new:
+        return ""
+    if isinstance(old, dict) and isinstance(new, dict):
+        names = [name for name in old | new if old.get(name) != new.get(name)] or list(old | new)
+        old, new = (
+            ", ".join(
+                f"{name}={one[name]!r}" if name in one else f"without {name}" for name in names
+            )
+            for one in (old, new)
+        )
+    return f"was {old} and is now {new}"

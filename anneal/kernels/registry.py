@@ -53,14 +53,14 @@ def choose_kernel(problem: Problem, name: str | None, purpose: Purpose) -> tuple
             f"{type(problem).__name__} overrides {' and '.join(ignored)}, which the {name!r} "
             'kernel would ignore; use kernel="metropolis"'
         )
-    kernel = look_up("kernel", name, available_kernels(problem))
-    if purpose == "sample" and not kernel.boltzmann:
-        fit = [other for other, cls in available_kernels(problem).items() if cls.boltzmann]
+    offered = available_kernels(problem)
+    fit = {other: cls for other, cls in offered.items() if cls.boltzmann or purpose != "sample"}
+    if isinstance(name, str) and name in offered and name not in fit:
         raise InputError(
             f"the {name!r} kernel does not sample the Boltzmann distribution; "
             f"choose from {', '.join(fit)}"
         )
-    return name, kernel
+    return name, look_up("kernel", name, fit)
 
 
 def describe_kernel(name: str, compiled: bool) -> str:

@@ -13,6 +13,8 @@ import pytest
 import anneal
 import problems
 from anneal.kernels import Kernel, available_kernels
+from anneal.kernels.incremental import WeightedCensoredKernel
+from anneal.kernels.weighted import WeightedKernel
 from anneal.native import streams
 from anneal.search.calibration import natural_range
 from anneal.states import freeze
@@ -138,6 +140,8 @@ def test_the_cases_cover_every_kernel():
     ours = {cls for cls in descendants(Kernel) if cls.__module__.startswith(("anneal", "problems"))}
     # The dimod sampler steps a private class of its own, which no driver is ever given.
     ours = {cls for cls in ours if not cls.__name__.startswith("_")}
+    # These go by a table of weights and not by a temperature, and test_weighted.py has their tests.
+    ours = {cls for cls in ours if not issubclass(cls, (WeightedKernel, WeightedCensoredKernel))}
     # Only the spin search builds these, with one temperature, and test_variants.py has their tests.
     ours = {
         cls

@@ -21,6 +21,8 @@ _FEWEST_ROUND_TRIPS = 2
 _EDGE = 0.02
 #: So many errors may the chains be from random states, in the share of the states up to any bin.
 _MOST_ERRORS = 5
+#: A level that is wider than this share of its energy, or of 1, is more than rounding.
+_WIDEST_LEVEL = 1e-6
 _MORE = "give more steps or time"
 
 
@@ -58,6 +60,13 @@ def find_doubts(visits: Visits, overview: Overview, frozen: FrozenWeights, solve
         others.append(
             f"New levels were still turning up after the weights were frozen, so some may be "
             f"missing or run together; {_MORE}."
+        )
+    first = visited[0]
+    low, high = float(lowest[first]), float(highest[first])
+    if binning.levels is not None and _WIDEST_LEVEL * max(abs(low), 1) < high - low <= slack:
+        others.append(
+            f"The energies from {figure(low)} to {figure(high)} were taken for one level, since "
+            "others are vastly larger; leave those out with energy_range, or make them math.inf."
         )
     trips, idle = visits.round_trips, int((visits.passages == 0).sum())
     if len(visited) > 1 and (trips < _FEWEST_ROUND_TRIPS * chains or idle):

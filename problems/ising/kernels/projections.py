@@ -84,7 +84,8 @@ class Projection(NamedTuple):
     def of(pattern: Pattern, size: int, strip: int, layers: Layers | None) -> "Projection":
         """`strip` is the sites in a strip, or 0. Without layers, there is no wave."""
         width, strips = strip or size, LANES if strip else 1
-        cuts = np.union1d(layers.starts % width if layers else 0, width)
+        # The last strip may end early, and the bits beyond it must be a group of no weight.
+        cuts = np.union1d((layers.starts if layers else np.array([0, size])) % width, width)
         kinds = [one.kinds for one in (pattern, layers) if one and one.kinds is not None]
         words, starts = _grouped(kinds, cuts, strips)
         firsts = words[starts[:-1]] if len(words) else starts[:-1]

@@ -166,6 +166,9 @@ class LatticeIsing(SpinModel):
         if number := whole_number("a realization's number", number):
             other._draw(number, self.constant)
             other._definition = (*self._definition, number)
+        if other._stencil.size != self._stencil.size:  # The copy holds what was cached of this one.
+            for name in ("sweep_size", "log_state_count"):
+                vars(other).pop(name, None)
         return other
 
     def _spins_in_order(self) -> State | None:

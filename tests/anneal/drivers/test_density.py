@@ -194,6 +194,25 @@ def test_starts_that_avoid_the_forbidden_states_give_no_count(start, reason):
     assert not density.is_absolute and reason in density.notes[0]
 
 
+class RuledBits(anneal.Problem):
+    log_state_count, neighbour = Bits.log_state_count, Bits.neighbour
+
+    def __init__(self, cost_of):
+        self.cost_of = cost_of
+
+    def initial_state(self, rng):
+        return 0
+
+    @anneal.cost
+    def price(self, state):
+        return self.cost_of(state)
+
+
+def test_a_rule_that_forbids_states_spoils_the_count_of_a_fixed_start():
+    assert short_run(RuledBits(int.bit_count)).is_absolute
+    assert not short_run(RuledBits(with_gaps)).is_absolute
+
+
 def test_random_states_that_disagree_with_the_chains_are_a_warning():
     with pytest.warns(AnnealWarning, match="likely to be wrong"):
         short_run(Bits(with_gaps, lambda rng: rng.integers(64) & rng.integers(64)))
@@ -215,7 +234,8 @@ def test_chains_that_never_leave_a_well_are_a_warning(monkeypatch):
 
 def test_a_huge_penalty_neither_hides_levels_unsaid_nor_moves_them():
     problem = Bits(lambda state: 1e12 * (state % 2) + state.bit_count())
-    assert "an energy_range that ends lower" in short_run(problem).doubt_at(1)
+    with pytest.warns(AnnealWarning, match="from 0 to 5 were taken for one level"):
+        assert "an energy_range that ends lower" in short_run(problem).doubt_at(1)
     assert short_run(problem, energy_range=(0, 9)).energies.tolist() == [0, 1, 2, 3, 4, 5]
     assert short_run(Bits(lambda state: 1e12 * (state % 2) + 3)).energies[0] == 3
 

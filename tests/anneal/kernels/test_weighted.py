@@ -7,15 +7,20 @@ import math
 import networkx as nx
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.sparse import csgraph
 
+import anneal
 from anneal.contract import Description
 from anneal.drivers.density.binning import Binning, Extent
 from anneal.drivers.exact import explore, outcomes
 from anneal.kernels import acceptance
+from anneal.kernels.incremental import WeightedCensoredKernel
 from anneal.kernels.loop import ceilings_of
 from anneal.kernels.weighted import InterpretedWeightedWalker
 from anneal.multicanonical import LANES, PLACE, bin_of, stacked
+from anneal.native import streams
+from anneal.spaces import Subset
 from anneal.states import copy_state
 from problems import Ising
 from problems.ising.weighted import RELUCTANCE
@@ -116,6 +121,32 @@ def test_reluctance_keeps_a_sweep_irreducible():
     ring = Ising.from_networkx(nx.cycle_graph(4))
     assert faults(*sweep_of(ring)) == []
     assert "reducible" in faults(*sweep_of(ring, reluctance=RELUCTANCE))
+
+
+class Knapsack(anneal.Problem):
+    space = Subset(3)
+
+    @anneal.cost(each="cell")
+    def price(self, taken, item):
+        return taken * 2**item
+
+    @anneal.constraint
+    def load(self, taken):
+        return int(taken.sum() == 2)
+
+
+def test_a_chain_on_rules_has_its_weights_on_the_feasible_states():
+    """Its excursions are too many to enumerate, so visits far apart are counted instead."""
+    levels, log_weights = np.array([0.0, 1, 2, 4, 7]), np.array([0, 0.8, -0.5, 0.3, 1])
+    binning = Binning.of_intervals(Extent(), levels[:-1] + 0.5)
+    kernel, seen = WeightedCensoredKernel(Knapsack(), streams(0, 8)), []
+    kernel.tables = [binning.table(log_weights)._replace(beta=BETA) for _ in range(8)]
+    for _ in range(151):
+        kernel.advance(math.inf, 60)
+        seen.append(kernel.energies.copy())
+    counts = (np.ravel(seen[1:])[:, None] == levels).sum(axis=0)
+    weights = np.exp(log_weights - BETA * levels)
+    assert stats.chisquare(counts, 1200 * weights / weights.sum()).pvalue > 1e-3
 
 
 def test_a_slightly_wrong_weight_fails(monkeypatch):

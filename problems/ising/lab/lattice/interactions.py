@@ -1,5 +1,6 @@
 """The couplings and fields of a spin model on a lattice, and the drawing of what is random."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -50,10 +51,10 @@ class Interactions(NamedTuple):
         look_up("field_disorder", self.field_disorder, DISORDERS)
         if "field_disorder" in self.beyond_defaults() and not self.random_field:
             raise InputError("field_disorder says how random fields are drawn; give random_field")
-        if round(min(self.dilution, 1) * lattice.sites) == lattice.sites:
+        if checked._mean_vacancies(lattice) > lattice.sites - 1:
             raise InputError(
-                f"dilution is the share of the sites that are vacant, and {self.dilution:g} leaves "
-                f"no spin on these {lattice.sites:,}"
+                f"dilution is the share of the sites that are vacant, and {self.dilution:g} may "
+                f"leave no spin on these {lattice.sites:,}"
             )
         if checked.is_random and lattice.sites > MOST_DISORDERED_SITES:
             raise InputError(
@@ -61,6 +62,9 @@ class Interactions(NamedTuple):
                 f"{MOST_DISORDERED_SITES:,}"
             )
         return checked
+
+    def _mean_vacancies(self, lattice: Lattice) -> float:
+        return round(self.dilution * lattice.sites, 9)
 
     def beyond_defaults(self) -> dict[str, Any]:
         values = self._asdict()
@@ -101,7 +105,8 @@ class Interactions(NamedTuple):
         fields = np.full(lattice.sites, self.field)
         if self.random_field:
             fields += self.random_field * DISORDERS[self.field_disorder](for_fields, fields.shape)
-        if not (vacant := round(self.dilution * lattice.sites)):
+        # Rounding to the nearest would give each size its own share, and so its own Tc.
+        if not (vacant := math.floor(self._mean_vacancies(lattice) + for_sites.random())):
             return _stencil(lattice, spins, spins, around, couplings, fields), None
         sites = np.sort(np.argsort(for_sites.random(lattice.sites), stable=True)[vacant:])
         numbers, spins = np.full(lattice.sites + 1, -1), spins[: len(sites)]

@@ -97,6 +97,11 @@ def find_transition(
             f"The fit leaves out the sizes below {fit.sizes[0]}; with them, p = "
             f"{whole.p_value:.1g}."
         )
+    if abs(fit.last_step) > fit.temperature.error / 2:
+        raise NoTransition(
+            f"the curves cross near {guess:.4g}, but the fit did not settle; the smallest size may "
+            "be too small, so leave it out with scan.fit, or add larger ones"
+        )
     found = _report(fit, crossings, notes + _doubts(fit))
     if not (found.temperature.value > 0 and found.exponents["gamma_over_nu"].value > _LEAST_GROWTH):
         raise NoTransition(
@@ -134,11 +139,6 @@ def _doubts(fit: ScalingFit) -> list[str]:
         )
     if not all(point.equilibrated for point in points):
         found.append("The fit includes points at which a few realizations did not equilibrate.")
-    if abs(fit.last_step) > fit.temperature.error / 2:
-        found.append(
-            "The fit did not settle, so trust the crossings and not Tc or the exponents. The "
-            "smallest size may be too small; leave it out with scan.fit, or add larger ones."
-        )
     critical = fit.temperature.value
     if not all(one.temperatures[0] <= critical <= one.temperatures[-1] for one in fit.curves):
         found.append("Tc lies outside the temperatures that were run; add some around it.")
@@ -153,8 +153,9 @@ def _report(fit: ScalingFit, crossings: list[Crossing], notes: list[str]) -> Tra
 
     order = fit.power(str(fit.curves[0].points[0].order))
     slope = fit.power(fit.name, of_slope=True)
+    growth = slope.value if slope.value > 0 else math.nan  # Slopes that don't grow give no ν.
     exponents = {
-        "nu": Measurement(1 / slope.value, slope.error / slope.value**2),
+        "nu": Measurement(1 / growth, slope.error / growth**2),
         "beta_over_nu": Measurement(-order.value, order.error),
         "gamma_over_nu": fit.power("structure_factor"),
     }

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anneal import InputError, Problem
-from anneal.errors import real_number, warn, whole_number
+from anneal.errors import real_number, redirects, warn, whole_number
 from anneal.jobs import Pool, require_storable, run_batch
 from anneal.native import resolve_seed
 from anneal.sampling import Observables, checked_observables
+from problems.ising.lab.lattice.interactions import Interactions
 from problems.ising.lab.measuring.raw import RawRequest
 from problems.ising.lab.measuring.simulation import Simulation, sampling_kernel
 from problems.ising.lab.measuring.traits import Traits
@@ -37,8 +38,14 @@ _RESERVED = {
     *("susceptibility", "staggered_susceptibility", "overlap", "glass_susceptibility"),
     *("size", "temperature", "equilibrated", "sweeps", "realizations"),
 }
+#: Options of `LatticeIsing`, which are easily given to `scan` in its place.
+_FOR_THE_MODEL = {
+    name: f"scan a function, as in lambda size: LatticeIsing(lattice, size, {name}=...)"
+    for name in ("periodic", *Interactions._fields)
+}
 
 
+@redirects(**_FOR_THE_MODEL)
 def scan(
     model: str | Problem | Callable[..., Problem],
     *,

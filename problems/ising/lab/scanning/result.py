@@ -52,6 +52,7 @@ class Scan:
         #: Earlier results at points that were run again, and so are no part of the new ones.
         self.replaced = replaced
         self.sizes = sorted({point.size for point in points})
+        self.temperatures = sorted({point.temperature for point in points})
         #: Empty, unless the scan is over the field.
         self.fields = sorted({point.field for point in points if point.field is not None})
         self._has_many_fields = len(self.fields) > 1
@@ -112,8 +113,7 @@ class Scan:
     @cached_property
     def grid(self) -> Floats:
         """Temperatures over the scan's range, close enough to draw a curve through."""
-        temperatures = [point.temperature for point in self.points]
-        return np.unique(np.linspace(min(temperatures), max(temperatures), 161))
+        return np.unique(np.linspace(self.temperatures[0], self.temperatures[-1], 161))
 
     @cached_property
     def exact(self) -> dict[int, dict[str, Floats]]:

@@ -113,11 +113,12 @@ def test_what_the_temperatures_do_not_reach_is_noted():
     assert_within(found.temperature, TC, 0.02)
 
 
-def test_a_fit_that_is_still_moving_in_its_last_round_says_so(monkeypatch):
+def test_a_fit_that_is_still_moving_in_its_last_round_gives_no_tc(monkeypatch):
     curves, assumed = known([4, 8, 16], noise=1e-6), PERIODIC._replace(omega=1.0)
     assert not find_transition(curves, "binder", assumed).notes
     monkeypatch.setattr("problems.ising.lab.scaling.fit._MOST_ROUNDS", 1)
-    assert "did not settle" in find_transition(curves, "binder", assumed).notes[0]
+    with pytest.raises(NoTransition, match="did not settle"):
+        find_transition(curves, "binder", assumed)
 
 
 def test_a_fit_warns_of_two_peaks_and_of_sizes_that_count_sites():

@@ -117,6 +117,17 @@ def test_vacancies_are_as_many_as_asked_and_lie_anywhere():
     assert (model.validate_state(model.decode(state)) == state).all()
 
 
+@pytest.mark.parametrize("size", [2, 4, 8])
+def test_every_size_has_the_same_share_of_vacancies_on_average(size):
+    model = LatticeIsing("square", size, dilution=0.1)
+    assert model.log_state_count == pytest.approx(model.sweep_size * np.log(2))
+    drawn = list(map(model.realization, range(400)))
+    vacant = np.array([size**2 - each.sweep_size for each in drawn])
+    assert [each.log_state_count for each in drawn] == pytest.approx((size**2 - vacant) * np.log(2))
+    assert np.ptp(vacant) == 1
+    assert vacant.mean() == pytest.approx(0.1 * size**2, abs=0.1)
+
+
 @pytest.mark.parametrize(("kind", "fourth"), [("gaussian", 3), ("bimodal", 1)])
 def test_random_fields_have_their_distribution(kind, fourth):
     model = LatticeIsing("square", 200, field=0.5, random_field=2, field_disorder=kind)
@@ -269,7 +280,7 @@ def test_a_subclass_may_have_the_name_of_an_option_that_it_does_not_use():
         ({"coupling": (1, "2")}, "finite number"),
         ({"second_coupling": np.inf}, "finite"),
         ({"dilution": -0.1}, "at least 0"),
-        ({"dilution": 0.99}, "leaves no spin"),
+        ({"dilution": 0.99}, "leave no spin"),
         ({"dilution": 20}, "share of the sites"),
         ({"size": 4096, "dilution": 0.1}, "not fit in memory"),
         ({"random_field": -1}, "at least 0"),
