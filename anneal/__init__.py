@@ -12,6 +12,7 @@ from anneal.rules import Explanation, Violation, constraint, cost
 
 if TYPE_CHECKING:
     from anneal.bench import compare as compare
+    from anneal.bench import tune as tune
     from anneal.drivers.check import check as check
     from anneal.drivers.density import DensityOfStates as DensityOfStates
     from anneal.drivers.density import density_of_states as density_of_states
@@ -46,6 +47,7 @@ _HOMES = {
     "read": "storage",
     "sample": "drivers.sample",
     "solve": "drivers.solve",
+    "tune": "bench",
 }
 _SUBPACKAGES = (
     "bench",

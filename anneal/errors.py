@@ -1,6 +1,7 @@
 """What anneal raises and warns, and the checks on plain arguments that every layer shares."""
 
 import functools
+import inspect
 import math
 import numbers
 import pickle
@@ -119,6 +120,17 @@ def look_up(what: str, name: Any, known: Mapping[str, T]) -> T:
     if not isinstance(name, str) or name not in known:
         raise InputError(f"unknown {what} {name!r}; choose from {', '.join(known)}")
     return known[name]
+
+
+def can_take(function: Any, /, *arguments: Any, **keywords: Any) -> bool:
+    """Say whether something can be called with these arguments, without calling it."""
+    try:
+        inspect.signature(function).bind(*arguments, **keywords)
+    except TypeError:
+        return False
+    except ValueError:  # Some built-in callables don't say.
+        pass
+    return True
 
 
 def redirects(**advice: str) -> Callable[[F], F]:

@@ -30,6 +30,8 @@ MODULES = (
     "checking",
     "error_bars",
     "schedules",
+    "solution_time",
+    "tuning",
     "ising_lab",
     "critical_points",
     "readings",

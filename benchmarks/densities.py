@@ -122,7 +122,7 @@ def _run(problem: anneal.Problem, **options: object) -> tuple[anneal.DensityOfSt
 
 
 def _log_z(size: int, temperature: float) -> float:
-    return size**2 * lab.exact.square_torus(size, temperature).log_z
+    return size**2 * lab.exact.square_torus(size, temperature)["ln_z"]
 
 
 def thermodynamics(energies: np.ndarray, log_g: np.ndarray, temperature: float) -> dict:

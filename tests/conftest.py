@@ -58,8 +58,9 @@ def no_snapshots(monkeypatch):
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    """The report of `compare` gets no figures, which take seconds to draw."""
-    monkeypatch.setattr("anneal.bench.report._sections", lambda *_: [])
+    """The reports of `compare` and `tune` get no figures, which take seconds to draw."""
+    monkeypatch.setattr("anneal.bench.reports.comparison._pictures", lambda *_: {})
+    monkeypatch.setattr("anneal.bench.reports.tuning._pictures", lambda *_: [])
 
 
 @pytest.fixture(scope="session")

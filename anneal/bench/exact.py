@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anneal import contract
-from anneal.bench.design import named_schedules
+from anneal.bench.racing.contestants import named_schedules
 from anneal.drivers.solve.timetable import Timetable
 from anneal.errors import InputError, whole_number
 from anneal.kernels import Floats, MetropolisKernel

@@ -16,7 +16,7 @@ from anneal.errors import InputError
 from anneal.native import on_first_compile
 from anneal.plugins import load_plugins
 
-_OWN_COMMANDS = ("solve", "check", "bench")
+_OWN_COMMANDS = ("solve", "check", "bench", "tune")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -2,34 +2,40 @@
 
 import functools
 import re
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any
 
-import typer
 from typer import Option
 
-from anneal.bench import compare, compare_exactly, design
-from anneal.bench.best_known import read_best_known
+from anneal.bench import Comparison, compare, compare_exactly
+from anneal.bench.racing.best_known import read_best_known
+from anneal.bench.racing.design import budgets_from, numbered
+from anneal.cli import race_options as shared
 from anneal.cli.delivery import deliver
 from anneal.cli.experiment import run_experiment
-from anneal.cli.loading import load_instances, load_schedule
+from anneal.cli.experiment_file import load_contestant
 from anneal.cli.reading import Reading
 from anneal.cli.signals import interruptible
 from anneal.errors import InputError
 from anneal.printing import text_table
-from anneal.schedules import Schedule
-from anneal.storage import Instance
-from anneal.storage.solutions import tidy
+
+_USUAL_SCHEDULES = ("geometric", "linear", "lundy-mees")
 
 
 def bench(
-    files: Annotated[list[str], typer.Argument(help="Problem files, or FILE.py:NAME for yours.")],
+    files: shared.Files,
     reading: Reading,
     schedules: Annotated[
-        str, Option(metavar="A,B", help="Each is NAME, 'NAME(start=10, end=0.1)' or FILE.py:NAME.")
-    ] = "geometric,linear,lundy-mees",
-    runs: Annotated[int, Option(metavar="N", help="For each problem, schedule and budget.")] = 20,
+        str | None,
+        Option(
+            metavar="A,B",
+            help="Each is NAME, 'NAME(start=10, end=0.1)', or FILE.py:NAME for any contestant. "
+            f"Default: {','.join(_USUAL_SCHEDULES)}.",
+        ),
+    ] = None,
+    runs: Annotated[
+        int | None,
+        Option(metavar="N", help="For each problem, contestant and budget. Default: 20."),
+    ] = None,
     steps: Annotated[
         str | None, Option(metavar="N,...", help="The budget of a run, or several budgets.")
     ] = None,
@@ -44,61 +50,48 @@ def bench(
     tolerance: Annotated[
         float | None, Option(metavar="GAP", help="A run succeeds within this gap: 0.01 is 1%.")
     ] = None,
-    kernel: Annotated[
-        str | None, Option(metavar="NAME", help="Default: metropolis, or guided for rules.")
-    ] = None,
-    replicas: Annotated[int | None, Option(metavar="N", help="States side by side.")] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="With --steps, it fixes all.")] = None,
-    output: Annotated[
-        Path | None, Option(metavar="DIR", help="Save runs and the report here, or resume.")
-    ] = None,
-    workers: Annotated[int | None, Option(metavar="N", help="Cores to use. Default: all.")] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
-    ] = None,
+    kernel: shared.KernelName = None,
+    replicas: shared.Replicas = None,
+    seed: shared.Seed = None,
+    output: shared.Output = None,
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
+    details: Annotated[
+        bool, Option("--details", help="Print a table for every problem and budget.")
+    ] = False,
     exact: Annotated[
         bool, Option("--exact", help="On a tiny problem, compute the chances instead of running.")
     ] = False,
 ) -> None:
-    """Compare cooling schedules on paired runs, and say how sure the result is."""
-    texts = _split(schedules)
-    named = dict(zip(design.numbered(texts), map(load_schedule, texts), strict=True))
-    budget = {
-        "steps": _numbers("--steps", steps),
-        "sweeps": _numbers("--sweeps", sweeps),
-        "time_limit": _numbers("--time", time),
-    }
-    if sum(value is not None for value in budget.values()) != 1:
-        raise InputError("give a budget with one of --steps, --sweeps and --time")
-    instances = dict(zip(_names(files), load_instances(files, reading), strict=True))
-    if exact:
-        if not steps or output or scheduler or replicas or kernel not in (None, "metropolis"):
-            raise InputError("--exact takes --steps, and no --output, --scheduler or other kernel")
-        with interruptible():
-            chances = _chances(instances, named, budget["steps"], seed or 0)
-        deliver(chances)
-
-    kept = f"Finished runs are in {output}; the same command resumes." if output else ""
-    comparison, error = run_experiment(
-        "Comparing",
-        functools.partial(
-            compare,
-            instances,
-            named,
-            runs=runs,
-            **budget,
-            best_known=_best_known(best_known, list(instances)),
-            tolerance=tolerance,
-            kernel=kernel,
-            replicas=replicas,
-            seed=seed,
-            workers=workers,
-            executor=scheduler,
-        ),
-        output,
-        as_text=str,
-        if_interrupted=kept,
+    """Compare schedules, methods or other solvers on paired runs, and say how sure that is."""
+    settings = shared.gathered(
+        "bench",
+        files,
+        reading,
+        contestants=None if schedules is None else _contestants(schedules),
+        runs=runs,
+        steps=steps,
+        sweeps=sweeps,
+        time_limit=time,
+        tolerance=tolerance,
+        kernel=kernel,
+        replicas=replicas,
+        seed=seed,
+        output=output,
+        workers=workers,
+        scheduler=scheduler,
     )
+    settings["schedules"] = settings.pop("contestants", _USUAL_SCHEDULES)
+    if exact:
+        with interruptible():
+            chances = _chances(settings)
+        deliver(chances)
+    if best_known is not None:
+        settings["best_known"] = _best_known(best_known, list(settings["problems"]))
+
+    output, as_text = settings.pop("output", None), Comparison.details if details else str
+    run = functools.partial(compare, **settings)
+    comparison, error = run_experiment("Comparing", run, output, as_text=as_text)
     remarks = []
     if failures := comparison.failures:
         first = failures[0]
@@ -107,58 +100,36 @@ def bench(
     where = f" The report is {output / 'report.html'}." if output and not error else ""
     remarks.append(f"Seed {comparison.seed}.{where}")
     status = 1 if len(failures) == len(comparison.runs) else 0
-    deliver(str(comparison), remarks, saved=output is not None, status=status, error=error)
+    deliver(as_text(comparison), remarks, saved=output is not None, status=status, error=error)
 
 
-def _split(text: str) -> list[str]:
-    """Split at commas, but not at those between a schedule's parameters."""
-    parts = [""]
-    for piece in text.split(","):
-        parts[-1] += piece
-        if parts[-1].count("(") > parts[-1].count(")"):
-            parts[-1] += ","
-        else:
-            parts.append("")
-    return [part.strip(" ,") for part in parts if part.strip()]
+def _contestants(text: str) -> dict[str, Any]:
+    texts = shared.split_at_commas(text)
+    return dict(zip(numbered(texts), map(load_contestant, texts), strict=True))
 
 
-def _numbers(option: str, text: str | None) -> Any:
-    if text is None:
-        return None
-    try:
-        if re.search(r",0\d\d\b", text):  # As in 10,000.
-            raise ValueError
-        return [tidy(float(part)) for part in text.split(",")]
-    except ValueError:
-        raise InputError(f"{option} takes numbers such as 10000,1e5, not {text!r}") from None
-
-
-def _names(files: list[str]) -> list[str]:
-    """Use a file's own name, so that a folder resumes from anywhere, unless two share it."""
-    short = [Path(file).name for file in files]
-    return design.numbered(
-        name if short.count(name) == 1 else file for name, file in zip(short, files, strict=True)
-    )
-
-
-def _best_known(text: str | None, names: list[str]) -> dict[str, float] | None:
-    if text is None:
-        return None
+def _best_known(text: str, names: list[str]) -> dict[str, float]:
     if not re.fullmatch(r"[-+\d.,eE ]+", text):
         return read_best_known(text, names)
-    values = _numbers("--best-known", text)
+    values = shared.numbers("--best-known", text)
     if len(values) != len(names):
         raise InputError(f"--best-known has {len(values)} values for {len(names)} problems")
     return dict(zip(names, values, strict=True))
 
 
-def _chances(
-    instances: Mapping[str, Instance], named: Mapping[str, Schedule], budgets: list[int], seed: int
-) -> str:
+def _chances(settings: dict[str, Any]) -> str:
+    has_others = any(settings.get(name) for name in ("output", "executor", "replicas"))
+    if (
+        "steps" not in settings
+        or has_others
+        or settings.get("kernel", "metropolis") != "metropolis"
+    ):
+        raise InputError("--exact takes --steps, and no --output, --scheduler or other kernel")
     rows = [["problem", "steps", "schedule", "ends in a ground state", "visits one"]]
-    for name, instance in instances.items():
-        for steps in budgets:
-            found = compare_exactly(instance.problem, named, steps=steps, seed=seed)
+    for name, instance in settings["problems"].items():
+        for budget in budgets_from(settings["steps"], None, None):
+            steps, seed = int(budget.amount), settings.get("seed", 0)
+            found = compare_exactly(instance.problem, settings["schedules"], steps=steps, seed=seed)
             rows += [
                 [name, f"{steps:,}", label, f"{c.ends_in_ground:.6f}", f"{c.visits_ground:.6f}"]
                 for label, c in found.items()

@@ -18,13 +18,14 @@ def run_experiment(
     folder: Path | None,
     *,
     as_text: Callable[[T], str],
-    if_interrupted: str,
+    if_interrupted: str | None = None,
 ) -> tuple[T, Exception | None]:
     """Call `run(output=folder, callback=...)` under a bar, and return its result and no error.
 
     If it fails late, return what it had finished and that error.
     """
-    with interruptible(if_interrupted):
+    kept = f"Finished runs are in {folder}; the same command resumes." if folder else ""
+    with interruptible(kept if if_interrupted is None else if_interrupted):
         try:
             with progress_bar(title) as update:
                 found = run(output=folder, callback=lambda *counts: update(*runs_done(*counts)))

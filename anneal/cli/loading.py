@@ -3,7 +3,6 @@
 import collections
 import importlib
 import importlib.util
-import inspect
 import os
 import re
 import sys
@@ -16,7 +15,7 @@ from typing import Any
 from anneal import schedules
 from anneal.cli.collector import collect_as_usual
 from anneal.cli.reading import Reading
-from anneal.errors import InputError
+from anneal.errors import InputError, can_take
 from anneal.problem import Problem
 from anneal.storage import Instance, read
 from anneal.storage.options import OptionDoesNotApply, flag
@@ -96,12 +95,10 @@ def load_instance(text: str, reading: Reading | None = None) -> Instance:
         raise OptionDoesNotApply(name, f"{option} applies to data files, not to {text}")
     problem = load_object(text)
     if not isinstance(problem, Problem) and callable(problem):
-        try:
-            inspect.signature(problem).bind()
-        except TypeError:
+        if not can_take(problem):
             raise InputError(
                 f"{text} needs arguments; make an instance in that file and give its name"
-            ) from None
+            )
         problem = problem()
     if not isinstance(problem, Problem):
         raise InputError(f"{text} is a {type(problem).__name__}, not an anneal.Problem")
@@ -109,18 +106,26 @@ def load_instance(text: str, reading: Reading | None = None) -> Instance:
     return Instance(problem, name, f"the problem {name}", "energy")
 
 
-def load_instances(texts: Sequence[str], reading: Reading) -> list[Instance]:
-    """Apply each option to the files that have a use for it. One that none can use is refused."""
+def load_instances(
+    texts: Sequence[str], reading: Reading, own: Sequence[Reading] | None = None
+) -> list[Instance]:
+    """Apply each option to the files that have a use for it. One that none can use is refused.
+
+    `own` has further options for each file, which it must be able to use.
+    """
     instances, refusals = [], collections.defaultdict(list)
-    for text in texts:
+    for text, required in zip(texts, own or [Reading({})] * len(texts), strict=True):
         options = Reading(dict(reading))
         while True:
             try:
-                instances.append(load_instance(text, options))
+                instances.append(load_instance(text, Reading(options | required)))
                 break
             except OptionDoesNotApply as refusal:
                 refusals[refusal.name].append(refusal)
-                if len(refusals[refusal.name]) == len(texts) or refusal.name not in options:
+                if (
+                    len(refusals[refusal.name]) == len(texts)
+                    or refusal.name not in options.keys() - required.keys()
+                ):
                     raise
                 del options[refusal.name]
     return instances

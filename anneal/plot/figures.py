@@ -1,5 +1,7 @@
 """What makes a figure fit to print: embedded TrueType fonts, and a legend that hides nothing."""
 
+import io
+import warnings
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,17 @@ class TrueTypeFigure(Figure):
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
             super().savefig(*arguments, **options)
+
+
+def render(figure: Figure, kind: str) -> bytes:
+    """Return a figure as "pdf" or "svg"."""
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        # A name in a script that the font lacks is still spelt out in the tables.
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure.savefig(file, format=kind)
+    figure.set_layout_engine("none")  # The layout is settled, and takes as long as the drawing.
+    return file.getvalue()
 
 
 def add_legend(ax: Axes, *entries: Any, **options: Any) -> Legend:

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from anneal.errors import InputError, look_up
+from anneal.errors import InputError, can_take, look_up
 from anneal.schedules.adaptive import Huang, Lam, Thermodynamic
 from anneal.schedules.fixed import Constant, Geometric, Linear, Logarithmic, LundyMees
 from anneal.schedules.reheating import Reheating
@@ -31,21 +31,11 @@ def resolve(schedule: Schedule | str) -> Schedule:
     """Return the schedule that a name, a class or a callable stands for."""
     if isinstance(schedule, str):
         return _parse(schedule)
-    if isinstance(schedule, type) and _takes(schedule):
+    if isinstance(schedule, type) and can_take(schedule):
         schedule = schedule()
-    if isinstance(schedule, type) or not _takes(schedule, None):
+    if isinstance(schedule, type) or not can_take(schedule, None):
         raise InputError(f"a schedule is a name or a callable that takes a Stage, not {schedule!r}")
     return schedule
-
-
-def _takes(function: Any, *arguments: Any) -> bool:
-    try:
-        inspect.signature(function).bind(*arguments)
-    except TypeError:
-        return False
-    except ValueError:  # Some built-in callables don't say.
-        pass
-    return True
 
 
 def describe(schedule: Any) -> str:

@@ -14,18 +14,23 @@ from anneal.search.settings import Settings
 from anneal.search.strategy import Strategy, chosen, describe, for_schedule, version_of
 
 
-def available_methods(problem: Problem, kernel: str) -> dict[str, Strategy]:
-    """Return every strategy for a problem on one of its kernels, by name.
-
-    The first is the kernel's default, which follows a schedule if it is given one.
-    """
-    general: dict[str, Strategy] = {
+def general_methods() -> dict[str, Strategy]:
+    """Return the strategies that run on any kernel, by name."""
+    return {
         "annealing": Annealing(),
         "population": PopulationAnnealing(),
         "tempering": ParallelTempering(),
         "restarts": Restarts(),
         "portfolio": Portfolio(["annealing", "tempering"]),
     }
+
+
+def available_methods(problem: Problem, kernel: str) -> dict[str, Strategy]:
+    """Return every strategy for a problem on one of its kernels, by name.
+
+    The first is the kernel's default, which follows a schedule if it is given one.
+    """
+    general = general_methods()
     if kernel == "guided" and Description.of(problem).is_incremental:
         from anneal.search.guided import GuidedAnnealing
 
@@ -49,7 +54,7 @@ def _default_method(problem: Problem, settings: Settings, kernel: str) -> str | 
     return "auto" if all(each.textbook for each in kernels) else None
 
 
-class Solver(NamedTuple):
+class Recipe(NamedTuple):
     """What a run is made of, once the defaults are filled in."""
 
     kernel_name: str
@@ -59,7 +64,7 @@ class Solver(NamedTuple):
     methods: dict[str, Strategy]
 
     @classmethod
-    def of(cls, problem: Problem, settings: Settings) -> "Solver":
+    def of(cls, problem: Problem, settings: Settings) -> "Recipe":
         name, kernel_class = choose_kernel(problem, settings.kernel, "solve")
         methods = available_methods(problem, name)
         method = for_schedule(settings.method, methods, settings.schedule)
@@ -73,18 +78,20 @@ class Solver(NamedTuple):
             settings = dataclasses.replace(settings, steps=steps, is_open_ended=is_paced)
         return cls(name, method, settings, kernel_class, methods)
 
+    @property
+    def version(self) -> str:
+        """A text that changes whenever the same seed and schedule would give another run."""
+
+        def versions(method: Method) -> str:
+            strategy = chosen(method, self.methods)
+            members = ", ".join(map(versions, getattr(strategy, "methods", ())))
+            return version_of(strategy) + f" ({members})" * bool(members)
+
+        name = self.method if isinstance(self.method, str) else describe(self.method)
+        return f"{self.kernel_name} {version_of(self.kernel_class)}, {name} {versions(self.method)}"
+
 
 def solver_version(problem: Problem, kernel: str | None, method: Method | None) -> str:
-    """Return a text that changes whenever the same seed and schedule would give another run."""
-    solver = Solver.of(
-        problem, Settings(0, schedules.DEFAULT, steps=0, kernel=kernel, method=method)
-    )
-
-    def versions(method: Method) -> str:
-        strategy = chosen(method, solver.methods)
-        members = ", ".join(map(versions, getattr(strategy, "methods", ())))
-        return version_of(strategy) + f" ({members})" * bool(members)
-
-    name = solver.method if isinstance(solver.method, str) else describe(solver.method)
-    kernel_version = version_of(solver.kernel_class)
-    return f"{solver.kernel_name} {kernel_version}, {name} {versions(solver.method)}"
+    """Return the version of a run that follows a schedule."""
+    settings = Settings(0, schedules.DEFAULT, steps=0, kernel=kernel, method=method)
+    return Recipe.of(problem, settings).version

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic
 import numpy as np
 
 from anneal import schedules
-from anneal.errors import InputError, look_up
+from anneal.errors import InputError, can_take, look_up
 from anneal.kernels import Kernel, Summary
 from anneal.problem import Problem, ProblemT
 from anneal.states import ATOMS, copy_state
@@ -142,10 +141,8 @@ def chosen(method: Any, methods: Mapping[str, Strategy]) -> Strategy:
     if isinstance(method, str):
         return look_up("method", method, methods)
     if isinstance(method, type) and issubclass(method, Strategy):
-        try:
-            inspect.signature(method).bind()
-        except TypeError:
-            raise InputError(f"{method.__name__} needs arguments, so pass an instance") from None
+        if not can_take(method):
+            raise InputError(f"{method.__name__} needs arguments, so pass an instance")
         method = method()
     if not isinstance(method, Strategy):
         raise InputError(

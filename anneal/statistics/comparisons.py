@@ -69,13 +69,17 @@ def time_to_solution(rate: Interval, length: float) -> Interval:
 
     With no success the value and the upper end are infinite, and only the lower bound is left.
     """
+    value, high, low = (
+        length * runs if runs < math.inf else runs for runs in runs_to_solution(rate).tolist()
+    )
+    return Interval(value, low, high)
 
-    def at(p: float) -> float:
-        if p == 0:
-            return math.inf
-        return length if p >= 0.99 else length * math.log(0.01) / math.log1p(-p)
 
-    return Interval(at(rate.value), at(rate.high), at(rate.low))
+def runs_to_solution(rates: ArrayLike) -> NDArray[np.float64]:
+    """Return how many runs it takes to succeed with a chance of 99%, for each rate of success."""
+    p = np.asarray(rates, float)
+    with np.errstate(divide="ignore"):
+        return np.where(p >= 0.99, 1, math.log(100) / np.abs(np.log1p(-p)))
 
 
 def paired_differences(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:

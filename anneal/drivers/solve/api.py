@@ -2,34 +2,25 @@
 
 import contextlib
 import dataclasses
-import math
 import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from anneal import contract, schedules
+from anneal import schedules
 from anneal.drivers.checkpoint import Call, Checkpoint, opened
 from anneal.drivers.sharing import for_this_thread
+from anneal.drivers.solve.arguments import checked_settings
 from anneal.drivers.solve.notes import way_to_feasibility
 from anneal.drivers.solve.result import Result
 from anneal.drivers.solve.resumable import ResumableRun, describe_settings
 from anneal.drivers.solve.series import Series
 from anneal.drivers.solve.supervisor import Progress, Supervisor
-from anneal.errors import (
-    InputError,
-    Terminated,
-    attach_result,
-    real_number,
-    warn,
-    whole_number,
-)
-from anneal.kernels import checked_starts
+from anneal.errors import InputError, Terminated, attach_result, real_number, warn
 from anneal.kernels.starts import repair_notes
-from anneal.native import resolve_seed
 from anneal.problem import Problem
 from anneal.progress import ProgressBar
 from anneal.search import Strategy
-from anneal.search.settings import MOST_REPLICAS, Settings
+from anneal.search.settings import Settings
 
 Callback = Callable[[Progress], object]
 
@@ -86,24 +77,24 @@ def solve(
         checkpoint: A file to save to, and to resume from if it exists.
         checkpoint_interval: Seconds between saves.
     """
-    contract.require_problem(problem)
-    starts = checked_starts(problem, initial_state, initial_states)
-    repairs = repair_notes(problem, initial_state, initial_states)
-    settings = Settings(
-        seed=resolve_seed(seed),
-        schedule=None if schedule is None else schedules.resolve(schedule),
-        steps=_count("steps", steps, 0),
-        time_limit=None if time_limit is None else real_number("time_limit", time_limit, 0),
-        target=-math.inf if target is None else real_number("target", target, finite=False),
-        starts=tuple(starts) if starts else None,
+    settings = checked_settings(
+        problem,
+        schedule,
+        steps=steps,
+        time_limit=time_limit,
+        target=target,
+        initial_state=initial_state,
+        initial_states=initial_states,
         refine=refine,
-        temperatures=None if temperatures is None else _temperatures(temperatures),
+        temperatures=temperatures,
         method=method,
         kernel=kernel,
-        replicas=_replicas(replicas, initial_states),
-        stages=_count("stages", stages, 1),
-        workers=_count("workers", workers, 1) or 1,
+        replicas=replicas,
+        stages=stages,
+        seed=seed,
+        workers=workers,
     )
+    repairs = repair_notes(problem, initial_state, initial_states)
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function that takes a Progress, not {callback!r}")
     interval = real_number("checkpoint_interval", checkpoint_interval, 0, finite=False)
@@ -166,25 +157,3 @@ def _with_bar(callback: Callback | None, bar: ProgressBar) -> Callback:
         return callback and callback(now)
 
     return draw_and_call
-
-
-def _count(name: str, value: int | None, minimum: int) -> int | None:
-    return None if value is None else whole_number(name, value, minimum)
-
-
-def _replicas(replicas: int | None, initial_states: Sequence[Any] | None) -> int | None:
-    replicas = _count("replicas", replicas, 1)
-    if initial_states is not None and replicas not in (None, len(initial_states)):
-        raise InputError(f"there are {len(initial_states)} initial_states for {replicas} replicas")
-    if replicas and replicas > MOST_REPLICAS:
-        raise InputError(f"replicas must be at most {MOST_REPLICAS:,}, not {replicas:,}")
-    return replicas if initial_states is None else len(initial_states)
-
-
-def _temperatures(pair: Any) -> tuple[float, float]:
-    if not isinstance(pair, tuple | list) or len(pair) != 2:
-        raise InputError(f"temperatures must be a pair (hot, cold), not {pair!r}")
-    hot, cold = (real_number("each of temperatures", value, 0) for value in pair)
-    if not hot >= cold > 0:
-        raise InputError(f"temperatures must be (hot, cold), both above zero, not {pair!r}")
-    return hot, cold

@@ -13,7 +13,7 @@ from anneal.kernels import Kernel
 from anneal.problem import Problem
 from anneal.search import Strategy
 from anneal.search.best import Best
-from anneal.search.registry import Solver, available_methods
+from anneal.search.registry import Recipe, available_methods
 from anneal.search.settings import Settings
 from anneal.search.strategy import describe, parts, unsaved, version_of
 from anneal.search.trace import Trace
@@ -46,11 +46,11 @@ class ResumableRun(Run):
         return {"portable": portable.to_data(self.problem), "private": private}
 
     def _portable(self, best: Best, ending: Ending | None, states: list[list[Any]]) -> Portable:
-        search, method = self.search, self._solver.method
+        search, method = self.search, self._recipe.method
         return Portable(
             steps=self.settings.steps,
             time_limit=self.settings.time_limit,
-            kernel=self._solver.kernel_name,
+            kernel=self._recipe.kernel_name,
             method=method if isinstance(method, str) else None,
             began=self.began,
             first_stage_began=self._timetable.opens,
@@ -86,7 +86,7 @@ class ResumableRun(Run):
             stored.method if stored.method in methods else settings.method or next(iter(methods))
         )
         settings = dataclasses.replace(settings, kernel=stored.kernel, method=method)
-        settings = Solver.of(problem, settings).settings  # It knows if the run is open-ended.
+        settings = Recipe.of(problem, settings).settings  # It knows if the run is open-ended.
         settings = dataclasses.replace(settings, steps=stored.steps, time_limit=stored.time_limit)
         run = cls(problem, settings, supervisor)._take_up(stored)
         if stored.ending:
@@ -109,7 +109,7 @@ class ResumableRun(Run):
 
     def _notes_of_format_1(self, ending: Ending) -> list[str]:
         """It kept none, but the textbook kernel's follow from the trace."""
-        self.search.follows_schedule = self._solver.kernel_class.textbook and not ending.tempering
+        self.search.follows_schedule = self._recipe.kernel_class.textbook and not ending.tempering
         is_spent = ending.stop_reason in ("steps", "time_limit")
         trace = Trace.from_rows(self.search.trace)
         return temperature_notes(self.search, trace, None) if is_spent else []

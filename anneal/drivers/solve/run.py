@@ -23,7 +23,7 @@ from anneal.problem import Problem
 from anneal.search import Search
 from anneal.search.annealing import Annealing
 from anneal.search.best import Best
-from anneal.search.registry import Solver
+from anneal.search.registry import Recipe
 from anneal.search.settings import Settings
 from anneal.search.slices import Slicer
 from anneal.search.trace import StageRecord, Trace
@@ -44,12 +44,12 @@ class Run:
     def __init__(self, problem: Problem, settings: Settings, supervisor: Supervisor) -> None:
         self.problem, self.supervisor, self.began = problem, supervisor, supervisor.elapsed()
         with Description(problem).shared():
-            self._solver = solver = Solver.of(problem, settings)
-            self.settings = solver.settings
+            self._recipe = recipe = Recipe.of(problem, settings)
+            self.settings = recipe.settings
             self.search = Search(
-                problem, self.settings, solver.kernel_class, solver.methods, self._is_stopped
+                problem, self.settings, recipe.kernel_class, recipe.methods, self._is_stopped
             )
-        self.strategy = self.search.strategy(self._solver.method)
+        self.strategy = self.search.strategy(self._recipe.method)
         #: The slot of the timetable that is under way, or next.
         self._slot, self._in_stage = 0, False
         self._slicer = Slicer()
@@ -271,7 +271,7 @@ class Run:
         goal = self.search.goal
         if best.energy > goal.stop_at + 1e-9 * max(goal.scale, abs(goal.stop_at)):
             raise ProblemError(
-                f"the {self._solver.kernel_name} kernel gave an energy of "
+                f"the {self._recipe.kernel_name} kernel gave an energy of "
                 f"{self.search.best_energy:.12g} for a state whose energy is {best.energy:.12g}"
             )
 
@@ -287,8 +287,8 @@ class Run:
             seconds=self._elapsed(),
             seed=self.settings.seed,
             trace=trace or Trace.from_rows(self.search.trace),
-            kernel=self._solver.kernel_name,
-            dropped=self.search.description.dropped(self._solver.kernel_class.textbook),
+            kernel=self._recipe.kernel_name,
+            dropped=self.search.description.dropped(self._recipe.kernel_class.textbook),
             **rest,
         )
 

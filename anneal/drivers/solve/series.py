@@ -16,7 +16,7 @@ from anneal.native import Rng, streams
 from anneal.problem import Problem
 from anneal.schedules import Schedule
 from anneal.search.goal import Goal
-from anneal.search.registry import Solver
+from anneal.search.registry import Recipe
 from anneal.search.settings import PART, SERIES, Settings
 from anneal.search.trace import StageRecord, Trace
 from anneal.states import copy_state
@@ -53,8 +53,8 @@ class Series:
     """
 
     def __init__(self, problem: Problem, settings: Settings, supervisor: Supervisor) -> None:
-        solver = Solver.of(problem, settings)
-        settings = solver.settings
+        recipe = Recipe.of(problem, settings)
+        settings = recipe.settings
         self.problem, self.settings, self._supervisor = problem, settings, supervisor
         #: For the method's own random choices.
         self.rng = Rng(streams(settings.seed, 1, SERIES)[0])
@@ -72,8 +72,8 @@ class Series:
         self._outcomes: list[Outcome] = []
         self._rows: list[StageRecord] = []
         self._run: ResumableRun | None = None
-        method = getattr(solver.method, "name", str(solver.method))
-        self._ran_as = (solver.kernel_name, method, settings.replicas or 1)
+        method = getattr(recipe.method, "name", str(recipe.method))
+        self._ran_as = (recipe.kernel_name, method, settings.replicas or 1)
         #: For `result.algorithms`. Each part adds its own, and the method may add others.
         self.algorithms: list[str] = []
         self._notes: list[str] = []

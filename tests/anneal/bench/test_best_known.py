@@ -1,7 +1,7 @@
 import pytest
 
 import anneal
-from anneal.bench.best_known import read_best_known
+from anneal.bench.racing.best_known import read_best_known
 
 
 def read(tmp_path, rows, problems):

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import anneal
-from anneal.bench import load, manifest
+from anneal.bench import load
+from anneal.bench.racing import contestants, manifest
 from anneal.identity import Identity
 from anneal.schedules import Constant, Geometric
 from problems import TSP, Coloring, Ising
@@ -144,10 +145,30 @@ def test_a_folder_is_extended_by_only_what_is_missing(no_figures, tmp_path):
     assert {file: file.read_bytes() for file in tmp_path.rglob("*.*")} == before
 
 
+def test_budgets_can_be_added_to_a_folder(no_figures, tmp_path):
+    compare(output=tmp_path, steps=200)
+    told = []
+    more = compare(output=tmp_path, steps=[100, 200], callback=lambda *now: told.append(now))
+    assert told[0] == (6, 12) and outcomes(more) == outcomes(compare(steps=[100, 200]))
+    assert outcomes(compare(output=tmp_path, steps=100)) == outcomes(more)
+    with pytest.raises(anneal.InputError, match="budget was 100 steps and 200 steps"):
+        compare(output=tmp_path, steps=[100, 300])
+
+
+def test_the_data_frame_has_the_rows_of_runs_csv(no_figures, tmp_path):
+    pandas = pytest.importorskip("pandas")
+    frame = compare(schedules=["linear", lambda stage: 1 / 0], output=tmp_path).to_dataframe()
+    saved = pandas.read_csv(tmp_path / "runs.csv")
+    assert list(frame) == list(saved) and frame.error.notna().sum() == 3
+    for column in ("objective", "seed", "seconds"):
+        assert frame[column].to_numpy() == pytest.approx(saved[column].to_numpy(), nan_ok=True)
+
+
 def test_identities_are_found_only_for_a_folder_and_checked_once(tmp_path, monkeypatch):
     identify, changes_since, found, checked = manifest.identify, Identity.changes_since, [], []
-    monkeypatch.setattr("anneal.bench.report.write", lambda *_: None)
+    monkeypatch.setattr("anneal.bench.reports.comparison.write", lambda *_: None)
     monkeypatch.setattr(manifest, "identify", lambda thing: found.append(thing) or identify(thing))
+    monkeypatch.setattr(contestants, "identify", manifest.identify)
     monkeypatch.setattr(
         Identity, "changes_since", lambda *both: checked.append(both) or changes_since(*both)
     )
@@ -167,7 +188,7 @@ def test_the_report_keeps_names_as_text_and_shows_errors(tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "<script" not in page and "&lt;script&gt;" in page and "&lt;b&gt;too cold" in page
     assert "http" not in page.replace("http-equiv", "").split("<img")[0] and 'src="data:' in page
-    assert [f.read_bytes()[:4] for f in (tmp_path / "figures").iterdir()] == [b"%PDF"] * 3
+    assert [f.read_bytes()[:4] for f in (tmp_path / "figures").iterdir()] == [b"%PDF"] * 7
     for table in ("runs", "summary", "curves"):
         with (tmp_path / f"{table}.csv").open(encoding="utf-8-sig") as file:
             assert next(csv.DictReader(file))["problem"].startswith("'=1+<script>")
@@ -201,6 +222,7 @@ def test_a_folder_of_the_first_format_opens_and_extends(no_figures, tmp_path):
         ({"runs": 0}, "runs"),
         ({"runs": 10**12}, "at most"),
         ({"kernel": "lanes"}, "unknown kernel"),
+        ({"sizes": 0}, "above zero"),
         ({"best_known": {"other": 1}}, "Rugged"),
     ],
 )

@@ -5,13 +5,17 @@ import json
 import shutil
 import warnings
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 import anneal
-from anneal.bench import load, runs
-from anneal.bench.versions import FORMAT_1_SOLVER
+from anneal import Rng
+from anneal.bench import Solver, load
+from anneal.bench.racing import runs
+from anneal.bench.racing.versions import FORMAT_1_SOLVER
 from anneal.kernels import MetropolisKernel
+from anneal.search import ParallelTempering
 from problems import Ising
 from tests.toys import Rugged
 
@@ -37,7 +41,7 @@ def test_a_new_version_runs_again_and_the_old_runs_count_again_under_theirs(tmp_
     old, before = compare(tmp_path), files(tmp_path)
     with monkeypatch.context() as patch:
         patch.setattr(MetropolisKernel, "version", 99)
-        patch.setattr("anneal.bench.manifest.find_end_points", lambda *_: (7.0, 0.5))
+        patch.setattr("anneal.bench.racing.manifest.find_end_points", lambda *_: (7.0, 0.5))
         with pytest.warns(anneal.AnnealWarning, match=r"Rugged \(2 of geometric, 2 of linear\)"):
             new = compare(tmp_path, "linear", runs=3)
         with warnings.catch_warnings(action="error"):
@@ -56,6 +60,21 @@ def test_a_new_version_runs_again_and_the_old_runs_count_again_under_theirs(tmp_
         back = compare(tmp_path)
     assert facts(back.runs) == facts(old.runs) and facts(back.superseded) == facts(new.runs)
     assert tuple(back.problems["Rugged"].end_points) == old.problems["Rugged"].end_points
+
+
+def test_a_contestants_own_version_sets_only_its_own_runs_aside(tmp_path, monkeypatch):
+    def race(version):
+        theirs = Solver(lambda problem, budget, seed: problem.initial_state(Rng(seed)), version)
+        return compare(tmp_path, {"a": "linear", "b": {"method": "tempering"}, "c": theirs})
+
+    old = race("1.0")
+    with pytest.warns(anneal.AnnealWarning, match=r"\(2 of c\).*outside 1.0, not outside 2.0"):
+        new = race("2.0")
+    assert facts(new.runs[:4]) == facts(old.runs[:4])
+    assert facts(new.superseded) == facts(old.runs[4:])
+    monkeypatch.setattr(ParallelTempering, "version", 99)
+    with pytest.warns(anneal.AnnealWarning, match=r"\(2 of b\)"):
+        assert facts(race("2.0").runs[:2]) == facts(old.runs[:2])
 
 
 def test_unversioned_runs_of_the_textbook_kernel_are_extended(tmp_path):
@@ -80,7 +99,7 @@ def test_unversioned_runs_of_a_tuned_kernel_load_whole_and_are_made_again(tmp_pa
 
 def test_a_worker_with_another_version_makes_no_run(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(runs, "solver_version", lambda *_: "metropolis 0")
+        patch.setattr(runs, "Recipe", Mock(of=lambda *_: Mock(version="metropolis 0")))
         failures = compare(tmp_path).failures
     assert ["solver is metropolis 0" in run.error for run in failures] == [True] * 4
     assert not compare(tmp_path).failures

@@ -32,7 +32,7 @@ def test_a_checkpoint_resumes_and_gets_todays_identity(name, tmp_path):
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="format 1 knew code by its bytecode")
 def test_a_folder_is_extended_and_still_refuses_an_edit(tmp_path, monkeypatch):
-    monkeypatch.setattr("anneal.bench.report.write", lambda *_: None)
+    monkeypatch.setattr("anneal.bench.reports.comparison.write", lambda *_: None)
     folder = shutil.copytree(STORED / "comparison", tmp_path / "comparison")
     before = [run.seconds for run in anneal.bench.load(folder).runs]
     with monkeypatch.context() as patch, pytest.raises(anneal.InputError, match="own has changed"):

@@ -78,7 +78,7 @@ def store(request, tmp_path):
 
 @pytest.fixture(autouse=True)
 def no_report(monkeypatch):
-    monkeypatch.setattr("anneal.bench.report.write", lambda *_: None)
+    monkeypatch.setattr("anneal.bench.reports.comparison.write", lambda *_: None)
 
 
 @pytest.mark.parametrize("effects", ["", EFFECTS])

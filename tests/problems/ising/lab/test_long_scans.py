@@ -171,6 +171,16 @@ def test_a_point_of_format_1_is_run_again_and_its_result_is_kept(tmp_path):
     assert json.loads((folder / "experiment.json").read_text())["format"] == 2
 
 
+def test_a_stored_folder_of_format_2_opens_and_is_lengthened(tmp_path):
+    folder = shutil.copytree(STORED / "ising-scan-2", tmp_path / "scan")
+    (old,) = lab.load_scan(folder).points
+    assert (old.sweeps, old["energy"].value) == (256, pytest.approx(-1.4636688232421875))
+    found = lab.scan(**SQUARE, sweeps=512, output=folder)
+    value, error = found.points[0]["energy"]
+    assert found.points[0].sweeps == 512 and error < old["energy"].error
+    assert abs(value - exact.square_torus(4, 2.4)["energy"]) < 4 * error
+
+
 @pytest.mark.parametrize("mishap", ["version", "damage", "deletion"])
 def test_a_point_that_cannot_go_on_is_run_again(mishap, monkeypatch, recwarn, tmp_path):
     old = lab.scan(**SQUARE, sweeps=500, output=tmp_path)

@@ -1,6 +1,7 @@
-"""The runs of one schedule on one problem at one budget, and what they add up to."""
+"""The runs of one contestant on one problem at one budget, and what they add up to."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from anneal import statistics
-from anneal.bench.design import Budget
-from anneal.bench.runs import Record
+from anneal.bench.racing.design import Budget
+from anneal.bench.racing.runs import Record
+from anneal.errors import look_up
 from anneal.kernels import Floats
 from anneal.printing import fits_stdout
 from anneal.statistics import Interval
@@ -32,8 +34,26 @@ class Subject(NamedTuple):
     #: The objective is all penalty, as conflicts are, so it ranks infeasible runs too.
     is_penalty: bool = False
     best_known: float | None = None
-    #: The version of the solver whose runs are compared.
+    #: The version of the solver whose runs of schedules are compared.
     solver: str = ""
+    #: The same for each contestant that is more than a schedule.
+    solvers: Mapping[str, str] = {}
+    #: The problem's class, and the number of parts of its state.
+    kind: str | None = None
+    size: int | None = None
+    given_size: float | None = None
+    #: The best value among the runs. It stands in for a best known value that was not given.
+    best_found: float | None = None
+
+    @property
+    def reference(self) -> float | None:
+        """The value against which gaps and success are measured."""
+        return self.best_found if self.best_known is None else self.best_known
+
+    def score(self, record: Record) -> float:
+        """Return a value for which lower is better."""
+        is_ranked = record.error is None and (record.feasible or self.is_penalty)
+        return self.sign * record.objective if is_ranked else math.inf
 
     @property
     def sign(self) -> int:
@@ -71,9 +91,7 @@ class Cell:
     @cached_property
     def scores(self) -> dict[int, float]:
         """By run, a value for which lower is better."""
-        scores = dict.fromkeys((record.run for record in self.records), math.inf)
-        ranked = (r for r in self.finished if r.feasible or self.subject.is_penalty)
-        return scores | {r.run: self.subject.sign * r.objective for r in ranked}
+        return {record.run: self.subject.score(record) for record in self.records}
 
     @cached_property
     def objectives(self) -> Floats:
@@ -99,29 +117,42 @@ class Cell:
 
     @cached_property
     def gap(self) -> Interval | None:
-        """The median's distance from the best known value, as a share of it unless that is 0."""
-        known = self.subject.best_known
-        if known is None or not self.finished:
+        """The median's distance from the reference, as a share of it unless that is 0."""
+        if (known := self.subject.reference) is None or not self.finished:
             return None
-        return statistics.median(self.subject.sign * (self.objectives - known) / (abs(known) or 1))
+        return statistics.median(
+            relative_gaps(self.subject.sign * self.objectives, self.subject.sign * known)
+        )
+
+    @cached_property
+    def successes(self) -> list[int]:
+        """The numbers of the runs that came within the tolerance of the reference."""
+        if (known := self.subject.reference) is None:
+            return []
+        enough = self.subject.sign * known + (self.tolerance + ROUNDING) * (abs(known) or 1)
+        return [run for run, score in self.scores.items() if score <= enough]
 
     @cached_property
     def success(self) -> Interval | None:
-        """The share of runs that came within the tolerance of the best known value."""
-        known = self.subject.best_known
-        if known is None or not self.finished:
+        """The share of runs that succeeded."""
+        if self.subject.reference is None or not self.finished:
             return None
-        enough = self.subject.sign * known + (self.tolerance + ROUNDING) * (abs(known) or 1)
-        successes = sum(score <= enough for score in self.scores.values())
-        return statistics.success_rate(successes, len(self.scores))
+        return statistics.success_rate(len(self.successes), len(self.scores))
+
+    def run_length(self, unit: str) -> float | None:
+        """Return the mean length of a run in "seconds" or "steps", if success can be judged."""
+        look_up("unit", unit, dict.fromkeys(("seconds", "steps")))
+        if self.success is None or (unit == "steps" and not self.finished[0].has_steps):
+            return None
+        # A run that met its goal stopped early, and says nothing of a run's full length.
+        full = [r for r in self.finished if r.stop_reason not in ("lower_bound", "target")]
+        length = float(np.mean([getattr(record, unit) for record in full or self.finished]))
+        return max(length, 1.0) if unit == "steps" else length
 
     def time_to_solution(self, unit: str = "seconds") -> Interval | None:
         """Return TTS₉₉ in "seconds" or "steps"."""
-        if self.success is None:
+        if (length := self.run_length(unit)) is None or self.success is None:
             return None
-        # A run that met a lower bound stopped early, and says nothing of a run's full length.
-        full = [r for r in self.finished if r.stop_reason != "lower_bound"] or self.finished
-        length = float(np.mean([getattr(record, unit) for record in full]))
         return statistics.time_to_solution(self.success, length)
 
     @cached_property
@@ -138,6 +169,11 @@ class Cell:
         middle = (ranked(np.floor(last / 2)) + ranked(np.ceil(last / 2))) / 2
         quartiles = [ranked(np.floor(last / 4)), middle, ranked(np.ceil(last * 3 / 4))]
         return Quartiles(GRID, *np.stack(quartiles, axis=1))
+
+
+def relative_gaps(scores: Floats, best: float) -> Floats:
+    """Return how far scores lie above the best, as a share of it unless that is 0."""
+    return (scores - best) / (abs(best) or 1)
 
 
 def _on_grid(record: Record) -> Floats:

@@ -1,0 +1,110 @@
+"""What a reader must know before quoting a comparison, in sentences."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from anneal.bench.findings.verdicts import overruns
+from anneal.bench.findings.wording import counted, listed
+
+if TYPE_CHECKING:
+    from anneal.bench.findings.comparison import Comparison
+
+_ENOUGH_INSTANCES = 5
+
+
+def caveats(comparison: Comparison) -> list[str]:
+    kinds = (_superseded, _late, fairness, _best_found, _lengths, _sizes)
+    return [sentence for kind in kinds for sentence in kind(comparison)]
+
+
+def _superseded(comparison: Comparison) -> Iterator[str]:
+    counts = collections.Counter((r.problem, r.solver) for r in comparison.superseded)
+    for (problem, solver), count in counts.items():
+        yield (
+            f"Left out on {problem}: {counted(count, 'run')} by another solver ({solver}). "
+            "See superseded.csv."
+        )
+
+
+def _late(comparison: Comparison) -> Iterator[str]:
+    """The verdict speaks only of its own budget."""
+    verdict = comparison.verdict
+    if verdict and any(r.overran and r.budget != verdict.budget for r in comparison.runs):
+        yield f"Over all budgets, {overruns(comparison.runs)}."
+
+
+def fairness(comparison: Comparison) -> Iterator[str]:
+    finished = [record for record in comparison.runs if record.error is None]
+    outside = dict.fromkeys(r.schedule for r in finished if r.kernel is None)
+    if outside and comparison.unit == "steps":
+        yield (
+            f"We can't count the steps of {listed(outside)}, and take it on trust that they kept "
+            "to the budget. A time limit is checked."
+        )
+    kernels: dict[str, dict[str, str]] = collections.defaultdict(dict)
+    for record in finished:
+        if record.kernel is not None:
+            kernels[record.problem][record.schedule] = record.kernel
+    if mixed := next((each for each in kernels.values() if len(set(each.values())) > 1), None):
+        which = listed(f"{name} on {kernel}" for name, kernel in mixed.items())
+        steps = ", and their steps are not the same work" * (comparison.unit == "steps")
+        yield f"The kernels differ ({which}), so more than the method is compared{steps}."
+
+
+def _best_found(comparison: Comparison) -> Iterator[str]:
+    reached: collections.Counter[str] = collections.Counter()
+    for cell in comparison.cells:
+        if cell.subject.best_known is None and cell.subject.reference is not None:
+            reached[cell.problem] += len(cell.successes)
+    if not reached:
+        return
+    sentence = (
+        f"No best known value was given for {listed(reached)}, so gaps, success and time to "
+        "solution refer to the best that any run found."
+    )
+    if once := [problem for problem, count in reached.items() if count == 1]:
+        where = "" if len(reached) == 1 else f" on {listed(once)}"
+        sentence += f" Only one run reached it{where}, so it may well not be the optimum."
+    yield sentence
+
+
+def _lengths(comparison: Comparison) -> Iterator[str]:
+    """With a study of size, it is the best length for a size that matters."""
+    edges: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
+    if studies := [growth for growth in comparison.growth() if growth.law]:
+        for growth in studies:
+            for point in growth.points:
+                if point.edge and point.time.value < float("inf"):
+                    edges[growth.contestant, point.edge].append(f"size {point.size:g}")
+    else:
+        for best in comparison.best_lengths():
+            if best.edge:
+                edges[best.contestant, best.edge].append(best.problem)
+    for edge, cure in (("shortest", "shorter"), ("longest", "longer")):
+        cases = [f"{name} ({listed(at)})" for (name, end), at in edges.items() if end == edge]
+        if cases:
+            yield (
+                f"The best run length is the {edge} that was tried for {listed(cases)}. "
+                f"Add {cure} budgets, since the time to solution may be less there"
+                + (", and its growth another." if studies else ".")
+            )
+
+
+def _sizes(comparison: Comparison) -> Iterator[str]:
+    studies = [growth for growth in comparison.growth() if growth.law]
+    if studies and len(comparison.budgets) == 1:
+        yield "All sizes ran at one budget, which distorts the growth. Give several budgets."
+    if any(p.instances < _ENOUGH_INSTANCES for growth in studies for p in growth.points):
+        yield (
+            f"Some sizes have fewer than {_ENOUGH_INSTANCES} instances, so the intervals by size "
+            "say little of other instances."
+        )
+    for growth in studies:
+        if unsure := [f"{p.size:g}" for p in growth.points if p.time.high == float("inf")]:
+            yield (
+                f"The growth of {growth.contestant} leaves out size {listed(unsure)}, where too "
+                "few runs succeeded."
+            )

@@ -1,0 +1,1 @@
+"""Findings as text, as CSV tables and as a page."""
