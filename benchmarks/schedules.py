@@ -1,97 +1,16 @@
-"""The schedule lab: its false alarms, its cost, and the study in docs/schedule-study.md.
-
-`python -m benchmarks.schedules [FOLDER]` prints the study, and keeps its runs and report there.
-"""
+"""`compare`: its false alarms, and its cost."""
 
 import dataclasses
-import sys
 import tempfile
 import time
-from pathlib import Path
-
-import numpy as np
 
 import anneal
-from anneal.bench import Budget, Comparison
 from anneal.drivers.solve import find_end_points
-from anneal.schedules import BY_NAME
 from benchmarks.common import DATA, Table, spread, timed
 
 TOUR = "tsp/a280.tsp"
 #: Timed runs last about this long, and there are so many of them.
 RUN_SECONDS, TIMED_RUNS = 0.05, 600
-
-
-@anneal.compiled
-class Knapsack(anneal.Problem):
-    """Its penalty is a million times its values, so the end points lie far apart."""
-
-    def __init__(self, n=100):
-        rng = np.random.default_rng(0)
-        self.weights = rng.integers(10, 100, n)
-        self.values = self.weights + rng.integers(-9, 30, n)
-        self.capacity = self.weights.sum() // 2
-
-    def initial_state(self, rng):
-        return rng.integers(2, size=len(self.weights))
-
-    def energy(self, taken):
-        weight, value = 0, 0
-        for item in range(len(taken)):
-            weight += taken[item] * self.weights[item]
-            value += taken[item] * self.values[item]
-        return 1e6 * max(0, weight - self.capacity) - value
-
-    def propose(self, taken, rng):
-        """Take or drop one item, or two."""
-        return rng.integers(len(taken)), rng.integers(-len(taken), len(taken))
-
-    def apply(self, taken, move):
-        for item in move:
-            if item >= 0:
-                taken[item] ^= 1
-
-
-def survey(output: Path | None = None) -> list[Table]:
-    """Every schedule, on one problem of each kind."""
-    problems = {
-        "a280": anneal.read(DATA / TOUR),
-        "DSJC250.5": anneal.read(DATA / "coloring/DSJC250.5.col", colors=28),
-        "t3g7_5555": anneal.read(DATA / "maxcut/t3g7_5555", "maxcut"),
-        "knapsack": Knapsack(),
-    }
-    options = {"runs": 30, "sweeps": [300, 3000], "seed": 0, "output": output}
-    return _tables(anneal.compare(problems, list(BY_NAME), **options))
-
-
-def second_round(output: Path | None = None) -> list[Table]:
-    """The schedules that were never far behind, on other instances and with longer runs."""
-    problems = {
-        "kroA100": anneal.read(DATA / "tsp/kroA100.tsp"),
-        "DSJC125.5": anneal.read(DATA / "coloring/DSJC125.5.col", colors=16),
-        "toruspm3-8-50": anneal.read(DATA / "maxcut/toruspm3-8-50.dat.gz", "maxcut"),
-        "bqp250-1": anneal.read(DATA / "qubo/bqp250-1.sparse", "qubo"),
-    }
-    options = {"runs": 30, "sweeps": [1000, 20_000], "seed": 1, "output": output}
-    return _tables(anneal.compare(problems, ["geometric", "huang", "thermodynamic"], **options))
-
-
-def _tables(comparison: Comparison) -> list[Table]:
-    return [_medians(comparison, b) for b in sorted({cell.budget for cell in comparison.cells})]
-
-
-def _medians(comparison: Comparison, budget: Budget) -> Table:
-    """A median is bold unless another schedule was shown to beat its own."""
-    beaten = {(c.problem, c.loser) for c in comparison.contests if c.budget == budget}
-    rows = {name: [f"`{name}`"] for name in comparison.schedules}
-    for cell in comparison.cells:
-        if cell.budget == budget:
-            middle, low, high = (f"{value:,.0f}" for value in cell.median)
-            mark = "" if (cell.problem, cell.schedule) in beaten else "**"
-            rows[cell.schedule].append(f"{mark}{middle}{mark} ({low} to {high})")
-    header = ["Schedule", *(f"{name}: {s.objective}" for name, s in comparison.problems.items())]
-    across = next(v for v in comparison.verdicts if (v.problem, v.budget) == (None, budget))
-    return Table(str(budget), str(across), header, list(rows.values()))
 
 
 def false_alarms(seeds: int) -> Table:
@@ -157,8 +76,3 @@ def harness(seeds: int) -> Table:
 
 
 TABLES = [false_alarms, harness]
-
-if __name__ == "__main__":
-    for study in (survey, second_round):
-        for table in study(Path(sys.argv[1], study.__name__) if sys.argv[1:] else None):
-            print(table.markdown())

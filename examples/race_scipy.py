@@ -12,7 +12,7 @@ import anneal
 from anneal.bench import Solver
 from anneal.spaces import Box
 
-ATOMS, LOWEST_ENERGY = 13, -44.326801
+ATOMS, LOWEST_ENERGY = 13, -44.32680142
 BOUNDS = [(-1.5, 1.5)] * (3 * ATOMS)
 
 

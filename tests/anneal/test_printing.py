@@ -41,7 +41,7 @@ def test_names_in_a_report_are_spelt_out_only_where_they_must_be(encoding):
 def test_a_comparison_stays_aligned(encoding):
     schedules = {"冷": "linear", "broken": lambda stage: 1 / 0}
     comparison = anneal.compare(放物線(), schedules, runs=2, steps=50, workers=1)
-    table = printed(comparison, encoding).splitlines()[1:4]
+    table = printed(comparison, encoding).splitlines()[7:10]
     assert table[1].startswith(r"\u51b7") and len(set(map(len, table))) == 1
     for part in (*comparison.verdicts, *comparison.contests):
         assert r"\u51b7" in printed(part, encoding)

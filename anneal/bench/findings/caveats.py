@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -77,19 +78,26 @@ def _lengths(comparison: Comparison) -> Iterator[str]:
     if studies := [growth for growth in comparison.growth() if growth.law]:
         for growth in studies:
             for point in growth.points:
-                if point.edge and point.time.value < float("inf"):
-                    edges[growth.contestant, point.edge].append(f"size {point.size:g}")
+                if point.edge and point.time.value < math.inf:
+                    edges[growth.contestant, point.edge].append(f"{point.size:g}")
     else:
         for best in comparison.best_lengths():
             if best.edge:
                 edges[best.contestant, best.edge].append(best.problem)
+    where = "at size" if studies else "on"
     for edge, cure in (("shortest", "shorter"), ("longest", "longer")):
-        cases = [f"{name} ({listed(at)})" for (name, end), at in edges.items() if end == edge]
-        if cases:
+        alike = collections.defaultdict(list)
+        for (name, end), places in edges.items():
+            if end == edge:
+                alike[listed(places)].append(name)
+        if alike:
+            cases = "; ".join(
+                f"{listed(names)} {where} {places}" for places, names in alike.items()
+            )
             yield (
-                f"The best run length is the {edge} that was tried for {listed(cases)}. "
+                f"The best run length is the {edge} that was tried for {cases}. "
                 f"Add {cure} budgets, since the time to solution may be less there"
-                + (", and its growth another." if studies else ".")
+                + (", and grow at another rate." if studies else ".")
             )
 
 
@@ -103,7 +111,7 @@ def _sizes(comparison: Comparison) -> Iterator[str]:
             "say little of other instances."
         )
     for growth in studies:
-        if unsure := [f"{p.size:g}" for p in growth.points if p.time.high == float("inf")]:
+        if unsure := [f"{p.size:g}" for p in growth.points if p.time.high == math.inf]:
             yield (
                 f"The growth of {growth.contestant} leaves out size {listed(unsure)}, where too "
                 "few runs succeeded."

@@ -134,7 +134,8 @@ def contests(held: Iterable[Contest]) -> Rows:
 
 def best_lengths(comparison: Comparison) -> Rows:
     def length(best: BestLength) -> str:
-        return with_interval(best.length._replace(low=best.length.low or -math.inf), number)
+        value, low, high = (number(x) if 0 < x < math.inf else "?" for x in best.length)
+        return f"{value} ({low} to {high})"
 
     unit = comparison.budgets[0].unit if comparison.budgets else ""
     columns: dict[str, Callable[[BestLength], str]] = {
