@@ -33,7 +33,7 @@ def reshuffled(idle: float = 0.0) -> Solver:
 def false_gains(seeds: int) -> Table:
     """The number of tunings is fixed, so `seeds` plays no part."""
     problem, tunings = anneal.read(DATA / "tsp/berlin52.tsp"), 100
-    options = {"trials": 20, "steps": 500, "workers": 1}
+    options = {"trials": 10, "steps": 500, "workers": 1}
     found = [
         anneal.tune(problem, reshuffled, {"idle": (0, 1)}, seed=seed, **options)
         for seed in range(tunings)
@@ -41,7 +41,7 @@ def false_gains(seeds: int) -> Table:
     losses = sum(each.comparison.winner == "default" for each in found)
     return Table(
         "How often `tune` claims a gain that is not there",
-        f"{tunings} tunings of 20 trials on berlin52. The parameter changes only a run's random "
+        f"{tunings} tunings of 10 trials on berlin52. The parameter changes only a run's random "
         "numbers. Each kind of claim should come by chance in about 2.5% of them.",
         ["The tuned contestant is said to", "Tunings"],
         [["beat the default", sum(each.is_better for each in found)], ["lose to it", losses]],

@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from anneal.bench.findings.comparison import FORMAT, KIND, Comparison
-from anneal.bench.racing.contestants import Entrant, named_contestants
+from anneal.bench.racing.contestants import Entrant, SolveOptions, named_contestants
 from anneal.bench.racing.design import Conditions, budgets_from
-from anneal.bench.racing.manifest import extend_budgets
-from anneal.bench.racing.race import Race, require_room
+from anneal.bench.racing.manifest import extend_budgets, replicas_of_methods
+from anneal.bench.racing.race import Race, require_callback, require_room
 from anneal.bench.reports import comparison as report
 from anneal.errors import InputError, real_number, whole_number
+from anneal.identity import Identity
 from anneal.jobs import Pool, ResultFolder
 from anneal.native import resolve_seed
 
@@ -76,12 +77,15 @@ def compare(
         raise InputError("each of sizes must be above zero")
     tolerance = None if tolerance is None else real_number("tolerance", tolerance, 0)
     seed = None if seed is None else resolve_seed(seed)
+    require_callback(callback)
     pool = Pool(executor, workers)
+    identities = {} if output is None else {n: each.identity() for n, each in contestants.items()}
     entrants = {label: Entrant.of(label, each, conditions) for label, each in contestants.items()}
     with pool:
         return hold_comparison(
             conditions,
             entrants,
+            identities,
             runs,
             pool,
             seed,
@@ -96,6 +100,7 @@ def compare(
 def hold_comparison(
     conditions: Conditions,
     entrants: Mapping[str, Entrant],
+    identities: Mapping[str, Identity],
     runs: int,
     pool: Pool,
     seed: int | None,
@@ -108,9 +113,12 @@ def hold_comparison(
 ) -> Comparison:
     """`compare`, on checked arguments. `facts` has fields of `Subject`, each by problem."""
     with ResultFolder(output, KIND, report.OUTPUTS, FORMAT) as folder:
-        settings = extend_budgets(folder, conditions.budgets)
-        if folder.path:
-            settings |= {f"schedule {n}": e.contestant.identity() for n, e in entrants.items()}
+        settings: dict[str, Any] = extend_budgets(folder, conditions.budgets)
+        settings |= {f"schedule {name}": identity for name, identity in identities.items()}
+        if any(
+            isinstance(e.contestant, SolveOptions) and not e.is_schedule for e in entrants.values()
+        ):
+            settings |= replicas_of_methods(conditions)
         race = Race(conditions, folder, pool, seed, settings)
         race.admit(entrants)
         for fact, by_problem in (facts or {}).items():

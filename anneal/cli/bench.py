@@ -8,11 +8,11 @@ from typer import Option
 
 from anneal.bench import Comparison, compare, compare_exactly
 from anneal.bench.racing.best_known import read_best_known
-from anneal.bench.racing.design import budgets_from, numbered
+from anneal.bench.racing.design import budgets_from
 from anneal.cli import race_options as shared
 from anneal.cli.delivery import deliver
 from anneal.cli.experiment import run_experiment
-from anneal.cli.experiment_file import load_contestant
+from anneal.cli.race_texts import load_contestants, split_at_commas
 from anneal.cli.reading import Reading
 from anneal.cli.signals import interruptible
 from anneal.errors import InputError
@@ -28,7 +28,7 @@ def bench(
         str | None,
         Option(
             metavar="A,B",
-            help="Each is NAME, 'NAME(start=10, end=0.1)', or FILE.py:NAME for any contestant. "
+            help="Each is a schedule or a method, 'NAME(start=10, end=0.1)' or FILE.py:NAME. "
             f"Default: {','.join(_USUAL_SCHEDULES)}.",
         ),
     ] = None,
@@ -68,7 +68,7 @@ def bench(
         "bench",
         files,
         reading,
-        contestants=None if schedules is None else _contestants(schedules),
+        contestants=None if schedules is None else load_contestants(split_at_commas(schedules)),
         runs=runs,
         steps=steps,
         sweeps=sweeps,
@@ -101,11 +101,6 @@ def bench(
     remarks.append(f"Seed {comparison.seed}.{where}")
     status = 1 if len(failures) == len(comparison.runs) else 0
     deliver(as_text(comparison), remarks, saved=output is not None, status=status, error=error)
-
-
-def _contestants(text: str) -> dict[str, Any]:
-    texts = shared.split_at_commas(text)
-    return dict(zip(numbered(texts), map(load_contestant, texts), strict=True))
 
 
 def _best_known(text: str, names: list[str]) -> dict[str, float]:

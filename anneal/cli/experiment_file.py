@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from anneal.bench import Solver
 from anneal.bench.racing.best_known import read_best_known
-from anneal.bench.racing.contestants import as_contestant, named_contestants
+from anneal.bench.racing.contestants import OPTIONS, named_contestants
 from anneal.bench.racing.design import numbered
-from anneal.cli.loading import is_reference, load_instances, load_object
+from anneal.cli.loading import load_instances
+from anneal.cli.race_texts import load_contestant, load_contestants, load_range
 from anneal.cli.reading import Reading
 from anneal.errors import InputError, look_up
 from anneal.storage import Source
@@ -34,8 +34,8 @@ def read_experiment(path: str, command: str, reading: Reading) -> dict[str, Any]
     except UnicodeDecodeError:
         raise source.error(None, "this is not UTF-8 text, which TOML must be") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        advice = ". Write a path with /, or in 'single quotes'" * (b"\\" in source.data)
-        raise source.error(None, f"this is not valid TOML: {error}{advice}") from None
+        advice = "Text goes in straight quotes, and a path with \\ in 'single quotes'"
+        raise source.error(None, f"this is not valid TOML: {error}. {advice}") from None
     with source.blamed(), contextlib.chdir(folder):
         _check_names(settings, command)
         shared = _reader_options(_of_kind("reading", settings.pop("reading", {}), dict))
@@ -44,27 +44,15 @@ def read_experiment(path: str, command: str, reading: Reading) -> dict[str, Any]
             settings["contestants"] = _contestants(settings["contestants"])
         for name in settings.keys() & {"contestant", "default"}:
             settings[name] = load_contestant(settings[name])
+        if "vary" in settings:
+            ranges = _of_kind("vary", settings["vary"], dict).items()
+            settings["vary"] = {name: load_range(name, given) for name, given in ranges}
     if "output" in settings:
         with source.blamed():
             settings["output"] = folder / os.path.expanduser(
                 _of_kind("output", settings["output"], str)
             )
     return settings
-
-
-def load_contestant(given: Any) -> Any:
-    """Replace each FILE.py:NAME with what it names. A table with a `solver` is an outside one."""
-    if not isinstance(given, dict):
-        return load_object(given) if isinstance(given, str) and is_reference(given) else given
-    loaded = {name: load_contestant(value) for name, value in given.items()}
-    if "solver" not in loaded:
-        return loaded
-    for name in loaded:
-        look_up("setting of an outside solver", name, dict.fromkeys(("solver", "version")))
-    if isinstance(solver := loaded["solver"], str):
-        raise InputError(f"give the solver as FILE.py:NAME, not {solver!r}")
-    solver = solver if isinstance(solver, Solver) else Solver(solver)
-    return Solver(solver.function, str(loaded.get("version", solver.version)))
 
 
 def names_of(files: Sequence[str]) -> list[str]:
@@ -84,37 +72,23 @@ def _check_names(settings: dict[str, Any], command: str) -> None:
         look_up("setting", name, known)
         for inner, entry in value.items() if isinstance(value, dict) else ():
             # TOML puts every line after a [heading] into that table.
-            is_own = name in ("vary", "contestant", "default") and inner in (
-                "kernel",
-                "replicas",
-                "workers",
-            )
+            is_own = inner in OPTIONS and name in ("vary", "contestant", "default")
             if inner in known and inner != "default" and not is_own and not isinstance(entry, dict):
                 raise InputError(f"{inner} stands under [{name}]; move it above the first heading")
 
 
 def _contestants(given: Any) -> dict[str, Any]:
-    if not isinstance(given, dict):
-        listed = given if isinstance(given, list) else [given]
-        loaded = [load_contestant(each) for each in listed]
-        names = (
-            a if isinstance(a, str) else str(as_contestant(b))
-            for a, b in zip(listed, loaded, strict=True)
-        )
-        return named_contestants(dict(zip(numbered(names), loaded, strict=True)))
-    return named_contestants({name: load_contestant(each) for name, each in given.items()})
+    if isinstance(given, dict):
+        return named_contestants({name: load_contestant(each) for name, each in given.items()})
+    return named_contestants(load_contestants(given if isinstance(given, list) else [given]))
 
 
 def _problems(settings: dict[str, Any], shared: Reading, flags: Reading) -> dict[str, Any]:
     """Return the problems by name, and what the file says of each."""
     if not (given := settings.get("problems")):
         raise InputError('it names no problems; add a line such as problems = ["cities.tsp"]')
-    if not isinstance(given, dict):
-        patterns = given if isinstance(given, list) else [given]
-        files = [file for each in patterns for file in _matching(_of_kind("a problem", each, str))]
-        given = dict(zip(names_of(files), files, strict=True))
-    entries = {n: dict(e) if isinstance(e, dict) else {"file": e} for n, e in given.items()}
-    files = [_of_kind(f"the file of {n}", e.pop("file", None), str) for n, e in entries.items()]
+    entries = _entries(given)
+    files = [entry.pop("file") for entry in entries.values()]
     sizes, known = (
         {n: e.pop(key) for n, e in entries.items() if key in e} for key in ("size", "best_known")
     )
@@ -134,6 +108,29 @@ def _problems(settings: dict[str, Any], shared: Reading, flags: Reading) -> dict
     if table != {} or known:
         found["best_known"] = table | known if isinstance(table, dict) else table
     return found | ({"sizes": sizes} if sizes else {})
+
+
+def _entries(given: Any) -> dict[str, dict[str, Any]]:
+    """Return each problem's settings by its name. A pattern gives one for each file."""
+    if not isinstance(given, dict):
+        patterns = given if isinstance(given, list) else [given]
+        matched = (
+            file for each in patterns for file in _matching(_of_kind("a problem", each, str))
+        )
+        files = list(dict.fromkeys(map(os.path.normpath, matched)))
+        return {name: {"file": file} for name, file in zip(names_of(files), files, strict=True)}
+    entries = {}
+    for name, entry in given.items():
+        entry = entry if isinstance(entry, dict) else {"file": entry}
+        if "file" not in entry:
+            raise InputError(
+                f'{name} needs file = "..."; if its name has a dot, put that in quotes'
+            )
+        files = _matching(pattern := _of_kind(f"the file of {name}", entry["file"], str))
+        is_one = files == [os.path.expanduser(pattern)]
+        for file, short in zip(files, names_of(files), strict=True):
+            entries[name if is_one else f"{name}/{short}"] = entry | {"file": file}
+    return entries
 
 
 def _matching(pattern: str) -> list[str]:

@@ -71,15 +71,3 @@ def numbers(option: str, text: str) -> list[Any]:
         return [tidy(float(part)) for part in text.split(",")]
     except ValueError:
         raise InputError(f"{option} takes numbers such as 10000,1e5, not {text!r}") from None
-
-
-def split_at_commas(text: str) -> list[str]:
-    """Those between a schedule's parameters don't count."""
-    parts = [""]
-    for piece in text.split(","):
-        parts[-1] += piece
-        if parts[-1].count("(") > parts[-1].count(")"):
-            parts[-1] += ","
-        else:
-            parts.append("")
-    return [part.strip(" ,") for part in parts if part.strip()]

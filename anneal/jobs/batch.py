@@ -35,7 +35,8 @@ def run_batch(
     Args:
         value_of: Returns what to keep of a job, failed or not, or raises to end the batch. A job
             that was lost is kept in memory only, so that the next batch tries it again.
-        collect: Makes the result from the folder. An exception that ends the batch carries one.
+        collect: Makes the result from the folder. An exception that ends the batch carries one,
+            unless it is None.
         report: Given the result at the end, to write its tables.
         more: Given the result when no job is left, it returns further jobs, or none to end.
         total: With this, the count includes earlier batches, and is also told before the first job.
@@ -73,7 +74,7 @@ def run_batch(
             result = collect(folder)
         report(result)
     except BaseException as error:
-        if folder:
-            attach_result(error, collect(folder), "the runs that were finished")
+        if folder and (finished := collect(folder)) is not None:
+            attach_result(error, finished, "the runs that were finished")
         raise
     return result

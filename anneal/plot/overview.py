@@ -99,6 +99,8 @@ def _lines(comparison: Comparison, quantity: str, against: str) -> Lines:
         place = cell.budget.amount if against == "budget" else places.get(cell.problem)
         is_shown = against == "budget" or is_time or _is_in_verdict(comparison, cell)
         estimate = cell.time_to_solution(quantity) if is_time else getattr(cell, quantity)
+        if is_time and not cell.finished:
+            estimate = Interval(math.inf, 0, math.inf)
         if is_shown and place is not None and estimate is not None:
             found[cell.schedule].setdefault(place, []).append(estimate)
     return {
@@ -115,12 +117,11 @@ def _is_in_verdict(comparison: Comparison, cell: Cell) -> bool:
 
 
 def _pooled(estimates: Sequence[Interval], quantity: str) -> Interval:
-    """Return one problem's own interval, or the middle of several between their quartiles."""
+    """Return one problem's own interval, or the middle of several, which has none."""
     if len(estimates) == 1:
         return estimates[0]
-    values = sorted(estimate.value for estimate in estimates)
-    middle, quarter = np.mean if quantity == "success" else np.median, (len(values) - 1) // 4
-    return Interval(float(middle(values)), values[quarter], values[-1 - quarter])
+    middle = np.mean if quantity == "success" else np.median
+    return Interval(float(middle([estimate.value for estimate in estimates])), math.nan, math.nan)
 
 
 def _values(lines: Lines) -> list[float]:

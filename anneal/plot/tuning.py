@@ -24,9 +24,9 @@ def plot_parameter(tuning: Tuning, name: str) -> Figure:
     figure.suptitle(f"The result against {shortened(name)}", parse_math=False)
     ax, tried = figure.subplots(), [each.parameters[name] for each in tuning.trials]
     if isinstance(values, ChoiceRange):
-        numbers = {id(choice): number for number, choice in enumerate(values.choices)}
-        tried = [numbers[id(choice)] for choice in tried]
-        labels = [shortened(shown(choice), 16) for choice in values.choices]
+        names = list(map(shown, values.choices))
+        tried = [names.index(shown(choice)) for choice in tried]
+        labels = [shortened(choice, 16) for choice in names]
         ax.set_xticks(range(len(labels)), labels, parse_math=False, rotation=30, ha="right")
         ax.set_xlim(-0.5, len(labels) - 0.5)
     else:

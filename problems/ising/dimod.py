@@ -1,4 +1,4 @@
-"""A dimod sampler that stands in for dwave-samplers' `SimulatedAnnealingSampler`."""
+"""A stand-in for dwave-samplers' `SimulatedAnnealingSampler`, and our models in dimod's terms."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -169,6 +169,22 @@ def _interrupts(function: Callable[[], object], info: dict[str, Any]) -> bool:
     except Exception as error:
         info["interrupt_error"] = f"{type(error).__name__}: {error}"
         return True
+
+
+def to_bqm(model: Any) -> dimod.BinaryQuadraticModel:
+    """Return an `Ising`, `QUBO`, `MaxCut` or lattice with the same labels and energies."""
+    if not isinstance(model, GraphSpinModel):
+        if not hasattr(model, "to_ising"):
+            raise InputError(f"to_bqm takes a spin model, not a {type(model).__name__}")
+        model = model.to_ising()
+    once = model.pairs.select(model.pairs.rows < model.pairs.columns)
+    return dimod.BinaryQuadraticModel.from_numpy_vectors(
+        model.linear,
+        (once.rows, once.columns, once.weights),
+        model.constant - model.pair_offset * once.weights.sum(),
+        dimod.SPIN if model.low == -1 else dimod.BINARY,
+        variable_order=model.labels,
+    )
 
 
 def _model(bqm: Any, order: Any) -> GraphSpinModel:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from anneal.bench.findings.growth import Growth
 from anneal.bench.findings.verdicts import overruns
 from anneal.bench.findings.wording import counted, listed
 
@@ -17,8 +18,14 @@ _ENOUGH_INSTANCES = 5
 
 
 def caveats(comparison: Comparison) -> list[str]:
-    kinds = (_superseded, _late, fairness, _best_found, _lengths, _sizes)
+    kinds = (failures, _superseded, _left_out, _late, fairness, _best_found, _lengths, _sizes)
     return [sentence for kind in kinds for sentence in kind(comparison)]
+
+
+def failures(comparison: Comparison) -> Iterator[str]:
+    if failed := comparison.failures:
+        first, count = failed[0], f"{len(failed):,} of {len(comparison.runs):,} runs failed"
+        yield f"In all, {count}. The first, of {first.schedule} on {first.problem}: {first.error}"
 
 
 def _superseded(comparison: Comparison) -> Iterator[str]:
@@ -27,6 +34,16 @@ def _superseded(comparison: Comparison) -> Iterator[str]:
         yield (
             f"Left out on {problem}: {counted(count, 'run')} by another solver ({solver}). "
             "See superseded.csv."
+        )
+
+
+def _left_out(comparison: Comparison) -> Iterator[str]:
+    names = dict.fromkeys(record.schedule for record in comparison.runs)
+    ranked = {standing.contestant for standing in comparison.ranking}
+    if len(names) > 1 and comparison.verdict and (missing := [n for n in names if n not in ranked]):
+        yield (
+            f"The verdict leaves out {listed(missing)}, for want of runs to compare on every "
+            f"problem at {comparison.verdict.budget}. The details have the single problems."
         )
 
 
@@ -56,6 +73,8 @@ def fairness(comparison: Comparison) -> Iterator[str]:
 
 
 def _best_found(comparison: Comparison) -> Iterator[str]:
+    if comparison.tolerance >= 1:
+        yield f"The tolerance is a share, so any gap up to {comparison.tolerance:.0%} succeeds."
     reached: collections.Counter[str] = collections.Counter()
     for cell in comparison.cells:
         if cell.subject.best_known is None and cell.subject.reference is not None:
@@ -74,26 +93,16 @@ def _best_found(comparison: Comparison) -> Iterator[str]:
 
 def _lengths(comparison: Comparison) -> Iterator[str]:
     """With a study of size, it is the best length for a size that matters."""
-    edges: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
-    if studies := [growth for growth in comparison.growth() if growth.law]:
-        for growth in studies:
-            for point in growth.points:
-                if point.edge and point.time.value < math.inf:
-                    edges[growth.contestant, point.edge].append(f"{point.size:g}")
+    if studies := _studies(comparison):
+        solved = ((g, p) for g in studies for p in g.points if p.time.value < math.inf)
+        bests = [(point.edge, growth.contestant, f"{point.size:g}") for growth, point in solved]
     else:
-        for best in comparison.best_lengths():
-            if best.edge:
-                edges[best.contestant, best.edge].append(best.problem)
+        bests = [(best.edge, best.contestant, best.problem) for best in comparison.best_lengths()]
     where = "at size" if studies else "on"
     for edge, cure in (("shortest", "shorter"), ("longest", "longer")):
-        alike = collections.defaultdict(list)
-        for (name, end), places in edges.items():
-            if end == edge:
-                alike[listed(places)].append(name)
-        if alike:
-            cases = "; ".join(
-                f"{listed(names)} {where} {places}" for places, names in alike.items()
-            )
+        if found := [(name, place) for end, name, place in bests if end == edge]:
+            names, places = map(dict.fromkeys, zip(*found, strict=True))
+            cases = f"{listed(names)} {where} {listed(places, 'or')}"
             yield (
                 f"The best run length is the {edge} that was tried for {cases}. "
                 f"Add {cure} budgets, since the time to solution may be less there"
@@ -102,7 +111,7 @@ def _lengths(comparison: Comparison) -> Iterator[str]:
 
 
 def _sizes(comparison: Comparison) -> Iterator[str]:
-    studies = [growth for growth in comparison.growth() if growth.law]
+    studies = _studies(comparison)
     if studies and len(comparison.budgets) == 1:
         yield "All sizes ran at one budget, which distorts the growth. Give several budgets."
     if any(p.instances < _ENOUGH_INSTANCES for growth in studies for p in growth.points):
@@ -114,5 +123,9 @@ def _sizes(comparison: Comparison) -> Iterator[str]:
         if unsure := [f"{p.size:g}" for p in growth.points if p.time.high == math.inf]:
             yield (
                 f"The growth of {growth.contestant} leaves out size {listed(unsure)}, where too "
-                "few runs succeeded."
+                f"few runs succeeded{'' if growth.law else ', so it has no fit'}."
             )
+
+
+def _studies(comparison: Comparison) -> list[Growth]:
+    return [growth for growth in comparison.growth() if growth.has_sizes_to_fit]

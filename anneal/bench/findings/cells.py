@@ -1,7 +1,6 @@
 """The runs of one contestant on one problem at one budget, and what they add up to."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import numpy as np
 from anneal import statistics
 from anneal.bench.racing.design import Budget
 from anneal.bench.racing.runs import Record
+from anneal.bench.racing.subject import Subject
 from anneal.errors import look_up
 from anneal.kernels import Floats
 from anneal.printing import fits_stdout
@@ -19,45 +19,6 @@ from anneal.statistics.comparisons import ROUNDING
 
 #: The shares of the budget at which curves are read.
 GRID = np.arange(1, 201) / 200
-
-
-@fits_stdout
-class Subject(NamedTuple):
-    """What a comparison remembers of a problem."""
-
-    description: str
-    #: The name of what is measured: "tour length".
-    objective: str
-    maximize: bool
-    #: The hot and cold temperatures that every run was given, or None if each found its own.
-    end_points: tuple[float, float] | None
-    #: The objective is all penalty, as conflicts are, so it ranks infeasible runs too.
-    is_penalty: bool = False
-    best_known: float | None = None
-    #: The version of the solver whose runs of schedules are compared.
-    solver: str = ""
-    #: The same for each contestant that is more than a schedule.
-    solvers: Mapping[str, str] = {}
-    #: The problem's class, and the number of parts of its state.
-    kind: str | None = None
-    size: int | None = None
-    given_size: float | None = None
-    #: The best value among the runs. It stands in for a best known value that was not given.
-    best_found: float | None = None
-
-    @property
-    def reference(self) -> float | None:
-        """The value against which gaps and success are measured."""
-        return self.best_found if self.best_known is None else self.best_known
-
-    def score(self, record: Record) -> float:
-        """Return a value for which lower is better."""
-        is_ranked = record.error is None and (record.feasible or self.is_penalty)
-        return self.sign * record.objective if is_ranked else math.inf
-
-    @property
-    def sign(self) -> int:
-        return -1 if self.maximize else 1
 
 
 class Quartiles(NamedTuple):
@@ -118,7 +79,7 @@ class Cell:
     @cached_property
     def gap(self) -> Interval | None:
         """The median's distance from the reference, as a share of it unless that is 0."""
-        if (known := self.subject.reference) is None or not self.finished:
+        if (known := self.subject.reference) is None:
             return None
         return statistics.median(
             relative_gaps(self.subject.sign * self.objectives, self.subject.sign * known)
@@ -135,18 +96,25 @@ class Cell:
     @cached_property
     def success(self) -> Interval | None:
         """The share of runs that succeeded."""
-        if self.subject.reference is None or not self.finished:
+        if self.subject.reference is None:
             return None
         return statistics.success_rate(len(self.successes), len(self.scores))
 
     def run_length(self, unit: str) -> float | None:
-        """Return the mean length of a run in "seconds" or "steps", if success can be judged."""
+        """Return the length of a whole run in "seconds" or "steps", if it is known."""
         look_up("unit", unit, dict.fromkeys(("seconds", "steps")))
-        if self.success is None or (unit == "steps" and not self.finished[0].has_steps):
-            return None
+        timed = [r for r in self.finished if unit == "seconds" or r.has_steps]
         # A run that met its goal stopped early, and says nothing of a run's full length.
-        full = [r for r in self.finished if r.stop_reason not in ("lower_bound", "target")]
-        length = float(np.mean([getattr(record, unit) for record in full or self.finished]))
+        if full := [r for r in timed if r.stop_reason not in ("lower_bound", "target")]:
+            length = float(np.mean([getattr(record, unit) for record in full]))
+        elif unit == self.budget.unit:
+            length = self.budget.amount
+        elif timed:
+            length = max(
+                r.seconds if unit == "seconds" else r.allowed_steps or r.steps for r in timed
+            )
+        else:
+            return None
         return max(length, 1.0) if unit == "steps" else length
 
     def time_to_solution(self, unit: str = "seconds") -> Interval | None:

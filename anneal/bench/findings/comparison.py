@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from anneal.bench.findings.caveats import caveats
-from anneal.bench.findings.cells import Cell, Subject
+from anneal.bench.findings.cells import Cell
 from anneal.bench.findings.growth import Growth, growth_of
 from anneal.bench.findings.lengths import BestLength, best_length
 from anneal.bench.findings.ranking import Standing, rank
@@ -22,6 +22,7 @@ from anneal.bench.findings.verdicts import (
 )
 from anneal.bench.racing.design import Budget
 from anneal.bench.racing.runs import Record
+from anneal.bench.racing.subject import Subject
 from anneal.bench.racing.versions import stored_runs, unrecorded_solver
 from anneal.bench.reports import sheets, text
 from anneal.errors import InputError, real_number

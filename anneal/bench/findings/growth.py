@@ -16,12 +16,13 @@ from anneal.bench.findings.lengths import edge_of
 from anneal.bench.racing.design import Budget
 from anneal.kernels import Floats
 from anneal.printing import fits_stdout
-from anneal.statistics import Interval
+from anneal.statistics import Interval, success_rate
 from anneal.statistics.comparisons import ALPHA, runs_to_solution
 
 #: Resamples are drawn in rounds, which bounds their memory.
 _ROUNDS, _RESAMPLES = 10, 100
 _FEWEST_SIZES = 3
+_TINY = 1e-9
 
 
 @fits_stdout
@@ -61,6 +62,10 @@ class Growth:
     exponential: GrowthFit | None
 
     @property
+    def has_sizes_to_fit(self) -> bool:
+        return len(self.points) >= _FEWEST_SIZES
+
+    @property
     def law(self) -> str | None:
         """The fit that lies closer to the points: "power" or "exponential"."""
         if self.power is None or self.exponential is None:
@@ -78,6 +83,9 @@ def growth_of(
     by_size: Mapping[float, Sequence[Sequence[Cell]]], unit: str, quantile: float
 ) -> Growth | None:
     """Study one contestant, whose cells are given by size, by instance and by rising budget."""
+    cells = [cell for instances in by_size.values() for own in instances for cell in own]
+    if not any(cell.run_length(unit) for cell in cells):
+        return None
     groups = {size: _SizeGroup(by_size[size], unit, quantile) for size in sorted(by_size)}
     groups = {size: group for size, group in groups.items() if group.budgets}
     if not groups:
@@ -95,19 +103,19 @@ def growth_of(
     if is_closed.sum() >= _FEWEST_SIZES:
         sizes, times = np.array([(p.size, p.time.value) for p in points])[is_closed].T
         power, exponential = (_fit(x, times, resamples[is_closed]) for x in (np.log(sizes), sizes))
-    contestant = next(iter(by_size.values()))[0][0].schedule
-    return Growth(contestant, unit, quantile, points, power, exponential)
+    return Growth(cells[0].schedule, unit, quantile, points, power, exponential)
 
 
 class _SizeGroup:
     """The instances of one size, at the budgets that all of them have."""
 
     def __init__(self, instances: Sequence[Sequence[Cell]], unit: str, quantile: float) -> None:
-        found = [{c.budget: c for c in cells if c.run_length(unit)} for cells in instances]
+        found = [{c.budget: c for c in cells} for cells in instances]
         self.budgets = [budget for budget in found[0] if all(budget in each for each in found)]
         self.cells = [[each[budget] for budget in self.budgets] for each in found]
         self.quantile = quantile
-        self.lengths = np.array([[c.run_length(unit) for c in row] for row in self.cells], float)
+        # A cell with no length had no success, and is the slowest however short its runs were.
+        self.lengths = np.array([[c.run_length(unit) or _TINY for c in row] for row in self.cells])
         seeds = 1 + max((max(cell.scores) for row in self.cells for cell in row), default=0)
         #: By seed, instance and budget.
         self.succeeded, self.made = np.zeros((2, seeds, *self.lengths.shape))
@@ -134,7 +142,12 @@ class _SizeGroup:
         value, (low, high) = float(times.min()), _ends(resamples, resamples)
         best = self.budgets[times.argmin() if value < math.inf else -1]
         if value == math.inf:
-            rates = np.array([[c.success.high for c in row if c.success] for row in self.cells])
+            rates = np.array(
+                [
+                    [success_rate(len(c.successes), len(c.scores)).high for c in row]
+                    for row in self.cells
+                ]
+            )
             low = min(low, float(self._quantiles(self.lengths * runs_to_solution(rates)).min()))
         time = Interval(value, min(low, value), max(high, value))
         return AtSize(size, len(self.cells), time, best, edge_of(best, self.budgets))

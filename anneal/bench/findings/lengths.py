@@ -27,6 +27,8 @@ class BestLength(NamedTuple):
 
 
 def edge_of(best: Budget, tried: Sequence[Budget]) -> str | None:
+    if best.amount == 1 and best.unit != "seconds":  # Nothing is shorter.
+        return None
     return {tried[0]: "shortest", tried[-1]: "longest"}.get(best) if len(tried) > 1 else None
 
 

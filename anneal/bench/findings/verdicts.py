@@ -96,6 +96,8 @@ def judge(question: Question, cells: list[Cell], held: dict[Question, list[Conte
     """Say what was shown about a question's cells."""
     problem, budget = question
     winner, finding = _finding(held[question])
+    if len(names := {cell.schedule for cell in cells}) == 1:
+        finding = f"only {names.pop()} ran, so no difference is shown"
     if problem is None:
         single = (c for (name, at), each in held.items() if name and at == budget for c in each)
         finding += _exceptions(winner, _corrected(list(single)))
@@ -115,7 +117,8 @@ def judge(question: Question, cells: list[Cell], held: dict[Question, list[Conte
 def conclude(verdicts: Sequence[Verdict], held: dict[Question, list[Contest]]) -> Verdict:
     """Return the verdict on all problems at the largest budget, with what the others add to it."""
     widest = [verdict for verdict in verdicts if verdict.problem == verdicts[-1].problem]
-    verdict = next((v for v in reversed(widest) if held[v.problem, v.budget]), widest[-1])
+    # In a folder that was extended, the largest budget may lack some contestants.
+    verdict = max(reversed(widest), key=lambda v: len(held[v.problem, v.budget]))
     contests = held[verdict.problem, verdict.budget]
     others = _corrected([c for v in widest if v != verdict for c in held[v.problem, v.budget]])
     if any(contest.winner for contest in contests):

@@ -1,6 +1,5 @@
 """Who may race: a schedule, any options of `solve`, or an outside solver."""
 
-import contextlib
 import functools
 import inspect
 import textwrap
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from anneal import schedules
 from anneal.bench.racing.design import Budget, Conditions, named, size_of
+from anneal.bench.racing.versions import OUTSIDE
 from anneal.drivers.solve import Result, Series
 from anneal.drivers.solve.arguments import checked_settings
 from anneal.drivers.solve.run import Run
@@ -68,7 +68,7 @@ class Solver:
         return identify(self.function)
 
     def enter(self, problem: Problem, conditions: Conditions) -> Entry:
-        return Entry(self, f"outside {self.version}".strip(), size_of(problem) or 1)
+        return Entry(self, f"{OUTSIDE} {self.version}".strip(), size_of(problem) or 1)
 
 
 @dataclass(frozen=True)
@@ -144,11 +144,15 @@ def as_contestant(given: Any) -> Contestant:
         return given
     if isinstance(given, Strategy) or (isinstance(given, type) and issubclass(given, Strategy)):
         return SolveOptions({"method": given})
+    if isinstance(given, str) and given.strip() in ("auto", *general_methods()):
+        return SolveOptions({"method": given.strip()})
     if not isinstance(given, Mapping):
         return SolveOptions({"schedule": _schedule(given)})
     for name in given:
         if name in (*_SET_BY_THE_RACE, "sweeps"):
             raise InputError(f"a contestant can't set {name}, which is the same for all")
+        if name in ("start", "end"):
+            raise InputError(f'{name} belongs to the schedule, as in "geometric({name}=1)"')
         look_up("option of a contestant", name, dict.fromkeys(OPTIONS))
     # Only for the kernel and the replicas does None say something: that `solve` is to choose.
     options = {k: v for k, v in given.items() if v is not None or k in ("kernel", "replicas")}
@@ -161,10 +165,12 @@ def named_contestants(given: Any) -> dict[str, Contestant]:
     def name_of(each: Any) -> str:
         return each.strip() if isinstance(each, str) else str(as_contestant(each))
 
-    if isinstance(given, Mapping) and given and given.keys() <= {"method", "kernel", "replicas"}:
-        with contextlib.suppress(InputError):
-            return named(given, "schedule", name_of, as_contestant)
-        raise InputError(f"a dict gives contestants by name; for one contestant, write [{given}]")
+    if isinstance(given, Mapping) and given and given.keys() <= set(OPTIONS):
+        try:
+            return named(given, "schedule", name_of, lambda each: as_contestant(_schedule(each)))
+        except InputError:
+            advice = f"for one contestant with these options, write [{given}]"
+            raise InputError(f"a dict gives contestants by name; {advice}") from None
     return named(given, "schedule", name_of, as_contestant)
 
 
@@ -203,11 +209,6 @@ def _schedule(given: Any) -> schedules.Schedule:
     except InputError as error:
         if can_take(given, "problem", "budget", "seed"):
             raise InputError(f"{error}; wrap an outside solver in anneal.bench.Solver") from None
-        if isinstance(given, str) and given.strip() in ("auto", *general_methods()):
-            raise InputError(
-                f"{given} is a method, not a schedule: write {{'method': {given!r}}}, or "
-                f"{{ method = {given!r} }} in an experiment's file"
-            ) from None
         raise
 
 

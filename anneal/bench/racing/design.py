@@ -1,5 +1,6 @@
 """The conditions of a race: its problems, its budgets and its kernel, from checked arguments."""
 
+import collections
 import dataclasses
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -87,7 +88,7 @@ def budgets_from(steps: Any, sweeps: Any, time_limit: Any) -> list[Budget]:
     if len(given) != 1:
         raise InputError("give a budget in one unit: steps, sweeps or a time limit")
     ((name, value),) = given.items()
-    values = _as_list(value, f"value for {name}")
+    values = as_list(value, f"value for {name}")
     if name != "time_limit":
         return sorted({Budget(whole_number(name, amount, 1), name) for amount in values})
     if 0 in (seconds := {real_number(name, amount, 0) for amount in values}):
@@ -126,11 +127,15 @@ def size_of(problem: Problem) -> int | None:
 
 def numbered(names: Iterable[str]) -> list[str]:
     """Tell equal names apart: "a", "a #2"."""
-    taken: list[str] = []
+    taken: dict[str, None] = {}
+    counts: collections.Counter[str] = collections.Counter()
     for name in names:
-        candidates = (f"{name} #{n}" if n > 1 else name for n in range(1, len(taken) + 2))
-        taken.append(next(candidate for candidate in candidates if candidate not in taken))
-    return taken
+        candidate = name
+        while candidate in taken:
+            counts[name] += 1
+            candidate = f"{name} #{counts[name] + 1}"
+        taken[candidate] = None
+    return list(taken)
 
 
 def printable_name(name: Any) -> str:
@@ -142,12 +147,12 @@ def named(
     given: Any, what: str, name_of: Callable[[Any], str], build: Callable[[Any], T]
 ) -> dict[str, T]:
     """Take one thing; or several, in a list or by names of the user's choice."""
-    items = _as_list(given.values() if isinstance(given, Mapping) else given, what)
+    items = as_list(given.values() if isinstance(given, Mapping) else given, what)
     names = given if isinstance(given, Mapping) else map(name_of, items)
     return dict(zip(numbered(map(printable_name, names)), map(build, items), strict=True))
 
 
-def _as_list(value: Any, what: str) -> list[Any]:
+def as_list(value: Any, what: str) -> list[Any]:
     items = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if not items:
         raise InputError(f"give at least one {what}")

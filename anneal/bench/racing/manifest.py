@@ -11,7 +11,7 @@ from anneal.bench.racing.contestants import Entrant
 from anneal.bench.racing.design import Budget, Conditions, size_of
 from anneal.bench.racing.versions import use_solvers
 from anneal.drivers.solve import find_end_points
-from anneal.errors import CompileError
+from anneal.errors import CompileError, InputError
 from anneal.identity import identify
 from anneal.jobs import ResultFolder
 from anneal.problem import Problem
@@ -34,12 +34,22 @@ def settings_of(conditions: Conditions, seed: int, *, identified: bool) -> dict[
     }
 
 
+def replicas_of_methods(conditions: Conditions) -> dict[str, Any]:
+    """For a schedule on the textbook kernel, None and 1 are the same. For a method they are not."""
+    return {"number of replicas for methods": conditions.replicas or "automatic"}
+
+
 def extend_budgets(folder: ResultFolder, budgets: list[Budget]) -> dict[str, str]:
     """Let a call add budgets to the folder's, or ask for only some. Return the setting for that."""
     stored = [Budget(*each) for each in folder.notes.get("budgets", [])]
     if set(stored) <= set(budgets):
         folder.notes["budgets"], folder.settings["budget"] = budgets, _spelt(budgets)
-    return {"budget": _spelt(stored if set(budgets) <= set(stored) else budgets)}
+    elif not set(budgets) <= set(stored):
+        raise InputError(
+            f"{folder.path}: its budget was {_spelt(stored)} and is now {_spelt(budgets)}; to add "
+            "a budget, list it together with the old ones, or else name another folder"
+        )
+    return {"budget": folder.settings["budget"]}
 
 
 def _spelt(budgets: list[Budget]) -> str:

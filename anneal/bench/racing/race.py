@@ -1,14 +1,16 @@
 """Makes the runs that a folder lacks. `compare` and `tune` are both built on it."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from anneal.bench.racing import manifest
 from anneal.bench.racing.contestants import Entrant
 from anneal.bench.racing.design import Conditions
-from anneal.bench.racing.runs import run_once, seed_for, seed_of
+from anneal.bench.racing.runs import Record, run_once, seed_for, seed_of
+from anneal.bench.racing.subject import Subject
 from anneal.bench.racing.versions import stored_runs
-from anneal.errors import InputError
+from anneal.errors import InputError, can_take
 from anneal.jobs import Finished, Key, Pool, ResultFolder, run_batch
 from anneal.native import resolve_seed
 
@@ -21,6 +23,11 @@ MOST_RUNS = 200_000
 def require_room(runs: int) -> None:
     if runs > MOST_RUNS:
         raise InputError(f"this makes {runs:,} runs, and an experiment holds at most {MOST_RUNS:,}")
+
+
+def require_callback(callback: Any) -> None:
+    if callback is not None and not can_take(callback, 0, 0):
+        raise InputError(f"callback must be a function of (done, total), not {callback!r:.80}")
 
 
 class Race:
@@ -68,6 +75,19 @@ class Race:
                         if (key := (name, label, budget.amount, run, entry.version)) not in stored:
                             jobs[key] = (problem, entry, budget, seed_for(entry, seed), ends, sign)
         return jobs
+
+    def scores(self, label: str, entrant: Entrant, runs: int) -> list[float]:
+        """Return the scores of a contestant's first runs, by problem, budget and run."""
+        found = []
+        for name, budget in itertools.product(self.conditions.instances, self.conditions.budgets):
+            subject, version = (
+                Subject(**self.folder.notes["problems"][name]),
+                entrant.entries[name].version,
+            )
+            for run in range(runs):
+                fields = self.folder[name, label, budget.amount, run, version]
+                found.append(subject.score(Record(name, label, budget, run, **fields)))
+        return found
 
     def run(
         self, jobs: Mapping[Key, tuple[Any, ...]], collect: Callable[[ResultFolder], T], **rest: Any

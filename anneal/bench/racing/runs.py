@@ -63,6 +63,8 @@ class Record:
     solver: str = ""
     #: None for an outside solver.
     kernel: str | None = "metropolis"
+    #: What its budget came to, unless that is in seconds.
+    allowed_steps: int | None = None
 
     @property
     def overran(self) -> bool:
@@ -120,6 +122,7 @@ def run_once(
         "dropped": result.dropped,
         "course": np.array([used, sign * trace.best, trace.temperature, trace.acceptance], float),
         "kernel": result.kernel,
+        "allowed_steps": steps,
     }
 
 

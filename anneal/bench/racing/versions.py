@@ -1,7 +1,7 @@
 """Which version of a solver made each run. A cell holds the runs of one version only."""
 
 import collections
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from anneal.errors import warn
@@ -9,6 +9,8 @@ from anneal.jobs import ResultFolder
 
 #: Plain annealing on the textbook kernel, which is the algorithm that format 1 ran.
 FORMAT_1_SOLVER = "metropolis 1, annealing 1"
+#: An outside solver's version begins with this, as ours does with the name of a kernel.
+OUTSIDE = "outside"
 
 
 def unrecorded_solver(folder: ResultFolder) -> str:
@@ -31,7 +33,10 @@ def use_solvers(folder: ResultFolder, problem: str, solver: str, own: Mapping[st
     """
     facts = folder.notes["problems"][problem]
     before, owned = facts.get("solver", unrecorded_solver(folder)), facts.get("solvers", {})
-    facts["solver"], facts["solvers"] = solver, {**owned, **own}
+    facts["solver"], facts["solvers"] = (
+        solver,
+        _on_kernels(owned, [solver, *own.values()]) | dict(own),
+    )
     if before != solver:
         ends = folder.notes.setdefault("superseded end points", {}).setdefault(problem, {})
         ends[before] = facts.pop("end_points")
@@ -52,3 +57,14 @@ def use_solvers(folder: ResultFolder, problem: str, solver: str, own: Mapping[st
             f"{folder.path}: the runs on {problem} ({runs}) were made by another solver: "
             f"{changes}. They are kept apart, and those that you ask for are made again."
         )
+
+
+def _on_kernels(versions: Mapping[str, str], installed: Iterable[str]) -> dict[str, str]:
+    """Move versions to the installed kernels. A call need not name all who ran on an old one."""
+    kernels = {each.split()[0]: each.partition(",")[0] for each in installed}
+    kernels.pop(OUTSIDE, None)
+    parts = {label: version.partition(",") for label, version in versions.items()}
+    return {
+        label: kernels.get(kernel.split()[0], kernel) + comma + strategy
+        for label, (kernel, comma, strategy) in parts.items()
+    }

@@ -88,8 +88,8 @@ def summary(cells: Sequence[Cell]) -> Rows:
     columns: dict[str, Callable[[Cell], str]] = {
         "contestant": lambda cell: cell.schedule,
         "runs": lambda cell: f"{len(cell.records):,}",
-        "median (95%)": lambda cell: with_interval(cell.median),
-        "best": lambda cell: number(cell.best),
+        "median (95%)": lambda cell: with_interval(cell.median) if cell.finished else "-",
+        "best": lambda cell: number(cell.best) if cell.finished else "-",
     }
     if len(set(map(_replicas, cells))) > 1:
         columns["replicas"] = lambda cell: f"{_replicas(cell):,}"
@@ -157,10 +157,10 @@ def growth(comparison: Comparison) -> Rows:
         "median TTS99 in": lambda growth: growth.unit,
         "as N^k: k (95%)": lambda growth: slope(growth.power),
         "as exp(bN): b (95%)": lambda growth: slope(growth.exponential),
-        "closer fit": lambda growth: str(growth.law),
+        "closer fit": lambda growth: growth.law or "-",
     }
     studies = [*comparison.growth("steps"), *comparison.growth("seconds")]
-    return rows_of([growth for growth in studies if growth.law], columns)
+    return rows_of([growth for growth in studies if growth.has_sizes_to_fit], columns)
 
 
 def by_size(comparison: Comparison) -> Rows:

@@ -8,17 +8,13 @@ from anneal.bench.findings.wording import roughly
 from anneal.bench.racing.contestants import spelt_out
 from anneal.bench.reports import sheets, tables
 from anneal.bench.reports.page import Picture, save_picture, write_page
+from anneal.bench.tuning.proposals import BATCH
 from anneal.bench.tuning.result import Candidate, Tuning
 
 OUTPUTS = ("trials.csv", "report.html", "figures", "judging")
 
 
-def judging_folder(folder: Path, trial: int) -> Path:
-    """Each winner has its own, since more trials may bring another."""
-    return folder / "judging" / f"trial-{trial}"
-
-
-def write(tuning: Tuning, folder: Path) -> None:
+def write(tuning: Tuning, folder: Path, judging: Path) -> None:
     sheets.write(folder / "trials.csv", tuning.sheet())
     columns: dict[str, Callable[[Candidate], str]] = {
         "parameters": lambda each: spelt_out(each.parameters),
@@ -31,9 +27,10 @@ def write(tuning: Tuning, folder: Path) -> None:
         folder,
         "tuning",
         tuning=tuning,
+        batch=BATCH,
         pictures=_pictures(tuning, folder),
         trials=tables.rows_of(tuning.trials, columns),
-        judging=judging_folder(Path(), tuning.trials[0].trial).as_posix(),
+        judging=judging.relative_to(folder).as_posix(),
     )
 
 

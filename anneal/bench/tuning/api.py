@@ -7,11 +7,12 @@ from typing import Any
 from anneal.bench.api import hold_comparison
 from anneal.bench.findings.comparison import Comparison
 from anneal.bench.racing.contestants import Entrant, as_contestant
-from anneal.bench.racing.design import Conditions, budgets_from, printable_name
-from anneal.bench.racing.race import Race, require_room
+from anneal.bench.racing.design import Conditions, as_list, budgets_from, printable_name
+from anneal.bench.racing.manifest import replicas_of_methods
+from anneal.bench.racing.race import Race, require_callback, require_room
 from anneal.bench.racing.runs import JUDGING_SEEDS, seed_of
 from anneal.bench.reports import tuning as report
-from anneal.bench.tuning.halving import RUNS_A_TRIAL
+from anneal.bench.tuning.halving import runs_a_trial
 from anneal.bench.tuning.proposals import import_optuna
 from anneal.bench.tuning.ranges import ChoiceRange, checked_ranges
 from anneal.bench.tuning.result import DEFAULT, TUNED, Tuning
@@ -81,7 +82,8 @@ def tune(
     searched = conditions.only([name for name in conditions.instances if name not in held])
     judged = conditions.only(held or conditions.instances)
     judging_runs = 2 * runs * len(judged.instances)
-    require_room(trials * RUNS_A_TRIAL * len(searched.instances) + judging_runs)
+    require_room(trials * runs_a_trial(len(searched.instances)) + judging_runs)
+    require_callback(callback)
     pool, folder = Pool(executor, workers), ResultFolder(output, KIND, report.OUTPUTS)
 
     stored, settings = folder.peek(), _settings(variants, searched, held) if folder.path else {}
@@ -89,10 +91,14 @@ def tune(
     folder.require(settings)  # Its first batch must fit these ranges.
     search = ParameterSearch(variants, conditions, seed)
     first = folder.notes["batches"][0] if folder.notes.get("batches") else search.first_batch()
-    rival = Entrant.of(
-        DEFAULT, variants.default(first) if default is None else as_contestant(default), judged
+    rival = (
+        search.default(first)
+        if default is None
+        else Entrant.of(DEFAULT, as_contestant(default), judged)
     )
-    settings |= {"default": rival.contestant.identity()} if folder.path else {}
+    identities = {}
+    if folder.path:  # Before any run, since a solver may fill caches of its own.
+        identities = {TUNED: settings["contestant"], DEFAULT: rival.contestant.identity()}
     bar = ProgressBar() if progress else None
 
     def tell(done: int, total: int) -> None:
@@ -109,23 +115,28 @@ def tune(
     with pool, folder:
         race = Race(searched, folder, pool, seed, settings)
         folder.notes.setdefault("batches", [first])
+        trials = folder.notes["trials"] = max(trials, folder.notes.get("trials", 0))
         search.refusal = folder.notes.get("refusal", search.refusal)
         tuning = None
         try:
             search.run(race, trials, lambda done, left: tell(done, done + left + judging_runs))
             best, before = search.order[0], search.runs_made
+            # More trials may bring another winner, and a later call another default.
+            name = f"trial-{best + 1}-{identities.get(DEFAULT, '')[1:7]}"
+            judging = folder.path and folder.path / "judging" / name
             comparison = hold_comparison(
                 judged,
                 {TUNED: search.entrants[best], DEFAULT: rival},
+                identities,
                 runs,
                 pool,
                 seed_of(seed, best, JUDGING_SEEDS),
-                folder.path and report.judging_folder(folder.path, best + 1),
+                judging,
                 callback=lambda done, total: tell(before + done, before + total),
             )
             tuning = result(comparison)
-            if folder.path:
-                report.write(tuning, folder.path)
+            if folder.path and judging:
+                report.write(tuning, folder.path, judging)
         except BaseException as error:
             if search.order:
                 attach_result(error, tuning or result(None), "the trials that were judged")
@@ -137,7 +148,7 @@ def _held_back(given: Sequence[str] | None, conditions: Conditions) -> list[str]
     names = list(conditions.instances)
     if given is None:
         return names[1::3] if len(names) >= _ENOUGH_PROBLEMS else []
-    chosen = [printable_name(name) for name in ([given] if isinstance(given, str) else given)]
+    chosen = [printable_name(name) for name in (as_list(given, "name") if given else ())]
     for name in chosen:
         look_up("problem in held_back", name, conditions.instances)
     if set(chosen) == set(names):
@@ -152,6 +163,7 @@ def _settings(variants: Variants, searched: Conditions, held: list[str]) -> dict
         "list of parameters": ", ".join(variants.ranges),
         "list of problems to search on": ", ".join(sorted(searched.instances)),
         "list of held-back problems": ", ".join(sorted(held)) or "empty",
+        **replicas_of_methods(searched),
     }
     for name, each in variants.ranges.items():
         settings[f"range of {name}"] = f"[{each}]"

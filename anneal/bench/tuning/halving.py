@@ -7,13 +7,25 @@ import numpy as np
 
 from anneal.kernels import Floats
 
-#: The runs on each problem that a trial has had, by the end of each round.
-ROUNDS = (4, 8, 16, 32)
-#: What a trial costs on each problem, on average, if no trial changes its place.
-RUNS_A_TRIAL = math.ceil(sum(np.diff([0, *ROUNDS]) / 2 ** np.arange(len(ROUNDS))))
+#: The runs of the first round, over all problems. With half as many, good trials are lost to luck.
+_FIRST_RUNS = 8
+_ROUNDS = 4
 
 
-def best_first(trials: int, scores_of: Callable[[Sequence[int], int], Floats]) -> list[int]:
+def rounds_for(problems: int) -> list[int]:
+    """Return the runs on each problem that a trial has had, by the end of each round."""
+    return [math.ceil(_FIRST_RUNS / problems) * 2**n for n in range(_ROUNDS)]
+
+
+def runs_a_trial(problems: int) -> int:
+    """Return what a trial costs on average, if none changes its place."""
+    added = np.diff([0, *rounds_for(problems)])
+    return problems * math.ceil(sum(added / 2 ** np.arange(_ROUNDS)))
+
+
+def best_first(
+    trials: int, problems: int, scores_of: Callable[[Sequence[int], int], Floats]
+) -> list[int]:
     """Order the trials by the round that they reached, and then by their mean rank in it.
 
     `scores_of(numbers, runs)` has a row for each trial, and a column for each problem and seed.
@@ -22,7 +34,7 @@ def best_first(trials: int, scores_of: Callable[[Sequence[int], int], Floats]) -
     from scipy.stats import rankdata
 
     alive, dropped = list(range(trials)), list[int]()
-    for runs in ROUNDS:
+    for runs in rounds_for(problems):
         ranks = rankdata(scores_of(alive, runs), axis=0).mean(axis=1)
         ranked, half = [alive[n] for n in np.argsort(ranks, kind="stable")], (len(alive) + 1) // 2
         alive, dropped = ranked[:half], ranked[half:] + dropped

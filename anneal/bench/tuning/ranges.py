@@ -13,8 +13,12 @@ from anneal.errors import InputError, real_number
 Point = dict[str, float]
 #: A range that spans this factor is searched in the logarithm.
 _WIDE = 10
+#: A value within this share of an end of its range is at that end.
+_EDGE = 0.03
 #: A real value is rounded to so many digits, so that the one that is shown is the one that ran.
 _DIGITS = 3
+#: The options of `solve` that are whole numbers, however their range is written.
+_COUNTS = ("replicas", "stages", "workers")
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,13 @@ class NumberRange:
     def value(self, place: float) -> float:
         return place
 
-    def share(self, place: float) -> float:
-        """Return how far along the range a value lies, from 0 to 1."""
+    def is_at_an_end(self, place: float) -> bool:
+        """A range that begins at 0, or at a count of 1, can seldom go lower."""
+        has_floor = self.low == 0 or (self.low == 1 and self.step is not None)
         ends = (self.low, place, self.high)
         low, place, high = map(math.log, ends) if self.is_log else ends
-        return (place - low) / (high - low)
+        share = (place - low) / (high - low)
+        return share >= 1 - _EDGE or (share <= _EDGE and not has_floor)
 
     @property
     def middle(self) -> float:
@@ -107,6 +113,8 @@ def _checked(name: str, given: Any) -> NumberRange | ChoiceRange:
         )
     if low >= high:
         raise InputError(f"the range of {name} must be (low, high), not {given}")
+    if name in _COUNTS and low.is_integer() and high.is_integer():
+        return NumberRange(int(low), int(high), 1)
     return NumberRange(low, high)
 
 

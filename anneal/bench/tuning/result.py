@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from anneal.bench.findings.caveats import fairness
+from anneal.bench.findings.caveats import failures, fairness
 from anneal.bench.findings.comparison import Comparison
+from anneal.bench.findings.verdicts import overruns
 from anneal.bench.findings.wording import counted, listed, p_value, with_interval
 from anneal.bench.racing.contestants import shown, spelt_out
 from anneal.bench.tuning.ranges import NumberRange, Ranges
@@ -13,8 +14,6 @@ from anneal.printing import Outline, Summarized, fits_stdout
 
 #: The names of the two contestants in the last comparison.
 TUNED, DEFAULT = "tuned", "default"
-#: A value within this share of an end of its range is at that end.
-_EDGE = 0.03
 
 
 @fits_stdout
@@ -56,13 +55,24 @@ class Tuning(Summarized):
     @property
     def is_better(self) -> bool:
         """Whether the comparison showed that the best beats the default."""
-        return self.comparison is not None and self.comparison.winner == TUNED
+        return bool(self.comparison and self.comparison.winner == TUNED and not self._is_void)
+
+    @property
+    def _is_void(self) -> bool:
+        """To beat a default that crashed is no gain from tuning."""
+        return (
+            any(r.schedule == DEFAULT for r in self.comparison.failures)
+            if self.comparison
+            else False
+        )
 
     @property
     def verdict(self) -> str:
         comparison, tuned = self.comparison, spelt_out(self.parameters)
         if comparison is None or comparison.verdict is None:
             return f"The best so far is {tuned}. It has not been tested against the default."
+        if self._is_void:
+            return f"The best is {tuned}, but no gain is shown, since runs of the default failed."
         (contest,) = comparison.questions[comparison.verdict.problem, comparison.verdict.budget]
         where = counted(contest.pairs, "fresh seed")
         if self.held_back:
@@ -78,10 +88,7 @@ class Tuning(Summarized):
         notes = []
         for name, value in self.parameters.items():
             values = self.ranges[name]
-            is_at_edge = (
-                isinstance(values, NumberRange) and not _EDGE < values.share(value) < 1 - _EDGE
-            )
-            if is_at_edge:
+            if isinstance(values, NumberRange) and values.is_at_an_end(value):
                 notes.append(
                     f"The best {name} is at an end of its range, {values}. Try a wider one."
                 )
@@ -93,9 +100,8 @@ class Tuning(Summarized):
             notes.append(f"Some values were refused, and others tried instead. {self.refusal}")
         if (comparison := self.comparison) is None:
             return notes
-        if comparison.failures or any(run.overran for run in comparison.runs):
-            notes.append(str(comparison.verdict))
-        return [*notes, *fairness(comparison)]
+        warned = [f"In the last test, {late}."] if (late := overruns(comparison.runs)) else []
+        return [*notes, *failures(comparison), *warned, *fairness(comparison)]
 
     def to_dataframe(self) -> Any:
         """Return the trials as a pandas DataFrame, with the columns of trials.csv."""
@@ -120,9 +126,11 @@ class Tuning(Summarized):
             kernels = dict.fromkeys(r.kernel for r in comparison.runs if r.kernel and not r.error)
             rows += [*comparison.schedules.items(), ("budget", str(comparison.budgets[0]))]
             rows += [("kernel", listed(kernels))] if kernels else []
-            for (problem, _), (tuned, default) in comparison.groups.items():
-                medians = f"{with_interval(tuned.median)} against {with_interval(default.median)}"
-                rows.append((problem, f"median {tuned.subject.objective} {medians}"))
+            for (problem, _), cells in comparison.groups.items():
+                medians = " against ".join(
+                    with_interval(c.median) if c.finished else "failed" for c in cells
+                )
+                rows.append((problem, f"median {cells[0].subject.objective} {medians}"))
         return rows
 
     def _outline(self) -> Outline:

@@ -5,9 +5,11 @@ that is resumed replays its decisions on the stored runs, and goes on as an unbr
 """
 
 import collections
+import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -16,10 +18,10 @@ from anneal.bench.racing.contestants import Entrant, spelt_out
 from anneal.bench.racing.design import Conditions
 from anneal.bench.racing.race import Race
 from anneal.bench.racing.runs import PROPOSAL_SEEDS, seed_of
-from anneal.bench.tuning.halving import RUNS_A_TRIAL, best_first
+from anneal.bench.tuning.halving import best_first, runs_a_trial
 from anneal.bench.tuning.proposals import BATCH, proposals
 from anneal.bench.tuning.ranges import ChoiceRange, NumberRange, Point, values_at
-from anneal.bench.tuning.result import Candidate
+from anneal.bench.tuning.result import DEFAULT, Candidate
 from anneal.bench.tuning.variants import Variants
 from anneal.errors import InputError, ProblemError
 from anneal.kernels import Floats
@@ -37,26 +39,35 @@ class ParameterSearch:
         #: Why the first proposal that was refused was so.
         self.refusal = ""
         self.runs_made = self._runs_to_come = 0
+        self._runs_of: collections.Counter[str] = collections.Counter()
+        self._built: dict[tuple[float, ...], Entrant] = {}
 
     def first_batch(self) -> list[Point]:
         """Propose it, and refuse ranges that it shows to be at fault."""
-        if not (batch := self._propose()):
-            ranges = self.variants.ranges.values()
-            has_reals = any(isinstance(r, NumberRange) and r.step is None for r in ranges)
-            advice = "; for whole numbers, give a range such as range(1, 65), or 1..64 in a command"
-            raise InputError(
-                f"no values in these ranges were accepted. {self.refusal}"
-                + advice * (has_reals and "whole number" in self.refusal)
-            )
+        batch, ranges = self._propose(), self.variants.ranges.values()
+        has_reals = any(isinstance(each, NumberRange) and each.step is None for each in ranges)
+        if has_reals and "must be a whole number" in self.refusal:
+            advice = "for whole numbers, give range(1, 65), or 1..64 in a command or a file"
+            raise InputError(f"{self.refusal}; {advice}")
+        if not batch:
+            raise InputError(f"no values in these ranges were accepted. {self.refusal}")
         for name, each in self.variants.ranges.items():
             for number in range(len(each.choices)) if isinstance(each, ChoiceRange) else ():
                 if all(causes := [self._cause(point | {name: number}) for point in batch]):
                     raise InputError(f"a choice of {name} is never accepted. {causes[0]}")
         return batch
 
+    def default(self, batch: Sequence[Point]) -> Entrant:
+        """Return the untuned contestant. If the trials share the race's kernel, so does it."""
+        conditions = self._conditions
+        ways = [entry.way for point in batch for entry in self._entrant(point).entries.values()]
+        if all(getattr(way, "kernel", None) == conditions.kernel for way in ways):
+            conditions = dataclasses.replace(conditions, is_kernel_given=True)
+        return Entrant.of(DEFAULT, self.variants.default(batch), conditions)
+
     def run(self, race: Race, trials: int, tell: Callable[[int, int], None]) -> None:
         """Make the trials. `tell` is given the runs made, and a guess at those still to come."""
-        batches = race.folder.notes["batches"]
+        batches, problems = race.folder.notes["batches"], len(race.conditions.instances)
         for number in itertools.count():
             if number == len(batches):
                 batches.append(self._propose())
@@ -69,19 +80,20 @@ class ParameterSearch:
             race.admit(entrants)
             race.folder.notes["refusal"] = self.refusal
             race.save()
-            self._runs_to_come = (
-                (trials - len(self.points)) * RUNS_A_TRIAL * len(race.conditions.copies)
-            )
-            self.order = best_first(
-                len(self.points), lambda *asked: self._scores(race, tell, *asked)
-            )
+            self._runs_to_come = (trials - len(self.points)) * runs_a_trial(problems)
+            order = best_first(len(self.points), problems, partial(self._scores, race, tell))
+            if number == 0:
+                self._require_a_finished_run(race)
+            self.order = order
             if len(self.points) == trials:
                 return
 
     def candidates(self, stored: Comparison) -> list[Candidate]:
         """Return the trials that have been judged, from best to worst."""
+        # A shorter search in the same folder may have given some trials more runs than this one.
+        runs = [run for run in stored.runs if run.run < self._runs_of[run.schedule]]
         cells = collections.defaultdict(list)
-        for cell in stored.cells:
+        for cell in dataclasses.replace(stored, runs=runs).cells:
             cells[cell.schedule].append(cell)
         found = []
         for number in self.order:
@@ -91,6 +103,11 @@ class ParameterSearch:
             values = values_at(self.points[number], self.variants.ranges)
             found.append(Candidate(number + 1, values, len(own[0].records), float(gap), errors))
         return found
+
+    def _require_a_finished_run(self, race: Race) -> None:
+        errors = [fields.get("error") for fields in race.folder.values()]
+        if all(errors):
+            raise InputError(f"every run of the first trials failed, as with {errors[0]}")
 
     def _propose(self) -> list[Point]:
         seed = seed_of(self._seed, len(self.points), PROPOSAL_SEEDS)
@@ -103,14 +120,19 @@ class ParameterSearch:
             self._entrant(point)
         except ProblemError:
             raise
-        except ValueError as error:
-            cause = f"With {spelt_out(values_at(point, self.variants.ranges))}: {error}"
+        except Exception as error:
+            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+            cause = f"With {spelt_out(values_at(point, self.variants.ranges))}: {kind}{error}"
             self.refusal = self.refusal or cause
             return cause
         return ""
 
     def _entrant(self, point: Point) -> Entrant:
-        return Entrant.of("the contestant", self.variants.at(point), self._conditions)
+        if (key := tuple(point.values())) not in self._built:
+            self._built[key] = Entrant.of(
+                "the contestant", self.variants.at(point), self._conditions
+            )
+        return self._built[key]
 
     def _scores(
         self, race: Race, tell: Callable[[int, int], None], numbers: Sequence[int], runs: int
@@ -122,10 +144,9 @@ class ParameterSearch:
             self.runs_made = before + done
             tell(self.runs_made, total - done + self._runs_to_come)
 
-        stored = race.run(jobs, Comparison.of, report=lambda _: None, callback=count)
-        cells = {(cell.schedule, cell.problem): cell for cell in stored.cells}
-        pairs = list(itertools.product(race.conditions.instances, range(runs)))
-        return np.array([[cells[n, name].scores[run] for name, run in pairs] for n in entrants])
+        race.run(jobs, lambda _: None, report=lambda _: None, callback=count)
+        self._runs_of |= collections.Counter(dict.fromkeys(entrants, runs))
+        return np.array([race.scores(label, each, runs) for label, each in entrants.items()])
 
 
 def label_of(number: int) -> str:

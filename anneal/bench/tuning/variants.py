@@ -21,12 +21,14 @@ class Variants:
         self._model = as_contestant(given) if is_instance or not callable(given) else None
         blank, names = dict.fromkeys(ranges), ", ".join(ranges)
         if isinstance(self._model, SolveOptions):
-            known = dict.fromkeys([*_fields(self._schedule(self._model)), *OPTIONS])
-            for name in ranges:
+            known = dict.fromkeys([*_fields(_schedule_in(self._model.given)), *OPTIONS])
+            for name in ranges if "schedule" not in ranges else ():
                 look_up("parameter", name, known)
         elif self._model and not can_take(self._model.function, None, None, None, **blank):
             raise InputError(f"the solver {self._model} must take {names} as keywords")
         elif not self._model and not can_take(given, **blank):
+            if can_take(given, "problem", "budget", "seed", **blank):
+                raise InputError(f"wrap an outside solver in anneal.bench.Solver, to tune {names}")
             raise InputError(
                 f"{schedules.describe(given)} can't be called with the keywords {names}; give a "
                 "function that takes just those, and returns a contestant"
@@ -41,10 +43,13 @@ class Variants:
             return as_contestant(self._given(**values))
         if isinstance(model := self._model, Solver):
             return dataclasses.replace(model, function=functools.partial(model.function, **values))
-        schedule = self._schedule(model)
-        own = {name: values.pop(name) for name in _fields(schedule) if name in values}
-        changed = {"schedule": dataclasses.replace(schedule, **own)} if own else {}
-        return as_contestant(model.given | changed | values)
+        options = model.given | {name: values.pop(name) for name in OPTIONS if name in values}
+        if values:  # The rest are fields of the schedule, which may itself be a parameter.
+            schedule = _schedule_in(options)
+            for name in values:
+                look_up("parameter", name, dict.fromkeys([*_fields(schedule), *OPTIONS]))
+            options["schedule"] = dataclasses.replace(schedule, **values)
+        return as_contestant(options)
 
     def default(self, points: Sequence[Point]) -> Contestant:
         """Return what one would run without tuning: all that differs between points is left out."""
@@ -61,9 +66,9 @@ class Variants:
             shared["schedule"] = _plain_schedule([each["schedule"] for each in options])
         return as_contestant(shared)
 
-    @staticmethod
-    def _schedule(model: SolveOptions) -> Any:
-        return model.given.get("schedule", schedules.DEFAULT)
+
+def _schedule_in(options: Mapping[str, Any]) -> Any:
+    return schedules.resolve(options.get("schedule") or schedules.DEFAULT)
 
 
 def _fields(schedule: Any) -> list[str]:

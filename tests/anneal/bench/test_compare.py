@@ -155,6 +155,13 @@ def test_budgets_can_be_added_to_a_folder(no_figures, tmp_path):
         compare(output=tmp_path, steps=[100, 300])
 
 
+def test_the_verdict_is_on_all_contestants_or_says_who_is_missing(no_figures, tmp_path):
+    compare(schedules=["geometric", "linear", "lam"], steps=50, output=tmp_path)
+    longer = compare(steps=[50, 99], output=tmp_path)
+    assert longer.verdict.budget.amount == 50 and len(longer.ranking) == 3
+    assert "The verdict leaves out lam," in str(compare(Bits(), steps=50, output=tmp_path))
+
+
 def test_the_data_frame_has_the_rows_of_runs_csv(no_figures, tmp_path):
     pandas = pytest.importorskip("pandas")
     frame = compare(schedules=["linear", lambda stage: 1 / 0], output=tmp_path).to_dataframe()

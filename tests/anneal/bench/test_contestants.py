@@ -46,7 +46,7 @@ def test_solve_repeats_a_run_of_any_options(options, shares_end_points):
 
 
 def test_methods_share_the_schedules_kernel_and_the_default_has_its_own():
-    contestants = {"a": "linear", "b": {"method": "tempering"}, "c": {}, "d": {"kernel": None}}
+    contestants = {"a": "linear", "b": "tempering", "c": {}, "d": {"kernel": None}}
     tuned = anneal.solve(RING, steps=0).kernel
     comparison = compare(RING, contestants, runs=1)
     assert [run.kernel for run in comparison.runs] == ["metropolis", "metropolis", tuned, tuned]
@@ -140,6 +140,8 @@ def test_an_edited_contestant_is_refused_by_its_folder(no_figures, tmp_path):
     for edited in ({"a": {"method": "tempering", "replicas": 4}}, {"b": returning(2)}):
         with pytest.raises(anneal.InputError, match="has changed"):
             compare(Parabola(), edited, output=tmp_path, steps=50)
+    with pytest.raises(anneal.InputError, match="replicas for methods was automatic"):
+        compare(Parabola(), first, output=tmp_path, steps=50, replicas=1)
 
 
 @pytest.mark.parametrize(
@@ -151,8 +153,8 @@ def test_an_edited_contestant_is_refused_by_its_folder(no_figures, tmp_path):
         ([{"replicas": 0}], "replicas"),
         ([{"steps": 5}], "can't set steps"),
         ([{"method": "tempering", "replicas": 1}], "replicas"),
-        (["tempering"], "is a method"),
-        ({"method": "tempering"}, r"write \[\{"),
+        ([{"schedule": "linear", "start": 5}], "belongs to the schedule"),
+        ({"schedule": "linear", "method": "population"}, r"write \[\{"),
         ([lambda problem, budget, seed: 0], "wrap an outside solver"),
     ],
 )

@@ -98,3 +98,25 @@ def test_problems_of_one_class_have_their_sizes_and_get_a_study(tmp_path, monkey
     assert float(row["slope"]) == comparison.growth()[0].power.slope.value
     assert "fewer than 5 instances" in (tmp_path / "report.html").read_text("utf-8")
     assert anneal.compare([rings[4], Bits()], "linear", **options | {"runs": 1}).growth() == []
+
+
+@pytest.mark.parametrize("budget", [{"steps": [400, 800]}, {"sweeps": [40, 80]}])
+def test_runs_that_all_stop_at_a_lower_bound_count_at_their_budget(budget):
+    class Bounded(Bits):
+        lower_bound = 0
+
+    comparison = anneal.compare(Bounded(), "constant(0)", runs=5, seed=0, workers=1, **budget)
+    assert {run.stop_reason for run in comparison.runs} == {"lower_bound"}
+    assert [cell.time_to_solution("steps").value for cell in comparison.cells] == [400, 800]
+
+
+def test_an_instance_on_which_every_run_fails_is_the_slowest_and_no_success():
+    def fragile(problem, budget, seed):
+        return 1 // (problem.hardness < 1000) * sure_from_its_hardness(problem, budget, seed)
+
+    problems = {"a": Lottery(100), "b": Lottery(400), "c": Lottery(1600)}
+    comparison = compare(problems, fragile, runs=6)
+    assert comparison.growth()[0].points[0].time.value == 400
+    assert comparison.growth("seconds", 1)[0].points[0].time.value == math.inf
+    comparison = compare(problems, fragile, runs=6, best_known=dict.fromkeys(problems, 0))
+    assert (comparison.cells[-1].success.value, comparison.cells[-1].gap.value) == (0, math.inf)

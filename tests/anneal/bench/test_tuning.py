@@ -12,6 +12,7 @@ from anneal.bench import Solver, load
 from anneal.bench.tuning.ranges import checked_ranges
 from anneal.bench.tuning.variants import Variants
 from anneal.schedules import Constant, Geometric, Linear, Reheating
+from problems import Ising
 from tests.toys import Parabola, Rugged
 
 pytest.importorskip("optuna")
@@ -47,7 +48,7 @@ def test_it_finds_a_known_optimum_and_drops_losers_early():
     assert tuning.is_better and "beats the default on 10 fresh seeds" in str(tuning)
     assert tuning.best.function.keywords == tuning.parameters
     runs = [trial.runs for trial in tuning.trials]
-    assert (runs[0], runs[-1]) == (32, 4) and sum(runs) < 32 * 60 / 2
+    assert (runs[0], runs[-1]) == (64, 8) and sum(runs) < 64 * 60 / 2
 
 
 def test_the_best_schedule_goes_straight_into_solve():
@@ -90,7 +91,7 @@ def test_workers_change_nothing():
         assert outcome(tune(workers=None, executor=executor)) == outcome(tune())
 
 
-@pytest.mark.parametrize("stop_at", [7, 60, 130, 205])
+@pytest.mark.parametrize("stop_at", [7, 120, 260, 430])
 def test_a_tuning_that_is_cut_short_resumes_to_the_unbroken_result(stop_at, tmp_path):
     def interrupt(done, total):
         if done >= stop_at:
@@ -99,8 +100,10 @@ def test_a_tuning_that_is_cut_short_resumes_to_the_unbroken_result(stop_at, tmp_
     unbroken = tune()
     with pytest.raises(KeyboardInterrupt) as stopped:
         tune(output=tmp_path, callback=interrupt)
-    if stop_at > 116:  # The first batch has been judged.
+    if stop_at > 232:  # The first batch has been judged.
         assert "not been tested" in stopped.value.result.verdict
+    else:
+        assert not hasattr(stopped.value, "result")
     saved = {file: file.stat().st_mtime_ns for file in tmp_path.rglob("*.npz")}
     assert outcome(tune(output=tmp_path, seed=None)) == outcome(unbroken)
     assert len(saved) == stop_at
@@ -111,7 +114,9 @@ def test_more_trials_extend_a_folder_and_other_changes_are_refused(tmp_path):
     tune(output=tmp_path, trials=13)
     tuning = tune(output=tmp_path, trials=22)
     assert outcome(tuning) == outcome(tune(trials=22))
-    assert load(tmp_path / "judging" / f"trial-{tuning.trials[0].trial}").winner == "tuned"
+    assert outcome(tune(output=tmp_path, trials=5)) == outcome(tuning)
+    (judging,) = (tmp_path / "judging").glob(f"trial-{tuning.trials[0].trial}-*")
+    assert load(judging).winner == "tuned"
     with (tmp_path / "trials.csv").open() as file:
         assert float(next(csv.DictReader(file))["x"]) == tuning.parameters["x"]
     before = {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
@@ -119,7 +124,6 @@ def test_more_trials_extend_a_folder_and_other_changes_are_refused(tmp_path):
         ({"ranges": AIM | {"x": (1, 50)}}, "range of x"),
         ({"ranges": {"x": (1, 1000)}}, "list of parameters"),
         ({"contestant": Solver(functools.partial(aim, y=1))}, "contestant has changed"),
-        ({"default": "linear"}, "default has changed"),
         ({"problems": [Bowl(), Rugged()]}, "list of problems"),
         ({"steps": 300}, "budget"),
         ({"seed": 1}, "seed"),
@@ -135,11 +139,40 @@ def test_values_that_give_no_contestant_cost_no_trials():
     assert all(trial.parameters["start"] >= trial.parameters["end"] for trial in tuning.trials)
 
 
+def test_a_field_applies_to_whichever_schedule_is_chosen():
+    ranges = {"schedule": ["geometric", "linear"], "start": (1, 50)}
+    tuning = tune(Rugged(), "geometric", ranges, trials=2, steps=40)
+    assert tuning.best.start == tuning.parameters["start"]
+
+
+def test_the_default_runs_on_the_kernel_of_the_trials():
+    ring = Ising.from_edges([(0, 1, 1), (1, 2, -2)])
+    tuning = tune(ring, lambda m: {"method": m}, {"m": ["annealing", "restarts"]}, steps=40)
+    assert {run.kernel for run in tuning.comparison.runs} == {"metropolis"}
+
+
+def test_a_solver_that_fills_a_cache_resumes_in_a_new_process(tmp_path):
+    cache = {}
+
+    def cached(problem, budget, seed, x=1.0):
+        return cache.setdefault(x, x)
+
+    options = {"contestant": Solver(cached), "ranges": {"x": (0, 1)}, "trials": 2}
+    first = tune(output=tmp_path, **options)
+    cache.clear()
+    assert outcome(tune(output=tmp_path, **options)) == outcome(first)
+
+
+def test_a_function_that_raises_for_some_values_costs_only_those():
+    tuning = tune(Rugged(), lambda t=1: Constant(t / (t > 0.5)), {"t": (0, 1)}, trials=3, steps=9)
+    assert "ZeroDivisionError" in tuning.refusal and tuning.parameters["t"] > 0.5
+
+
 def test_few_choices_are_each_tried_once():
-    ranges = {"method": ["annealing", "tempering"], "replicas": range(2, 5, 2)}
+    ranges = {"method": ["annealing", "tempering"], "replicas": (2, 3)}
     tuning = tune(Rugged(), {"stages": 3}, ranges, steps=60)
     tried = sorted(tuple(trial.parameters.values()) for trial in tuning.trials)
-    assert tried == [(method, count) for method in ranges["method"] for count in (2, 4)]
+    assert tried == [(method, count) for method in ranges["method"] for count in (2, 3)]
     assert tuning.best == {"stages": 3, **tuning.parameters}
 
 
@@ -150,6 +183,19 @@ def test_a_trial_that_raises_is_the_worst_and_costs_only_itself():
     tuning = tune(contestant=Solver(fragile), ranges={"x": (0, 1)})
     assert 0.5 < tuning.parameters["x"] < 0.7 and tuning.trials[-1].gap == math.inf
     assert "ZeroDivisionError" in str(tuning)
+
+
+def test_no_gain_is_claimed_over_a_default_that_fails_and_another_can_be_given(tmp_path):
+    options = {"contestant": Solver(lambda p, b, s, x=None: x + 1), "ranges": {"x": (0, 1)}}
+    tuning = tune(trials=2, output=tmp_path, **options)
+    assert not tuning.is_better and "no gain is shown" in tuning.verdict
+    assert "TypeError" in str(tuning)
+    assert tune(trials=2, output=tmp_path, default=Solver(lambda *_: 5), **options).is_better
+
+
+def test_a_contestant_that_always_fails_stops_the_search():
+    with pytest.raises(anneal.InputError, match="every run.*ZeroDivisionError"):
+        tune(contestant=Solver(lambda p, b, s, x=0: 1 / 0), ranges={"x": (0, 1)})
 
 
 def test_a_best_value_at_the_end_of_its_range_is_pointed_out():
@@ -193,6 +239,8 @@ def test_the_default_is_the_contestant_without_its_parameters(contestant, defaul
         ({"trials": 10**6}, "at most"),
         ({"runs": 5}, "at least 6"),
         ({"held_back": ["Bowl"]}, "leave some"),
+        ({"callback": 3}, "callback"),
+        ({"held_back": 5}, "unknown problem"),
         ({"held_back": ["other"]}, "unknown problem"),
     ],
 )

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from anneal.bench import Budget, Comparison, Record
-from anneal.bench.findings.cells import Subject
 from anneal.bench.findings.wording import per_cent, roughly, with_interval
+from anneal.bench.racing.subject import Subject
 from anneal.statistics import Interval
 
 

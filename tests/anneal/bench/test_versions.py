@@ -77,6 +77,15 @@ def test_a_contestants_own_version_sets_only_its_own_runs_aside(tmp_path, monkey
         assert facts(race("2.0").runs[:2]) == facts(old.runs[:2])
 
 
+def test_a_new_kernel_sets_aside_the_methods_that_the_call_does_not_name(tmp_path, monkeypatch):
+    old = compare(tmp_path, {"a": "linear", "b": {"method": "tempering"}})
+    with monkeypatch.context() as patch, pytest.warns(anneal.AnnealWarning, match="2 of a, 2 of b"):
+        patch.setattr(MetropolisKernel, "version", 99)
+        assert facts(compare(tmp_path, {"a": "linear"}).superseded) == facts(old.runs)
+    with pytest.warns(anneal.AnnealWarning):
+        assert facts(compare(tmp_path, {"a": "linear"}).runs) == facts(old.runs)
+
+
 def test_unversioned_runs_of_the_textbook_kernel_are_extended(tmp_path):
     folder = shutil.copytree(STORED / "comparison-1", tmp_path / "old")
     old = load(folder)

@@ -16,7 +16,7 @@ def quadratic(stage):
     return stage.start * (1 - stage.progress) ** 2
 """
 RACE = """
-problems = ["rings/*.txt"]
+problems = ["rings/*.txt", "./rings/ring4.txt"]
 best_known = "known.csv"
 sweeps = [10, 20]
 runs = 2
@@ -69,11 +69,11 @@ def test_each_problem_can_have_its_own_settings(command):
     file = written(
         'steps = 30\nruns = 1\nworkers = 1\ncontestants = ["linear", { stages = 2 }]\n[problems]\n'
         'small = { file = "rings/ring4.txt", problem = "maxcut", size = 10, best_known = 4 }\n'
-        'spins = { file = "rings/ring6.txt", problem = "ising", size = 20 }\n'
+        'spins = { file = "rings/*6.txt", problem = "ising", size = 20 }\n'
     )
     assert command("bench", file, "--output", "out").status == 0
     comparison = load("out")
-    assert comparison.sizes == {"small": 10, "spins": 20}
+    assert comparison.sizes == {"small": 10, "spins/ring6.txt": 20}
     assert [(s.maximize, s.best_known) for s in comparison.problems.values()] == [
         (True, 4),
         (False, None),
@@ -92,13 +92,13 @@ def test_each_problem_can_have_its_own_settings(command):
         ("sweeps = [10, 20]", "", "give a budget"),
         ("rings/*.txt", "none/*.txt", "no file matches"),
         ("rings/*.txt", "rings\\ing4.txt", "single quotes"),
-        ('["rings/*.txt"]', "[]", "names no problems"),
-        ('["rings/*.txt"]', "[3]", "must be text"),
+        ('["rings/*.txt", "./rings/ring4.txt"]', "[]", "names no problems"),
+        ('"rings/*.txt"', "3", "must be text"),
         ('"out"', "3", "output must be text"),
         ('"tempering"', '"tampering"', "unknown method"),
         ("mine.py:alternate", "alternate", "FILE.py:NAME"),
         ("mine.py:alternate", "mine.py:quadratic", "problem, budget, seed"),
-        ('version = "1.2"', "reads = 5", "unknown setting of an outside solver"),
+        ('version = "1.2"', "reads = 5", "can't take reads"),
     ],
 )
 def test_a_faulty_file_is_refused_before_any_run(command, old, new, cause):
@@ -133,11 +133,20 @@ def test_tune_gives_the_same_by_flags_by_a_file_and_in_python(command):
     ]
 
 
+@pytest.mark.parametrize("choices", ['"mine.py:quadratic,lam"', '["mine.py:quadratic", "lam"]'])
+def test_code_among_the_choices_is_found_beside_the_file(command, choices):
+    pytest.importorskip("optuna")
+    file = written(f'problems = "rings/ring4.txt"\nworkers = 1\nvary.schedule = {choices}')
+    assert command("tune", file, *TUNE, "--output", "out").status == 0
+    assert {row["schedule"] for row in trials("out")} == {"quadratic", "lam"}
+
+
 @pytest.mark.parametrize(
     ("vary", "cause"),
     [
         ([], "say what to vary"),
         (["start"], "LOW:HIGH"),
+        (["start=[1, 10]"], "LOW:HIGH"),
         (["start=1-100"], "LOW:HIGH"),
         (["start=0,1:10"], "LOW:HIGH"),
         (["start=1,000"], "LOW:HIGH"),

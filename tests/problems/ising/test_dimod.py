@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
 
-from anneal import InputError
+from anneal import InputError, explain
+from problems import QUBO, Ising, MaxCut
+from problems.ising.lab import LatticeIsing
 
 dimod = pytest.importorskip("dimod")
 testing = pytest.importorskip("dimod.testing")
-from problems.ising.dimod import AnnealSampler  # noqa: E402
+from problems.ising.dimod import AnnealSampler, to_bqm  # noqa: E402
 
 sampler = AnnealSampler()
 GLASS = dimod.generators.ran_r(1, 30, seed=0)
@@ -221,3 +223,19 @@ def test_a_timed_search_can_be_interrupted():
 def test_a_time_limit_refuses_a_schedule(option):
     with pytest.raises(InputError, match=next(iter(option))):
         sampler.sample(GLASS, **{"time_limit": 1} | option)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        Ising.from_edges([("a", "b", 2), ("b", "c", -0.5)], fields={"c": 3}, constant=7),
+        QUBO([[1, 2, 0], [5, -3, 1], [0, 0, 4]], constant=2, maximize=True),
+        MaxCut.from_edges([(3, 1, 2), (1, 2, 5), (2, 3, -1)]),
+        LatticeIsing("square", 3, disorder="gaussian", field=0.3),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_a_model_has_the_same_energies_in_dimod(model):
+    bqm = to_bqm(model)
+    for sample, energy in dimod.ExactSolver().sample(bqm).data(["sample", "energy"]):
+        assert explain(model, [sample[v] for v in bqm.variables]).energy == pytest.approx(energy)
