@@ -15,7 +15,7 @@ CASES = {
     "t3g7_5555": ("maxcut/t3g7_5555", {"kind": "maxcut"}, (1e4, 1e7), (1e2, 1e5)),
     "DSJC250.5, 28 colours": ("coloring/DSJC250.5.col", {"colors": 28}, (0.1, 10), (0.01, 1)),
 }
-SWEEPS, GRID_RUNS, TEST_RUNS = 300, 32, 200
+SWEEPS, GRID_RUNS, TEST_RUNS = 300, 32, 1000
 
 
 def reshuffled(idle: float = 0.0) -> Solver:
@@ -76,7 +76,7 @@ def against_a_grid(seeds: int) -> Table:
             [
                 name,
                 f"{means[0]:{style}}",
-                f"{means[1]:{style}}",
+                f"{means[1]:{style}}, from {best}",
                 spread(means[2:], style),
                 f"{sum(each.is_better for each in tunings)} of {seeds}",
                 f"{sum(t.p <= 0.05 and t.effect < 0 for t in contests)}, "
@@ -89,8 +89,8 @@ def against_a_grid(seeds: int) -> Table:
         "Tuning against a grid",
         f"Geometric cooling's end points at {SWEEPS} sweeps, by {seeds} tunings of 60 trials "
         f"and by a 10 × 10 grid over the same ranges, with {GRID_RUNS} runs at each point. "
-        f"The figures are means of {TEST_RUNS} fresh paired runs: cuts, which should be high, and "
-        "conflicts, which should be low. Wins and losses are at p ≤ 0.05, with no correction.",
+        f"The figures are means of {TEST_RUNS:,} fresh paired runs: cuts, which should be high, "
+        "and conflicts, which should be low. Wins and losses are at p ≤ 0.05, with no correction.",
         [
             "Problem",
             "Default",

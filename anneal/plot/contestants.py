@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import SymmetricalLogLocator
 from numpy.typing import ArrayLike
 
 from anneal.plot.figures import TrueTypeFigure
@@ -71,7 +72,11 @@ def scale_gaps(ax: Axes, gaps: Iterable[float]) -> None:
     sizes = [abs(gap) for gap in gaps if gap]
     if sizes and max(sizes) > 20 * min(sizes):
         least = max(min(sizes), 1e-6 * max(sizes))
-        ax.set_yscale("symlog", linthresh=10 ** math.floor(math.log10(least)), linscale=0.5)
+        floor = 10 ** math.floor(math.log10(least))
+        ax.set_yscale("symlog", linthresh=floor, linscale=0.5)
+        if max(sizes) < 1000 * least:
+            ax.yaxis.set_major_locator(SymmetricalLogLocator(subs=(1, 3), linthresh=floor, base=10))
+            ax.yaxis.set_major_formatter("{x:g}")
         ax.autoscale_view()
     ax.set_ylabel("median gap to the best")
 

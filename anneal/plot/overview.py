@@ -47,7 +47,8 @@ def overview(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
         axes.append("problem")
     for against in axes:
         for quantity in _TITLES:
-            if _values(_lines(comparison, quantity, against)):
+            values = _values(_lines(comparison, quantity, against))
+            if any(values) or (values and quantity == "success"):
                 yield f"{quantity}-by-{against}", plot_overview(comparison, quantity, against)
 
 
@@ -70,10 +71,11 @@ def plot_overview(comparison: Comparison, quantity: str, against: str = "budget"
     for turn, (name, line) in enumerate(lines.items()):
         x, style = np.array(sorted(line)), style_of(comparison, name)
         estimates = np.array([line[place] for place in x])
-        if against == "problem":
-            _plot_apart(ax, x + 0.7 * ((turn + 0.5) / len(lines) - 0.5), estimates, style["color"])
+        if against == "problem":  # They have no order, so no line joins them.
+            _plot_points(ax, x + 0.7 * ((turn + 0.5) / len(lines) - 0.5), estimates, style["color"])
         else:
-            plot_with_band(ax, x, estimates, marker="o", markersize=4, **style)
+            plot_with_band(ax, x, estimates, **style)
+            _plot_points(ax, x, estimates, style["color"])
     if against == "problem":
         names = [shortened(name, 16) for name in comparison.problems]
         ax.set_xticks(range(len(names)), names, parse_math=False, rotation=30, ha="right")
@@ -128,8 +130,7 @@ def _values(lines: Lines) -> list[float]:
     return [e.value for line in lines.values() for e in line.values() if math.isfinite(e.value)]
 
 
-def _plot_apart(ax: Axes, x: np.ndarray, estimates: np.ndarray, colour: str) -> None:
-    """Problems have no order, so no line joins them."""
+def _plot_points(ax: Axes, x: np.ndarray, estimates: np.ndarray, colour: str) -> None:
     middle, low, high = np.where(np.isfinite(estimates), estimates, np.nan).T
     ax.vlines(x, low, high, color=colour, alpha=0.5, linewidth=1)
     ax.plot(x, middle, "o", markersize=4, color=colour)

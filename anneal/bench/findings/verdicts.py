@@ -15,6 +15,7 @@ from anneal.printing import fits_stdout
 from anneal.statistics import PairedTest, holm, paired_test
 from anneal.statistics.comparisons import ALPHA, paired_differences
 
+_MOST_UPSETS = 3
 #: A problem, or None for all of them, and a budget. Tests are corrected within each.
 Question = tuple[str | None, Budget]
 
@@ -132,7 +133,10 @@ def conclude(verdicts: Sequence[Verdict], held: dict[Question, list[Contest]]) -
         f"{winner} beats {loser} at {listed(f'{b.amount:,.12g}' for b in at)} {at[0].unit}"
         for (winner, loser), at in budgets.items()
     )
-    return verdict._replace(sentence=f"{verdict} At other budgets, {listed(upsets)}.")
+    text = "; ".join(itertools.islice(upsets, _MOST_UPSETS)) + "; and more" * (
+        len(budgets) > _MOST_UPSETS
+    )
+    return verdict._replace(sentence=f"{verdict} At other budgets, {text}.")
 
 
 def overruns(records: Iterable[Record]) -> str:

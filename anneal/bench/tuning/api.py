@@ -115,7 +115,7 @@ def tune(
     with pool, folder:
         race = Race(searched, folder, pool, seed, settings)
         folder.notes.setdefault("batches", [first])
-        trials = folder.notes["trials"] = max(trials, folder.notes.get("trials", 0))
+        trials = max(trials, len(folder.notes.get("schedules", ())))  # None that began is dropped.
         search.refusal = folder.notes.get("refusal", search.refusal)
         tuning = None
         try:

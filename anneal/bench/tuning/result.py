@@ -14,6 +14,7 @@ from anneal.printing import Outline, Summarized, fits_stdout
 
 #: The names of the two contestants in the last comparison.
 TUNED, DEFAULT = "tuned", "default"
+_OUTCOMES = {TUNED: "beats", DEFAULT: "loses to", None: "was not shown to beat"}
 
 
 @fits_stdout
@@ -60,11 +61,8 @@ class Tuning(Summarized):
     @property
     def _is_void(self) -> bool:
         """To beat a default that crashed is no gain from tuning."""
-        return (
-            any(r.schedule == DEFAULT for r in self.comparison.failures)
-            if self.comparison
-            else False
-        )
+        failed = self.comparison.failures if self.comparison else []
+        return any(run.schedule == DEFAULT for run in failed)
 
     @property
     def verdict(self) -> str:
@@ -77,9 +75,7 @@ class Tuning(Summarized):
         where = counted(contest.pairs, "fresh seed")
         if self.held_back:
             where += f" and {counted(len(self.held_back), 'held-back problem')}"
-        outcome = {TUNED: "beats", DEFAULT: "loses to", None: "was not shown to beat"}[
-            contest.winner
-        ]
+        outcome = _OUTCOMES[contest.winner]
         evidence = f"{p_value(contest.p, named=True)}, effect {contest.test.effect + 0:.2f}"
         return f"With {tuned}, the tuned contestant {outcome} the default on {where} ({evidence})."
 

@@ -2,8 +2,10 @@ import csv
 import functools
 import math
 import random
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -131,6 +133,14 @@ def test_more_trials_extend_a_folder_and_other_changes_are_refused(tmp_path):
         with pytest.raises(anneal.InputError, match=cause):
             tune(output=tmp_path, **change)
     assert {file: file.read_bytes() for file in tmp_path.rglob("*.*")} == before
+
+
+def test_a_stored_tuning_opens_and_extends(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[2] / "stored" / "tuning-1", tmp_path / "old")
+    ring, options = Ising.from_edges([(0, 1, 1), (1, 2, -2)]), {"steps": 4, "seed": None}
+    tuning = tune(ring, "linear", {"start": (1, 10)}, trials=2, output=folder, **options)
+    assert (1, {"start": 1.18}) in [trial[:2] for trial in tuning.trials]
+    assert tuning.seed == 1 and len(tuning.trials) == 2
 
 
 def test_values_that_give_no_contestant_cost_no_trials():

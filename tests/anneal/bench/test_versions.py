@@ -106,6 +106,17 @@ def test_unversioned_runs_of_a_tuned_kernel_load_whole_and_are_made_again(tmp_pa
     assert [run.solver.split()[0] for run in new.runs] == [kernel] * 2 and not new.failures
 
 
+def test_a_stored_folder_of_format_2_opens_and_extends(tmp_path):
+    folder = shutil.copytree(STORED / "comparison-2", tmp_path / "old")
+    old = load(folder)
+    assert [(run.schedule, run.objective) for run in old.runs] == [
+        ("linear", -3),
+        ("tempering", -3),
+    ]
+    new = compare(folder, "tempering", Ising.from_edges([(0, 1, 1), (1, 2, -2)]), steps=60)
+    assert set(facts(old.runs)) < set(facts(new.runs + new.superseded)) and not new.failures
+
+
 def test_a_worker_with_another_version_makes_no_run(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(runs, "Recipe", Mock(of=lambda *_: Mock(version="metropolis 0")))
