@@ -59,8 +59,8 @@ def fairness(comparison: Comparison) -> Iterator[str]:
     outside = dict.fromkeys(r.schedule for r in finished if r.kernel is None)
     if outside and comparison.unit == "steps":
         yield (
-            f"We can't count the steps of {listed(outside)}, and take it on trust that they kept "
-            "to the budget. A time limit is checked."
+            f"The budget of {listed(outside)} is taken on trust, since we can't count an outside "
+            "solver's steps. A time limit would be checked."
         )
     kernels: dict[str, dict[str, str]] = collections.defaultdict(dict)
     for record in finished:
