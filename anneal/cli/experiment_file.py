@@ -72,7 +72,10 @@ def _check_names(settings: dict[str, Any], command: str) -> None:
         look_up("setting", name, known)
         for inner, entry in value.items() if isinstance(value, dict) else ():
             # TOML puts every line after a [heading] into that table.
-            is_own = inner in OPTIONS and name in ("vary", "contestant", "default")
+            is_option = inner in OPTIONS and name in ("contestant", "default")
+            is_own = (
+                is_option or "solver" in value or (name == "vary" and isinstance(entry, str | list))
+            )
             if inner in known and inner != "default" and not is_own and not isinstance(entry, dict):
                 raise InputError(f"{inner} stands under [{name}]; move it above the first heading")
 

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from anneal.bench.racing.contestants import shown
+from anneal.bench.racing.design import numbered
 from anneal.bench.tuning.ranges import ChoiceRange
 from anneal.errors import look_up
 from anneal.plot.contestants import scale_gaps, shortened
@@ -24,9 +25,8 @@ def plot_parameter(tuning: Tuning, name: str) -> Figure:
     figure.suptitle(f"The result against {shortened(name)}", parse_math=False)
     ax, tried = figure.subplots(), [each.parameters[name] for each in tuning.trials]
     if isinstance(values, ChoiceRange):
-        names = list(map(shown, values.choices))
-        tried = [names.index(shown(choice)) for choice in tried]
-        labels = [shortened(choice, 16) for choice in names]
+        tried = [values.number_of(choice) for choice in tried]
+        labels = numbered(shortened(shown(choice), 16) for choice in values.choices)
         ax.set_xticks(range(len(labels)), labels, parse_math=False, rotation=30, ha="right")
         ax.set_xlim(-0.5, len(labels) - 0.5)
     else:

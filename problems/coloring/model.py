@@ -51,6 +51,7 @@ class Coloring(FixedProblem):
         fixed: Colours that are given, by the label of their vertex. Any number or name will do.
     """
 
+    energy_is_penalty = True
     _fixed = ("k", "graph", "given", "free", "offsets", "neighbours", "tails", "heads")
 
     def __init__(
@@ -170,11 +171,6 @@ class Coloring(FixedProblem):
     def conflicts(self, state: Integers) -> int:
         """Return the number of edges whose ends have the same colour."""
         return int(np.count_nonzero(state[self.tails] == state[self.heads]))
-
-    @property
-    def energy_is_penalty(self) -> bool:  # type: ignore[override]
-        """A count of colours says nothing of conflicts."""
-        return bool(self._k)
 
     def energy(self, state: Integers) -> int:
         return self.conflicts(state) if self._k else _count_colours(state)

@@ -40,7 +40,9 @@ def _superseded(comparison: Comparison) -> Iterator[str]:
 def _left_out(comparison: Comparison) -> Iterator[str]:
     names = dict.fromkeys(record.schedule for record in comparison.runs)
     ranked = {standing.contestant for standing in comparison.ranking}
-    if len(names) > 1 and comparison.verdict and (missing := [n for n in names if n not in ranked]):
+    if len(names) > 1 and not ranked:
+        yield "No two contestants have runs on every problem. The details have the single problems."
+    elif ranked and comparison.verdict and (missing := [n for n in names if n not in ranked]):
         yield (
             f"The verdict leaves out {listed(missing)}, for want of runs to compare on every "
             f"problem at {comparison.verdict.budget}. The details have the single problems."

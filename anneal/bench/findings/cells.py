@@ -107,15 +107,13 @@ class Cell:
         # A run that met its goal stopped early, and says nothing of a run's full length.
         if full := [r for r in timed if r.stop_reason not in ("lower_bound", "target")]:
             length = float(np.mean([getattr(record, unit) for record in full]))
+        elif timed:  # All met it, and would have done so had they been cut off at the longest.
+            length = max(getattr(record, unit) for record in timed)
         elif unit == self.budget.unit:
             length = self.budget.amount
-        elif timed:
-            length = max(
-                r.seconds if unit == "seconds" else r.allowed_steps or r.steps for r in timed
-            )
         else:
             return None
-        return max(length, 1.0) if unit == "steps" else length
+        return max(float(length), 1.0) if unit == "steps" else length
 
     def time_to_solution(self, unit: str = "seconds") -> Interval | None:
         """Return TTS₉₉ in "seconds" or "steps"."""

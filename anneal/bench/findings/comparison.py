@@ -153,7 +153,7 @@ class Comparison:
 
     @cached_property
     def verdict(self) -> Verdict | None:
-        """The conclusion: across the problems, at the largest budget. None if there are no runs."""
+        """The conclusion across the problems, at the largest budget that all have, if any ran."""
         return conclude(self.verdicts, self.questions) if self.runs else None
 
     @property

@@ -149,6 +149,7 @@ class _SizeGroup:
                 ]
             )
             low = min(low, float(self._quantiles(self.lengths * runs_to_solution(rates)).min()))
+            low = 0.0 if (self.lengths == _TINY).any() else low
         time = Interval(value, min(low, value), max(high, value))
         return AtSize(size, len(self.cells), time, best, edge_of(best, self.budgets))
 

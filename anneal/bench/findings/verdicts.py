@@ -116,7 +116,7 @@ def judge(question: Question, cells: list[Cell], held: dict[Question, list[Conte
 
 
 def conclude(verdicts: Sequence[Verdict], held: dict[Question, list[Contest]]) -> Verdict:
-    """Return the verdict on all problems at the largest budget, with what the others add to it."""
+    """Return the main verdict, with what those at other budgets add to it."""
     widest = [verdict for verdict in verdicts if verdict.problem == verdicts[-1].problem]
     # In a folder that was extended, the largest budget may lack some contestants.
     verdict = max(reversed(widest), key=lambda v: len(held[v.problem, v.budget]))

@@ -46,7 +46,7 @@ def with_interval(estimate: Interval | None, style: Callable[[float], str] | Non
 
 def time_taken(time: Interval | None, *, interval: bool = True) -> str:
     """Return a time to solution. With no success, there is only a lower bound."""
-    if time is None:
+    if time is None or (time.value, time.low) == (math.inf, 0):
         return "-"
     if time.value == math.inf:
         return f"> {roughly(time.low)}"

@@ -147,7 +147,15 @@ def as_contestant(given: Any) -> Contestant:
     if isinstance(given, str) and given.strip() in ("auto", *general_methods()):
         return SolveOptions({"method": given.strip()})
     if not isinstance(given, Mapping):
-        return SolveOptions({"schedule": _schedule(given)})
+        try:
+            return SolveOptions({"schedule": _schedule(given)})
+        except InputError as error:
+            if str(error).startswith("unknown schedule"):
+                methods = ", ".join(("auto", *general_methods()))
+                error.args = (
+                    f"{error}, or the methods {methods}. Give any other as {{'method': ...}}",
+                )
+            raise
     for name in given:
         if name in (*_SET_BY_THE_RACE, "sweeps"):
             raise InputError(f"a contestant can't set {name}, which is the same for all")
@@ -165,7 +173,8 @@ def named_contestants(given: Any) -> dict[str, Contestant]:
     def name_of(each: Any) -> str:
         return each.strip() if isinstance(each, str) else str(as_contestant(each))
 
-    if isinstance(given, Mapping) and given and given.keys() <= set(OPTIONS):
+    is_options = isinstance(given, Mapping) and given and given.keys() <= set(OPTIONS)
+    if is_options and not any(isinstance(each, Mapping | Solver) for each in given.values()):
         try:
             return named(given, "schedule", name_of, lambda each: as_contestant(_schedule(each)))
         except InputError:

@@ -89,7 +89,9 @@ def take_notes(
 
 
 def _is_penalty(problem: Problem) -> bool:
-    return problem.energy_is_penalty and not contract.Description(problem).constrained
+    """A series has an energy of its own, such as a count of colours, whatever its parts have."""
+    is_constrained = problem.is_series or contract.Description(problem).constrained
+    return problem.energy_is_penalty and not is_constrained
 
 
 def _end_points(problem: Problem, kernel: str, seed: int) -> tuple[float, float] | None:

@@ -63,8 +63,6 @@ class Record:
     solver: str = ""
     #: None for an outside solver.
     kernel: str | None = "metropolis"
-    #: What its budget came to, unless that is in seconds.
-    allowed_steps: int | None = None
 
     @property
     def overran(self) -> bool:
@@ -122,7 +120,6 @@ def run_once(
         "dropped": result.dropped,
         "course": np.array([used, sign * trace.best, trace.temperature, trace.acceptance], float),
         "kernel": result.kernel,
-        "allowed_steps": steps,
     }
 
 

@@ -78,6 +78,11 @@ class ChoiceRange:
     def value(self, place: float) -> Any:
         return self.choices[int(place)]
 
+    def number_of(self, value: Any) -> int:
+        """Arrays can't be compared, and numbers lose their identity in a pickle."""
+        same = [number for number, choice in enumerate(self.choices) if choice is value]
+        return same[0] if same else self.choices.index(value)
+
 
 Ranges = dict[str, NumberRange | ChoiceRange]
 

@@ -69,7 +69,7 @@ class Tuning(Summarized):
         comparison, tuned = self.comparison, spelt_out(self.parameters)
         if comparison is None or comparison.verdict is None:
             return f"The best so far is {tuned}. It has not been tested against the default."
-        if self._is_void:
+        if self._is_void and comparison.winner == TUNED:
             return f"The best is {tuned}, but no gain is shown, since runs of the default failed."
         (contest,) = comparison.questions[comparison.verdict.problem, comparison.verdict.budget]
         where = counted(contest.pairs, "fresh seed")

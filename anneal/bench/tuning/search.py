@@ -52,8 +52,10 @@ class ParameterSearch:
         if not batch:
             raise InputError(f"no values in these ranges were accepted. {self.refusal}")
         for name, each in self.variants.ranges.items():
-            for number in range(len(each.choices)) if isinstance(each, ChoiceRange) else ():
-                if all(causes := [self._cause(point | {name: number}) for point in batch]):
+            for number, choice in enumerate(each.choices if isinstance(each, ChoiceRange) else ()):
+                # A name may be misspelt. A number may just need other values beside it.
+                points = [point | {name: number} for point in batch if isinstance(choice, str)]
+                if points and all(causes := list(map(self._cause, points))):
                     raise InputError(f"a choice of {name} is never accepted. {causes[0]}")
         return batch
 

@@ -160,6 +160,7 @@ def test_the_verdict_is_on_all_contestants_or_says_who_is_missing(no_figures, tm
     longer = compare(steps=[50, 99], output=tmp_path)
     assert longer.verdict.budget.amount == 50 and len(longer.ranking) == 3
     assert "The verdict leaves out lam," in str(compare(Bits(), steps=50, output=tmp_path))
+    assert "No two contestants" in str(compare(Parabola(), "lam", steps=50, output=tmp_path))
 
 
 def test_the_data_frame_has_the_rows_of_runs_csv(no_figures, tmp_path):

@@ -148,6 +148,8 @@ def test_an_edited_contestant_is_refused_by_its_folder(no_figures, tmp_path):
     ("contestants", "cause"),
     [
         ([{"method": "tampering"}], "unknown method 'tampering'"),
+        (["tempring"], "or the methods auto"),
+        ({"stages": {"stages": 0}}, "stages on Bits: stages must be"),
         ([{"metod": "tempering"}], "unknown option"),
         ([{"kernel": "lanes"}], "unknown kernel"),
         ([{"replicas": 0}], "replicas"),

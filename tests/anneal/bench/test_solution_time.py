@@ -88,7 +88,7 @@ def test_problems_of_one_class_have_their_sizes_and_get_a_study(tmp_path, monkey
     assert comparison.sizes == {"4": 4, "6": 6, "8": 8}
     assert {file.stem for file in (tmp_path / "figures").iterdir()} == {
         f"{quantity}-by-{axis}"
-        for quantity in ("success", "gap", "steps", "seconds")
+        for quantity in ("success", "steps", "seconds")  # Every median gap is 0.
         for axis in ("budget", "size")
     }
     with (tmp_path / "tts-growth.csv").open() as file:
@@ -100,14 +100,18 @@ def test_problems_of_one_class_have_their_sizes_and_get_a_study(tmp_path, monkey
     assert anneal.compare([rings[4], Bits()], "linear", **options | {"runs": 1}).growth() == []
 
 
-@pytest.mark.parametrize("budget", [{"steps": [400, 800]}, {"sweeps": [40, 80]}])
-def test_runs_that_all_stop_at_a_lower_bound_count_at_their_budget(budget):
-    class Bounded(Bits):
+def test_runs_that_all_stop_at_a_lower_bound_give_the_time_that_99_per_cent_need():
+    class Rare(Lottery):
         lower_bound = 0
 
-    comparison = anneal.compare(Bounded(), "constant(0)", runs=5, seed=0, workers=1, **budget)
-    assert {run.stop_reason for run in comparison.runs} == {"lower_bound"}
-    assert [cell.time_to_solution("steps").value for cell in comparison.cells] == [400, 800]
+        def neighbour(self, state, rng):
+            return int(rng.random() >= 0.05)
+
+    options = {"runs": 50, "steps": 2000, "seed": 0, "workers": 1}
+    (cell,) = anneal.compare(Rare(0), "constant(0)", **options).cells
+    assert {run.stop_reason for run in cell.records} == {"lower_bound"}
+    time, truth = cell.time_to_solution("steps"), math.log(0.01) / math.log(0.95)
+    assert truth / 2 < time.value < 2 * truth and truth < time.high
 
 
 def test_an_instance_on_which_every_run_fails_is_the_slowest_and_no_success():

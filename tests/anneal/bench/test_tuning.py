@@ -149,6 +149,11 @@ def test_values_that_give_no_contestant_cost_no_trials():
     assert all(trial.parameters["start"] >= trial.parameters["end"] for trial in tuning.trials)
 
 
+def test_a_number_among_the_choices_need_not_suit_the_first_trials():
+    ranges = {"start": [0.1001, 10, 100], "end": (0.1, 50)}
+    assert len(tune(Rugged(), "geometric", ranges, trials=2, steps=9).trials) == 2
+
+
 def test_a_field_applies_to_whichever_schedule_is_chosen():
     ranges = {"schedule": ["geometric", "linear"], "start": (1, 50)}
     tuning = tune(Rugged(), "geometric", ranges, trials=2, steps=40)
