@@ -20,6 +20,7 @@ __all__ = [
     "ProblemError",
     "Terminated",
     "attach_result",
+    "can_take",
     "distinct_labels",
     "look_up",
     "real_number",

@@ -29,6 +29,21 @@ def runs_done(done: int, total: int) -> tuple[float, str]:
     return done / total, f"{done:,} of {total:,} runs"
 
 
+def run_counter(
+    callback: Callable[[int, int], object] | None, *, with_bar: bool
+) -> Callable[[int, int], None]:
+    """Return a function that tells the callback, and any bar, the runs done and those in all."""
+    bar = ProgressBar() if with_bar else None
+
+    def tell(done: int, total: int) -> None:
+        if bar:
+            bar.update(*runs_done(done, total), last=done == total)
+        if callback:
+            callback(done, total)
+
+    return tell
+
+
 class ProgressBar:
     """One line, drawn over itself, with the share that is done and the time that is left."""
 

@@ -97,8 +97,7 @@ def bench(
         first = failures[0]
         count = f"{len(failures):,} of {len(comparison.runs):,} runs failed"
         remarks.append(f"warning: {count}; {first.schedule} on {first.problem}: {first.error}")
-    where = f" The report is {output / 'report.html'}." if output and not error else ""
-    remarks.append(f"Seed {comparison.seed}.{where}")
+    remarks.append(shared.closing_remark(comparison.seed, output, error))
     status = 1 if len(failures) == len(comparison.runs) else 0
     deliver(as_text(comparison), remarks, saved=output is not None, status=status, error=error)
 

@@ -64,6 +64,11 @@ def gathered(command: str, files: list[str], reading: Reading, **flags: Any) -> 
     return settings
 
 
+def closing_remark(seed: int, output: Path | None, error: Exception | None) -> str:
+    where = f" The report is {output / 'report.html'}." if output and not error else ""
+    return f"Seed {seed}.{where}"
+
+
 def numbers(option: str, text: str) -> list[Any]:
     try:
         if re.search(r",0\d\d\b", text):  # As in 10,000.

@@ -85,8 +85,7 @@ def tune(
         output,
         as_text=str,
     )
-    where = f" The report is {output / 'report.html'}." if output and not error else ""
     tested = tuning.comparison
     status = 1 if tested and len(tested.failures) == len(tested.runs) else 0
-    remarks = [f"Seed {tuning.seed}.{where}"]
+    remarks = [shared.closing_remark(tuning.seed, output, error)]
     deliver(str(tuning), remarks, saved=output is not None, status=status, error=error)

@@ -8,7 +8,7 @@ from anneal.errors import attach_result
 from anneal.jobs.folder import ResultFolder
 from anneal.jobs.outcome import Finished, Paused
 from anneal.jobs.pool import Jobs, Pool
-from anneal.progress import ProgressBar, runs_done
+from anneal.progress import run_counter
 from anneal.signals import raising_terminated
 
 T = TypeVar("T")
@@ -43,27 +43,21 @@ def run_batch(
         callback: Given the jobs done and the jobs in all, after each job.
         progress: Show a bar.
     """
-    bar, in_all = ProgressBar() if progress else None, total or len(jobs)
+    tell, in_all = run_counter(callback, with_bar=progress), total or len(jobs)
     done = in_all - len(jobs)
-
-    def tell() -> None:
-        if bar:
-            bar.update(*runs_done(done, in_all), last=done == in_all)
-        if callback:
-            callback(done, in_all)
 
     def run(jobs: Jobs) -> None:
         nonlocal done
         with raising_terminated(), contextlib.closing(pool.run(function, jobs)) as outcomes:
             if total:
-                tell()
+                tell(done, in_all)
             for outcome in outcomes:
                 if isinstance(outcome.value, Paused):
                     folder.save_checkpoint(outcome.key, outcome.value.checkpoint)
                     continue
                 folder.save(outcome.key, value_of(outcome), to_disk=not outcome.lost)
                 done += 1
-                tell()
+                tell(done, in_all)
 
     try:
         run(jobs)

@@ -47,9 +47,9 @@ def overview(comparison: Comparison) -> Iterator[tuple[str, Figure]]:
         axes.append("problem")
     for against in axes:
         for quantity in _TITLES:
-            values = _values(_lines(comparison, quantity, against))
+            values = _values(lines := _lines(comparison, quantity, against))
             if any(values) or (values and quantity == "success"):
-                yield f"{quantity}-by-{against}", plot_overview(comparison, quantity, against)
+                yield f"{quantity}-by-{against}", _figure(comparison, quantity, against, lines)
 
 
 def plot_overview(comparison: Comparison, quantity: str, against: str = "budget") -> Figure:
@@ -57,12 +57,16 @@ def plot_overview(comparison: Comparison, quantity: str, against: str = "budget"
 
     By size or problem, success and gap are at the verdict's budget, and TTS₉₉ at the best one.
     """
-    title = look_up("quantity", quantity, _TITLES)
+    look_up("quantity", quantity, _TITLES)
     look_up("axis", against, dict.fromkeys(("budget", "size", "problem")))
-    lines = _lines(comparison, quantity, against)
-    if not (values := _values(lines)) or comparison.verdict is None:
+    if not _values(lines := _lines(comparison, quantity, against)):
         raise InputError(f"the comparison has nothing to show of {quantity} by {against}")
-    is_time = quantity in ("steps", "seconds")
+    return _figure(comparison, quantity, against, lines)
+
+
+def _figure(comparison: Comparison, quantity: str, against: str, lines: Lines) -> Figure:
+    assert comparison.verdict is not None  # Lines come from runs.
+    title, is_time = _TITLES[quantity], quantity in ("steps", "seconds")
     if against != "budget":
         is_chosen = is_time and len(comparison.budgets) > 1
         title += ", at the best length" if is_chosen else f", at {comparison.verdict.budget}"
@@ -85,7 +89,7 @@ def plot_overview(comparison: Comparison, quantity: str, against: str = "budget"
         tick_each(ax, (x for line in lines.values() for x in line), label)
     if against == "size" and is_time:
         _plot_fits(comparison, quantity, ax)
-    _scale(comparison, quantity, values, ax)
+    _scale(comparison, quantity, _values(lines), ax)
     return figure
 
 

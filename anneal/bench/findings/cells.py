@@ -81,9 +81,7 @@ class Cell:
         """The median's distance from the reference, as a share of it unless that is 0."""
         if (known := self.subject.reference) is None:
             return None
-        return statistics.median(
-            relative_gaps(self.subject.sign * self.objectives, self.subject.sign * known)
-        )
+        return statistics.median(self.subject.sign * (self.objectives - known) / (abs(known) or 1))
 
     @cached_property
     def successes(self) -> list[int]:
@@ -135,11 +133,6 @@ class Cell:
         middle = (ranked(np.floor(last / 2)) + ranked(np.ceil(last / 2))) / 2
         quartiles = [ranked(np.floor(last / 4)), middle, ranked(np.ceil(last * 3 / 4))]
         return Quartiles(GRID, *np.stack(quartiles, axis=1))
-
-
-def relative_gaps(scores: Floats, best: float) -> Floats:
-    """Return how far scores lie above the best, as a share of it unless that is 0."""
-    return (scores - best) / (abs(best) or 1)
 
 
 def _on_grid(record: Record) -> Floats:

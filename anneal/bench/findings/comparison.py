@@ -62,8 +62,8 @@ class Comparison:
                 key: n for n, key in enumerate(itertools.product(problems, budgets, schedules))
             }
             asked = folder.settings.get("number of replicas")  # A run may not have recorded it.
-            usual = {"replicas": asked if isinstance(asked, int) else 1}
-            usual |= {"kernel": folder.settings["kernel"]}
+            replicas = asked if isinstance(asked, int) else 1
+            usual = {"replicas": replicas, "kernel": folder.settings["kernel"]}
             records = [
                 Record(name, label, Budget(n, budgets[n]), run, **usual | fields, solver=solver)
                 for (name, label, n, run, solver), fields in stored_runs(folder).items()

@@ -22,7 +22,7 @@ from anneal.errors import InputError, attach_result, look_up, whole_number
 from anneal.identity import identify
 from anneal.jobs import Pool, ResultFolder
 from anneal.native import resolve_seed
-from anneal.progress import ProgressBar, runs_done
+from anneal.progress import run_counter
 
 KIND = "tuning"
 MOST_TRIALS = 1000
@@ -99,13 +99,7 @@ def tune(
     identities = {}
     if folder.path:  # Before any run, since a solver may fill caches of its own.
         identities = {TUNED: settings["contestant"], DEFAULT: rival.contestant.identity()}
-    bar = ProgressBar() if progress else None
-
-    def tell(done: int, total: int) -> None:
-        if bar:
-            bar.update(*runs_done(done, total), last=done == total)
-        if callback:
-            callback(done, total)
+    tell = run_counter(callback, with_bar=progress)
 
     def result(comparison: Comparison | None) -> Tuning:
         best, found = search.entrants[search.order[0]], search.candidates(Comparison.of(folder))

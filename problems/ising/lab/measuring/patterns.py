@@ -1,12 +1,11 @@
 """Checks the `pattern` of a scan, and gives a model's spins their weights and their layers."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from anneal import InputError
+from anneal.errors import InputError, can_take
 from anneal.kernels import Floats
 from problems.ising.kernels.projections import Layers
 from problems.ising.lab.model import LatticeIsing, count_sites, has_stencil, layer_starts_of
@@ -96,13 +95,8 @@ def _arguments(function: Callable[..., Any], model: LatticeIsing) -> tuple[np.nd
     indices, axes = np.nonzero(_is_occupied(model)), len(model.lattice.sides)
     coordinates, in_cell = indices[:axes], indices[axes:]
     for places in (coordinates, indices):
-        try:
-            inspect.signature(function).bind(*places)
-        except TypeError:
-            continue
-        except ValueError:  # A built-in function need not say what it takes.
-            pass
-        return places
+        if can_take(function, *places):
+            return places
     raise InputError(
         f"a pattern's function must take this lattice's {len(coordinates)} coordinates"
         + ", and may take the site's number in its cell after them" * bool(in_cell)

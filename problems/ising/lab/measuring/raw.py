@@ -1,19 +1,20 @@
 """The series and configurations that a scan keeps on request, evenly spaced over each run."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from anneal import InputError, Rng
 from anneal.contract import to_data
-from anneal.errors import look_up, whole_number
+from anneal.errors import whole_number
 from anneal.files import NotStorable, digest
 from anneal.jobs import ResultFolder
 from anneal.kernels import Floats
 from problems.ising.lab.measuring.simulation import Simulation
 from problems.ising.lab.model import LatticeIsing
+from problems.ising.lab.named_values import NamedValues
 
 #: What Python needs for an object besides its data.
 _BYTES_AN_OBJECT = 128
@@ -167,28 +168,15 @@ def _packed(rows: list[Any]) -> Any:
     return list(rows)
 
 
-class TimeSeries(Mapping[str, Floats]):
+class TimeSeries(NamedValues[Floats]):
     """Readings by name, for one site and with their signs, each indexed [chain, draw]."""
+
+    _noun = "series"
 
     def __init__(self, sweeps: np.ndarray, readings: Mapping[str, Floats]) -> None:
         #: The sweep of each draw, counted from the end of the warm-up.
         self.sweeps = sweeps
-        self._readings = readings
-
-    def __getitem__(self, name: str) -> Floats:
-        return look_up("series", name, self._readings)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._readings
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self._readings.get(name, default)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._readings)
-
-    def __len__(self) -> int:
-        return len(self._readings)
+        self._values = readings
 
     def __repr__(self) -> str:
         chains, draws = self["energy"].shape

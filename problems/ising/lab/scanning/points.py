@@ -1,13 +1,12 @@
 """The result at one size and temperature, averaged over any disorder."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from anneal.errors import look_up
 from anneal.kernels import Floats
 from anneal.printing import fits_stdout
 from anneal.statistics import leave_one_out
@@ -16,6 +15,7 @@ from problems.ising.lab.distributions.peaks import has_two_peaks
 from problems.ising.lab.measurement import Measurement, binder, jackknifed
 from problems.ising.lab.measuring.lengths import averaged_lengths, ratio_samples
 from problems.ising.lab.measuring.raw import TimeSeries, raw_part
+from problems.ising.lab.named_values import NamedValues
 
 #: What a folder keeps of one temperature. Later releases may add keys, and must read these.
 PointData = dict[str, Any]
@@ -30,8 +30,11 @@ class Correlation(NamedTuple):
 
 
 @fits_stdout
-class Point(Mapping[str, Measurement]):
+class Point(NamedValues[Measurement]):
     """The observables by name, each for one site."""
+
+    _noun = "observable"
+    _values: dict[str, Measurement]
 
     def __init__(self, size: int, records: Sequence[PointData]) -> None:
         first = records[0]
@@ -148,21 +151,6 @@ class Point(Mapping[str, Measurement]):
             "sweeps": self.sweeps,
             "realizations": len(self.records),
         }
-
-    def __getitem__(self, name: str) -> Measurement:
-        return look_up("observable", name, self._values)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._values
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return self._values.get(name, default)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
-
-    def __len__(self) -> int:
-        return len(self._values)
 
     def __repr__(self) -> str:
         values = ", ".join(f"{name} {value}" for name, value in self.items())
